@@ -1,0 +1,78 @@
+#include "model/measurement.hpp"
+
+#include "model/schema.hpp"
+#include "model/statistics.hpp"
+#include "model/text.hpp"
+#include "os/error.hpp"
+
+namespace paceline {
+namespace {
+
+/// Leaves in `measurement` what it read before a fault, which names the case that it belongs to.
+void read_into(Measurement& measurement, const json::Node& object) {
+  if (const auto format = object.find("format")) json::check_format(*format);
+  json::Reader::read(object, measurement);
+}
+
+Measurement parse_line(std::string_view line, const std::string& file, std::size_t number) {
+  Measurement measurement;
+  try {
+    const json::Document document(
+        line, {file, "Correct the command that wrote it: one JSON object a line.", number});
+    read_into(measurement, document.root());
+  } catch (const Error& error) {
+    return unmeasured(measurement.name, Status::error, error.what(), measurement.device.name);
+  }
+  return measurement;
+}
+
+}  // namespace
+
+Measurement unmeasured(std::string name, Status status, std::string reason, std::string device) {
+  Measurement measurement;
+  measurement.name = std::move(name);
+  measurement.status = status;
+  measurement.reason = std::move(reason);
+  measurement.device.name = std::move(device);
+  return measurement;
+}
+
+Metric main_metric(const Times& times) {
+  if (!times[Metric::gpu].empty()) return Metric::gpu;
+  return times[Metric::transfer].empty() ? Metric::wall : Metric::transfer;
+}
+
+double main_time_us(const Measurement& measurement) {
+  return median(measurement.samples_us[main_metric(measurement.samples_us)]);
+}
+
+std::string to_line(const Measurement& measurement) {
+  std::string line;
+  json::Writer writer(line);
+  writer.required("format", kFormat);
+  writer.members_of(measurement);
+  writer.close();
+  return line + '\n';
+}
+
+Measurement read_measurement(const json::Node& object) {
+  Measurement measurement;
+  read_into(measurement, object);
+  return measurement;
+}
+
+std::vector<Measurement> parse_lines(std::string_view text, const std::string& file) {
+  // A file of another kind would give an error for each of its lines.
+  constexpr std::size_t kMostBrokenLines = 10;
+  const std::vector<std::string_view> lines = split_lines(text);
+  std::vector<Measurement> measurements;
+  std::size_t broken = 0;
+  for (std::size_t i = 0; i < lines.size() && broken < kMostBrokenLines; ++i) {
+    if (trim(lines[i]).empty()) continue;
+    measurements.push_back(parse_line(lines[i], file, i + 1));
+    if (measurements.back().name.empty()) ++broken;
+  }
+  return measurements;
+}
+
+}  // namespace paceline

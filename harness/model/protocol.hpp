@@ -1,0 +1,21 @@
+#pragma once
+
+// The variables by which the tool talks to a command. docs/formats.md describes them.
+
+namespace paceline::protocol {
+
+constexpr const char* kOutput = "PACELINE_OUTPUT";
+constexpr const char* kAttempt = "PACELINE_ATTEMPT";
+constexpr const char* kCases = "PACELINE_CASES";
+constexpr const char* kHost = "PACELINE_HOST";
+/// The test or case that `paceline profile` wants to see.
+constexpr const char* kProfile = "PACELINE_PROFILE";
+
+/// A file of lines that start with the words below, each followed by a test's name. With it the
+/// tool knows which test a crash belongs to, and which tests a fresh process still has to run.
+constexpr const char* kProgress = "PACELINE_PROGRESS";
+constexpr const char* kPlanned = "planned ";
+constexpr const char* kStarted = "started ";
+constexpr const char* kFinished = "finished ";
+
+}  // namespace paceline::protocol

@@ -1,0 +1,186 @@
+#pragma once
+
+// The JSON of measurements and baselines. docs/formats.md describes the same keys for users.
+
+#include "model/baseline.hpp"
+#include "model/json/archive.hpp"
+#include "model/measurement.hpp"
+
+namespace paceline {
+
+template <class A, class Enum, class T>
+void each_field(A& a, Per<Enum, T>& values, json::Range range) {
+  for (const Enum key : every<Enum>()) a.optional(name_of(key), values[key], range);
+}
+
+template <class A>
+void fields(A& a, Per<Canary, Number>& canaries) {
+  each_field(a, canaries, json::Range::positive);
+}
+
+template <class A>
+void fields(A& a, Times& times) {
+  a.optional("gpu_us", times[Metric::gpu], json::Range::positive);
+  // Beside kernels, a call may copy nothing.
+  a.optional("transfer_us", times[Metric::transfer],
+             times[Metric::gpu].empty() ? json::Range::positive : json::Range::non_negative);
+  a.optional("wall_us", times[Metric::wall], json::Range::positive);
+  a.expect(!times[main_metric(times)].empty(), "has no times in gpu_us, transfer_us or wall_us");
+}
+
+template <class A>
+void fields(A& a, Kernel& value) {
+  a.required("name", value.name);
+  a.required("launches", value.launches);
+  a.required("time_us", value.time_us);
+  a.optional("grid", value.grid);
+  a.optional("block", value.block);
+  a.optional("registers", value.registers);
+  a.optional("shared_bytes", value.shared_bytes);
+  a.optional("local_bytes", value.local_bytes);
+  a.rest(value.extra);
+}
+
+template <class A>
+void fields(A& a, Setup& value) {
+  a.required("timer", value.timer);
+  a.expect(!value.timer.empty(), "is empty", "timer");
+  a.optional("cache", value.cache);
+  a.optional("sustained", value.sustained);
+  a.optional("bytes", value.bytes);
+  a.optional("flops", value.flops);
+  a.optional("build_type", value.build_type);
+  a.optional("sm_count", value.sm_count);
+}
+
+template <class A>
+void fields(A& a, Software& value) {
+  a.optional("driver", value.driver);
+  a.optional("toolkit", value.toolkit);
+  a.optional("cupti", value.cupti);
+}
+
+template <class A>
+void fields(A& a, DeviceFacts& value) {
+  a.optional("name", value.name);
+  a.optional("uuid", value.uuid);
+  a.optional("peak_gb_per_s", value.peak_gb_per_s);
+  a.optional("nominal_mhz", value.nominal_mhz);
+  a.optional("power_limit_w", value.power_limit_w);
+  a.optional("other_processes", value.other_processes);
+  a.optional("display", value.display);
+  a.optional("mps", value.mps);
+}
+
+template <class A>
+void fields(A& a, AtMost& value) {
+  a.required("ratio", value.ratio, json::Range::positive);
+  a.required("case", value.other);
+  a.required("time_us", value.other_us, json::Range::positive);
+}
+
+template <class A>
+void fields(A& a, Limits& value) {
+  a.optional("tolerance_percent", value.tolerance_percent);
+  a.optional("wall_tolerance_percent", value.wall_tolerance_percent);
+  a.optional("budget_us", value.budget_us, json::Range::positive);
+  a.optional("at_most", value.at_most);
+  a.optional("max_launches", value.max_launches);
+  a.optional("no_allocations", value.no_allocations);
+  a.optional("no_synchronization", value.no_synchronization);
+}
+
+template <class A>
+void fields(A& a, Measurement& value) {
+  a.required("case", value.name);
+  a.optional("device", value.device);
+  for (const Status status : {Status::skipped, Status::unavailable, Status::error}) {
+    std::optional<std::string> reason;
+    if (value.status == status) reason = value.reason.empty() ? "no reason given" : value.reason;
+    a.optional(name_of(status), reason);
+    if (reason && value.status != status) {
+      value.status = status;
+      value.reason = *reason;
+    }
+  }
+  if (value.status != Status::measured) return;
+
+  a.expect(!value.name.empty(), "is empty", "case");
+  a.expect(!value.device.name.empty(), "lacks the device's \"name\"", "device");
+  fields(a, value.setup);
+  a.optional("timer_note", value.timer_note);
+  a.optional("unoptimized", value.unoptimized);
+  a.optional("limits", value.limits);
+  fields(a, value.samples_us);
+  a.optional("warmup_us", value.warmup_us);
+  a.optional("unsteady", value.unsteady);
+  a.optional("invalid_samples", value.invalid_samples);
+  a.optional("tick_us", value.tick_us);
+  each_field(a, value.counts, json::Range::non_negative);
+
+  a.optional("kernels", value.kernels);
+  a.optional("sm_mhz", value.sm_mhz, json::Range::positive);
+  a.optional("best_sm_mhz", value.best_sm_mhz, json::Range::positive);
+  a.optional("longest_pause_us", value.longest_pause_us);
+  a.optional("cpu_wait_percent", value.cpu_wait_percent);
+  a.optional("throttle", value.throttle);
+  a.optional("canaries_us", value.canaries_us);
+  fields(a, value.software);
+}
+
+template <class A>
+void fields(A& a, Origin& value) {
+  a.optional("date", value.date);
+  a.optional("commit", value.commit);
+  fields(a, value.software);
+  a.rest(value.extra);
+}
+
+/// A reference's `canaries_us` object.
+struct ReferenceCanaries {
+  Reference& reference;
+};
+
+template <class A>
+void fields(A& a, ReferenceCanaries& value) {
+  each_field(a, value.reference.canaries_us, json::Range::positive);
+  a.rest(value.reference.extra_canaries);
+}
+
+template <class A>
+void fields(A& a, Reference& value) {
+  fields(a, value.medians_us);
+  each_field(a, value.counts, json::Range::non_negative);
+  a.optional("origin", value.origin);
+  a.optional("sm_mhz", value.sm_mhz, json::Range::positive);
+  ReferenceCanaries canaries{value};
+  a.optional("canaries_us", canaries);
+  a.optional("kernels", value.kernels);
+  a.rest(value.extra);
+}
+
+template <class A>
+void fields(A& a, Acceptance& value) {
+  a.required("reason", value.reason);
+  a.optional("date", value.date);
+  a.optional("commit", value.commit);
+  a.optional("from_us", value.from_us, json::Range::positive);
+  a.optional("to_us", value.to_us, json::Range::positive);
+  a.rest(value.extra);
+}
+
+template <class A>
+void fields(A& a, Removal& value) {
+  a.required("case", value.name);
+  fields(a, value.acceptance);
+}
+
+/// The first line of an entry. Its references follow, a line each.
+template <class A>
+void fields(A& a, Entry& value) {
+  fields(a, value.setup);
+  a.optional("former_names", value.former_names);
+  a.optional("accepted", value.accepted);
+}
+
+}  // namespace paceline

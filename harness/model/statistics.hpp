@@ -1,0 +1,16 @@
+#pragma once
+
+#include <vector>
+
+namespace paceline {
+
+/// The middle value, or the mean of the middle two. Zero for no values.
+double median(std::vector<double> values);
+
+/// Half the width of a 95% interval for the median, from order statistics.
+double median_uncertainty(std::vector<double> values);
+
+/// The nearest number with that many significant digits.
+double round_to_digits(double value, int digits);
+
+}  // namespace paceline

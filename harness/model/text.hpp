@@ -1,0 +1,54 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace paceline {
+
+/// A file's bytes as UTF-8 without a byte order mark. UTF-16 is known by its mark.
+std::string decode_text(std::string bytes);
+
+/// The text with U+FFFD for each byte that is not part of a UTF-8 character.
+std::string valid_utf8(std::string_view text);
+
+/// The lines of a text, without their LF or CRLF.
+std::vector<std::string_view> split_lines(std::string_view text);
+
+std::string_view trim(std::string_view text);
+std::string lower_case(std::string_view text);
+std::string join(const std::vector<std::string>& parts, std::string_view separator);
+
+inline bool starts_with(std::string_view text, std::string_view start) {
+  return text.substr(0, start.size()) == start;
+}
+
+inline bool ends_with(std::string_view text, std::string_view end) {
+  return text.size() >= end.size() && text.substr(text.size() - end.size()) == end;
+}
+
+inline bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+/// Whether a case belongs to a test: it has the test's name, or that name and a `/label`.
+inline bool belongs_to(std::string_view name, std::string_view test) {
+  return starts_with(name, test) && (name.size() == test.size() || name[test.size()] == '/');
+}
+
+/// Every name that a case could belong to, longest first: `a/b/c`, `a/b`, `a`.
+std::vector<std::string> possible_owners(std::string_view name);
+
+/// A time with three digits and a fitting unit, as in `18.4 us`, whatever the locale.
+std::string format_time(double microseconds);
+
+/// The change from one number to another, as in `+15.8%`.
+std::string format_change(double from, double to);
+
+/// A count and its noun, as in `1 case` and `2 cases`.
+std::string count_of(std::size_t count, std::string_view one, std::string_view many);
+
+/// A number with at least `digits` significant digits and no exponent, whatever the locale.
+std::string format_number(double number, int digits = 3);
+
+}  // namespace paceline

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace paceline::os {
+
+/// The variable's value; empty if it is not set.
+std::string environment(const char* name);
+
+/// Whether text means "on": anything but empty, 0, false, no or off, in any case.
+bool is_on(std::string text);
+
+/// The processor's model, which names the device of a host case.
+std::string cpu_model();
+
+/// Microseconds on a clock that never goes back.
+double now_us();
+
+/// Microseconds for which this thread has had a core.
+double thread_cpu_us();
+
+/// Microseconds for which this thread has waited for a core; zero if the kernel does not say.
+double thread_wait_us();
+
+/// Today in UTC, as 2030-01-31.
+std::string today();
+
+bool output_is_terminal();
+
+/// Whether the process that started this one prints to a terminal.
+bool parent_output_is_terminal();
+
+/// The command line of the process that started this one.
+std::vector<std::string> parent_arguments();
+
+/// The file of the running program.
+std::string own_executable();
+
+}  // namespace paceline::os
