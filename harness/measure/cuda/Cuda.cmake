@@ -1,0 +1,51 @@
+# Adds the CUDA device to paceline_measure.
+if(NOT paceline_has_cuda)
+  target_sources(paceline_measure PRIVATE measure/no_cuda.cpp)
+  return()
+endif()
+
+target_sources(
+  paceline_measure
+  PRIVATE
+    measure/cuda/cuda_device.cpp
+    measure/cuda/driver.cpp
+    measure/cuda/nvml.cpp
+    measure/cuda/probes.cpp
+)
+target_include_directories(paceline_measure SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(paceline_measure PRIVATE pthread)
+
+if(PACELINE_CUPTI_INCLUDE_DIR)
+  target_sources(
+    paceline_measure
+    PRIVATE measure/cuda/call_counter.cpp measure/cuda/cupti.cpp measure/cuda/record_reader.cpp
+  )
+  target_include_directories(paceline_measure SYSTEM PRIVATE "${PACELINE_CUPTI_INCLUDE_DIR}")
+  target_compile_definitions(
+    paceline_measure
+    PRIVATE "PACELINE_CUPTI_PATH=\"${PACELINE_CUPTI_LIBRARY}\""
+  )
+else()
+  target_sources(paceline_measure PRIVATE measure/cuda/no_cupti.cpp)
+endif()
+if(PACELINE_NVTX_INCLUDE_DIR)
+  target_include_directories(paceline_measure SYSTEM PRIVATE "${PACELINE_NVTX_INCLUDE_DIR}")
+  target_compile_definitions(paceline_measure PRIVATE PACELINE_HAS_NVTX)
+endif()
+
+# Code for every GPU that the toolkit knows, whatever architectures the parent project builds for.
+set(image "${CMAKE_CURRENT_BINARY_DIR}/kernels.fatbin")
+set(host_compiler "")
+if(CMAKE_CUDA_HOST_COMPILER)
+  set(host_compiler -ccbin "${CMAKE_CUDA_HOST_COMPILER}")
+endif()
+add_custom_command(
+  OUTPUT "${image}"
+  COMMAND
+    "${CUDAToolkit_NVCC_EXECUTABLE}" ${host_compiler} --fatbin -arch=all-major
+    -Wno-deprecated-gpu-targets -o "${image}" "${CMAKE_CURRENT_LIST_DIR}/kernels.cu"
+  DEPENDS "${CMAKE_CURRENT_LIST_DIR}/kernels.cu"
+  COMMENT "Compiling Paceline's probes"
+  VERBATIM
+)
+_paceline_embed(paceline_measure paceline::cuda::kernel_image "${image}")

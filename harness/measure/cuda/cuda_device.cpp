@@ -1,0 +1,226 @@
+#include <array>
+#include <cmath>
+#include <future>
+#include <map>
+#include <random>
+
+#include "measure/cuda/nvml.hpp"
+#include "measure/cuda/probes.hpp"
+#include "measure/cuda/tracer.hpp"
+#include "model/protocol.hpp"
+#include "os/error.hpp"
+#include "os/machine.hpp"
+
+namespace paceline {
+namespace cuda {
+namespace {
+
+std::string uuid_of(CUdevice device) {
+  CUuuid uuid{};
+  driver().cuDeviceGetUuid(&uuid, device);
+  std::string text = "GPU";
+  for (std::size_t i = 0; i < sizeof uuid.bytes; ++i) {
+    if (i == 0 || i == 4 || i == 6 || i == 8 || i == 10) text += '-';
+    const auto byte = static_cast<unsigned char>(uuid.bytes[i]);
+    text += {"0123456789abcdef"[byte / 16], "0123456789abcdef"[byte % 16]};
+  }
+  return text;
+}
+
+DeviceFacts facts_of(CUdevice device) {
+  constexpr auto kMpsEnabled = static_cast<CUdevice_attribute>(133);  // Named from CUDA 12.3 on.
+  const auto number = [&](CUdevice_attribute which) {
+    return static_cast<double>(attribute(device, which));
+  };
+  std::array<char, 256> name{};
+  check(driver().cuDeviceGetName(name.data(), name.size(), device), "asking for the GPU's name");
+  DeviceFacts facts;
+  facts.name = name.data();
+  facts.uuid = uuid_of(device);
+  facts.peak_gb_per_s = std::round(2 * number(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE) *
+                                   number(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH) / 8 / 1e6);
+  facts.nominal_mhz = number(CU_DEVICE_ATTRIBUTE_CLOCK_RATE) / 1e3;
+  facts.display = attribute(device, CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT) != 0;
+  facts.mps = attribute(device, kMpsEnabled) != 0;
+  return facts;
+}
+
+/// The size of a block that is allocated only to move what is allocated after it.
+std::size_t shift_bytes(unsigned attempt, std::size_t unit, std::size_t most_units) {
+  if (attempt == 0) return 0;
+  return unit * (1 + std::mt19937(attempt + static_cast<unsigned>(unit))() % most_units);
+}
+
+using FutureNvml = std::shared_future<std::unique_ptr<Nvml>>;
+
+/// NVML takes 15 ms to start, which hides behind the making of a context.
+const FutureNvml& nvml_of(CUdevice device) {
+  static auto* const started = new std::map<CUdevice, FutureNvml>;
+  FutureNvml& nvml = (*started)[device];
+  if (!nvml.valid()) {
+    nvml = std::async(std::launch::async,
+                      [uuid = uuid_of(device)] { return std::make_unique<Nvml>(uuid); });
+  }
+  return nvml;
+}
+
+class CudaDevice : public Device {
+ public:
+  CudaDevice(CUcontext context, CUdevice device, Tracing tracing, unsigned attempt)
+      : context_(context),
+        device_(device),
+        tracing_(std::move(tracing)),
+        nvml_(*nvml_of(device).get()),
+        facts_(facts_of(device)),
+        probes_(device),  // Before the shifts, so that the canaries read the same memory each time.
+        page_shift_(shift_bytes(attempt, std::size_t{2} << 20, 32)),
+        block_shift_(shift_bytes(attempt, 512, 2047)) {
+    if (tracing_.tracer == nullptr) return;
+    try {
+      // A graph's loop gives one record for all its turns unless tracing has once been on.
+      tracing_.tracer->start();
+      probes_.mark(Activity::Kind::open);
+      tracing_.tracer->stop();
+    } catch (const Error& error) {
+      tracing_ = {nullptr, error.what()};
+    }
+  }
+
+  void describe(Measurement& measurement) override {
+    measurement.device = facts_;
+    measurement.device.power_limit_w = nvml_.power_limit_w();
+    measurement.device.other_processes = nvml_.other_processes();
+    measurement.setup.sm_count = attribute(device_, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+    const std::string& version = nvml_.driver_version();
+    measurement.software = {version.empty() ? "for CUDA " + driver_api_version() : version,
+                            toolkit_version(),
+                            tracing_.tracer == nullptr ? "" : tracing_.tracer->version()};
+  }
+
+  CUstream_st* stream() override { return probes_.stream(); }
+  double now_us() override { return os::now_us(); }
+  double cpu_wait_us() override { return os::thread_wait_us(); }
+
+  void synchronize() override {
+    check(driver().cuCtxSynchronize(), "running the test's work");
+    check_runtime();
+  }
+
+  void evict_cache() override { probes_.evict_cache(); }
+  Probe probe(double duration_us) override { return probes_.probe(duration_us); }
+  Per<Canary, Number> time_canaries() override { return probes_.time_canaries(); }
+  std::string throttle() override { return nvml_.throttle(); }
+  std::string tracing_obstacle() override { return tracing_.obstacle; }
+  void mark(Activity::Kind marker) override { probes_.mark(marker); }
+
+  Trace trace(const Work& work) override {
+    tracing_.tracer->start();
+    try {
+      work();
+    } catch (...) {
+      driver().cuCtxSynchronize();
+      try {
+        tracing_.tracer->stop();
+      } catch (const Error& error) {  // The body's failure is the one to report.
+        tracing_ = {nullptr, error.what()};
+      }
+      throw;
+    }
+    return tracing_.tracer->stop();
+  }
+
+  Census count_calls(const Work& work) override {
+    return tracing_.tracer->count_calls(context_, device_, work);
+  }
+
+  double time_by_events_us(const Work& work) override {
+    check(driver().cuEventRecord(start_.get(), CU_STREAM_LEGACY), "recording an event");
+    work();
+    // An event in one stream would not wait for the non-blocking ones.
+    if (driver().record_context_event == nullptr ||
+        driver().record_context_event(context_, end_.get()) != CUDA_SUCCESS) {
+      synchronize();
+      check(driver().cuEventRecord(end_.get(), CU_STREAM_LEGACY), "recording an event");
+    }
+    synchronize();
+    return elapsed_us(start_, end_);
+  }
+
+ private:
+  CUcontext context_;
+  CUdevice device_;
+  Tracing tracing_;
+  const Nvml& nvml_;
+  DeviceFacts facts_;
+  Probes probes_;
+  Buffer page_shift_;
+  Buffer block_shift_;
+  Owned<CUevent> start_ = make_event();
+  Owned<CUevent> end_ = make_event();
+};
+
+Tracing start_tracing() {
+  if (!os::environment(protocol::kProfile).empty())
+    return {nullptr, "CUPTI is left to the profiler"};
+  if (os::environment("PACELINE_TIMER") == "events") return {nullptr, "PACELINE_TIMER is events"};
+  return attach_cupti();
+}
+
+void require(CUresult result) {
+  if (result != CUDA_SUCCESS) throw Unavailable{"no usable GPU: " + describe(result)};
+}
+
+/// The current context, or else the one that the CUDA runtime would make.
+CUcontext current_context(unsigned long long& id) {
+  CUcontext context = nullptr;
+  require(driver().cuCtxGetCurrent(&context));
+  if (context != nullptr && driver().cuCtxGetId(context, &id) == CUDA_SUCCESS) return context;
+  CUdevice device = 0;
+  if (context == nullptr || driver().cuCtxGetDevice(&device) != CUDA_SUCCESS)
+    require(driver().cuDeviceGet(&device, 0));
+  const FutureNvml& nvml = nvml_of(device);
+  const CUresult made = driver().cuDevicePrimaryCtxRetain(&context, device);
+  nvml.wait();
+  require(made);
+  require(driver().cuCtxSetCurrent(context));
+  require(driver().cuCtxGetId(context, &id));
+  return context;
+}
+
+bool driver_started = false;
+
+}  // namespace
+}  // namespace cuda
+
+Device& current_device(unsigned attempt) {
+  const cuda::Driver& api = cuda::driver();
+  static const cuda::Tracing tracing = cuda::start_tracing();
+  cuda::require(api.cuInit(0));
+  cuda::driver_started = true;
+  if (device_is_lost()) cuda::check(api.cuCtxSynchronize(), "running the test's earlier work");
+
+  // By id, because cudaDeviceReset gives the same handle to a new context. A device is never
+  // destroyed: its context frees all that it holds, and may have done so already.
+  static auto* const devices = new std::map<unsigned long long, std::unique_ptr<Device>>;
+  unsigned long long id = 0;
+  CUcontext context = cuda::current_context(id);
+  std::unique_ptr<Device>& device = (*devices)[id];
+  if (!device) {
+    CUdevice card = 0;
+    cuda::require(api.cuCtxGetDevice(&card));
+    device = std::make_unique<cuda::CudaDevice>(context, card, tracing, attempt);
+  }
+  return *device;
+}
+
+bool device_is_lost() {
+  // compute-sanitizer counts every call that fails, so none is made that is known to.
+  CUcontext context = nullptr;
+  if (cuda::driver_started) cuda::driver().cuCtxGetCurrent(&context);
+  if (context == nullptr) return false;
+  const CUresult state = cuda::driver().cuCtxSynchronize();
+  return state != CUDA_SUCCESS && state != CUDA_ERROR_INVALID_CONTEXT &&
+         state != CUDA_ERROR_CONTEXT_IS_DESTROYED;
+}
+
+}  // namespace paceline

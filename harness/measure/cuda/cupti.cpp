@@ -1,0 +1,170 @@
+#include <cupti.h>
+
+#include <array>
+#include <cstdlib>
+
+#include "measure/cuda/call_counter.hpp"
+#include "measure/cuda/record_reader.hpp"
+#include "measure/cuda/tracer.hpp"
+#include "os/error.hpp"
+#include "os/library.hpp"
+#include "os/machine.hpp"
+
+/// Calls a CUPTI function by name, and throws if it fails.
+#define PACELINE_CUPTI(name, ...) check(find<decltype(name)>(#name)(__VA_ARGS__))
+
+namespace paceline::cuda {
+namespace {
+
+/// CUPTI clears each buffer before use, and every burst takes a new one.
+constexpr std::size_t kBufferBytes = std::size_t{256} << 10;
+
+// CONCURRENT_KERNEL, because plain KERNEL would serialize the streams.
+constexpr std::array kRecordKinds{CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMSET,
+                                  CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2};
+
+std::string meaning_of(CUptiResult result) {
+  switch (static_cast<int>(result)) {
+    case 15:
+      return "the driver is older than CUPTI";
+    case 35:
+      return "this user may not trace the GPU";
+    case 39:
+      return "a profiler or sanitizer holds CUPTI";
+    case 41:
+      return "confidential computing forbids tracing";
+    default:
+      return "CUPTI failed";
+  }
+}
+
+void check(CUptiResult result) {
+  if (result != CUPTI_SUCCESS) {
+    throw Error(meaning_of(result) + " (CUPTI error " + std::to_string(result) + ")");
+  }
+}
+
+std::vector<std::string> library_names() {
+  const std::string chosen = os::environment("PACELINE_CUPTI_LIBRARY");
+  if (!chosen.empty()) return {chosen};
+  return {PACELINE_CUPTI_PATH, "libcupti.so." + std::to_string(CUDA_VERSION / 1000)};
+}
+
+class Cupti : public Tracer {
+ public:
+  /// Never destroyed: CUPTI may call back until the process is gone, and cuptiFinalize is unsafe.
+  static Cupti& instance() {
+    static auto* const cupti = new Cupti;
+    return *cupti;
+  }
+
+  void attach() {
+    if (!library_) {
+      throw Error("CUPTI was not found (" + library_.failure() +
+                  "). Set PACELINE_CUPTI_LIBRARY to its file");
+    }
+    PACELINE_CUPTI(cuptiSubscribe, &subscriber_, on_callback, this);
+    next_record_ = find<decltype(cuptiActivityGetNextRecord)>("cuptiActivityGetNextRecord");
+    PACELINE_CUPTI(cuptiEnableCallback, 1, subscriber_, CUPTI_CB_DOMAIN_RESOURCE,
+                   CUPTI_CBID_RESOURCE_MODULE_LOADED);
+    PACELINE_CUPTI(cuptiActivityRegisterCallbacks, on_buffer_wanted, on_buffer_full);
+  }
+
+  std::string version() override {
+    std::uint32_t number = 0;
+    PACELINE_CUPTI(cuptiGetVersion, &number);
+    return std::to_string(number);
+  }
+
+  void start() override {
+    reader_.take();  // A graph launched between two traces can leave records.
+    for (const auto kind : kRecordKinds) PACELINE_CUPTI(cuptiActivityEnable, kind);
+  }
+
+  Trace stop() override {
+    for (const auto kind : kRecordKinds) PACELINE_CUPTI(cuptiActivityDisable, kind);
+    // Unless forced, a flush holds back a buffer with an incomplete record, and so hides the fault.
+    PACELINE_CUPTI(cuptiActivityFlushAll, CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+    std::size_t dropped = 0;
+    PACELINE_CUPTI(cuptiActivityGetNumDroppedRecords, nullptr, 0, &dropped);
+    reader_.on_dropped(dropped);
+    return reader_.take();
+  }
+
+  Census count_calls(CUcontext context, CUdevice device, const Device::Work& work) override {
+    counter_.begin(context);
+    report_calls(1);
+    try {
+      work();
+    } catch (...) {
+      report_calls(0);
+      throw;
+    }
+    report_calls(0);
+    return counter_.finish(device);
+  }
+
+ private:
+  template <class Function>
+  Function* find(const char* name) const {
+    auto* function = library_.find<Function>(name);
+    if (function == nullptr) throw Error(std::string("the CUPTI library lacks ") + name);
+    return function;
+  }
+
+  void report_calls(std::uint32_t on) {
+    PACELINE_CUPTI(cuptiEnableDomain, on, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API);
+    PACELINE_CUPTI(cuptiEnableDomain, on, subscriber_, CUPTI_CB_DOMAIN_RUNTIME_API);
+  }
+
+  static void CUPTIAPI on_callback(void* self, CUpti_CallbackDomain domain, CUpti_CallbackId /*id*/,
+                                   const void* data) {
+    Cupti& cupti = *static_cast<Cupti*>(self);
+    if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
+      const auto* module = static_cast<const CUpti_ModuleResourceData*>(
+          static_cast<const CUpti_ResourceData*>(data)->resourceDescriptor);
+      if (module->pCubin != nullptr) cupti.reader_.on_module({module->pCubin, module->cubinSize});
+    } else if (domain == CUPTI_CB_DOMAIN_DRIVER_API || domain == CUPTI_CB_DOMAIN_RUNTIME_API) {
+      cupti.counter_.on_call(domain, *static_cast<const CUpti_CallbackData*>(data));
+    }
+  }
+
+  static void CUPTIAPI on_buffer_wanted(std::uint8_t** buffer, std::size_t* bytes,
+                                        std::size_t* most_records) {
+    *buffer = static_cast<std::uint8_t*>(std::malloc(kBufferBytes));
+    *bytes = *buffer == nullptr ? 0 : kBufferBytes;
+    *most_records = 0;
+  }
+
+  static void CUPTIAPI on_buffer_full(CUcontext /*context*/, std::uint32_t /*stream*/,
+                                      std::uint8_t* buffer, std::size_t /*bytes*/,
+                                      std::size_t valid_bytes) {
+    Cupti& cupti = instance();
+    CUpti_Activity* record = nullptr;
+    CUptiResult result = CUPTI_SUCCESS;
+    while ((result = cupti.next_record_(buffer, valid_bytes, &record)) == CUPTI_SUCCESS) {
+      cupti.reader_.on_record(*record);
+    }
+    if (result != CUPTI_ERROR_MAX_LIMIT_REACHED) cupti.reader_.on_dropped(1);
+    std::free(buffer);
+  }
+
+  os::Library library_{library_names()};
+  CUpti_SubscriberHandle subscriber_ = nullptr;
+  decltype(&cuptiActivityGetNextRecord) next_record_ = nullptr;
+  RecordReader reader_;
+  CallCounter counter_;
+};
+
+}  // namespace
+
+Tracing attach_cupti() {
+  try {
+    Cupti::instance().attach();
+    return {&Cupti::instance(), {}};
+  } catch (const Error& error) {
+    return {nullptr, error.what()};
+  }
+}
+
+}  // namespace paceline::cuda

@@ -1,0 +1,139 @@
+#include "measure/cuda/probes.hpp"
+
+#include <algorithm>
+
+#include "model/statistics.hpp"
+#include "os/error.hpp"
+#include "os/machine.hpp"
+
+namespace paceline::cuda {
+namespace {
+
+constexpr unsigned kThreads = 256;
+constexpr std::size_t kElementBytes = 16;
+constexpr std::size_t kArithmeticRounds = 4096;
+constexpr std::size_t kMegabyte = std::size_t{1} << 20;
+
+/// Several times the L2 cache, so that a pass over it comes from memory; small on a small card.
+std::size_t scratch_bytes(std::size_t l2_bytes) {
+  return l2_bytes > 16 * kMegabyte ? std::max(256 * kMegabyte, 4 * l2_bytes) : 64 * kMegabyte;
+}
+
+void wait() { check(driver().cuCtxSynchronize(), "running Paceline's probes"); }
+
+}  // namespace
+
+Probes::Probes(CUdevice device)
+    : blocks_(8 *
+              static_cast<unsigned>(attribute(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT))),
+      l2_bytes_(static_cast<std::size_t>(attribute(device, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE))),
+      scratch_(scratch_bytes(l2_bytes_)),
+      // A whole page: a small block would shift the test's own small buffers within theirs.
+      result_(2 * kMegabyte) {
+  if (scratch_.bytes() == 0 || result_.bytes() == 0) {
+    throw Unavailable{"the GPU has no " + std::to_string(scratch_bytes(l2_bytes_) / kMegabyte) +
+                      " MB free for Paceline's probes"};
+  }
+  CUmodule module = nullptr;
+  const CUresult loaded = driver().cuModuleLoadData(&module, kernel_image().data());
+  if (loaded != CUDA_SUCCESS) {
+    throw Unavailable{"this GPU and its driver (CUDA " + driver_api_version() +
+                      ") cannot run code from CUDA " + toolkit_version() + ": " + describe(loaded)};
+  }
+  module_.reset(module);
+  CUstream stream = nullptr;
+  check(driver().cuStreamCreate(&stream, CU_STREAM_DEFAULT), "making a stream");
+  stream_.reset(stream);
+  std::generate(events_.begin(), events_.end(), make_event);
+  open_ = function("paceline_open");
+  close_ = function("paceline_close");
+  check(driver().cuMemsetD32(scratch_.address(), 0, scratch_.bytes() / 4), "clearing a buffer");
+}
+
+CUfunction Probes::function(const char* name) const {
+  CUfunction kernel = nullptr;
+  check(driver().cuModuleGetFunction(&kernel, module_.get(), name), "loading Paceline's probes");
+  return kernel;
+}
+
+void Probes::launch(CUfunction kernel, unsigned blocks, unsigned threads, void** arguments) {
+  check(
+      driver().cuLaunchKernel(kernel, blocks, 1, 1, threads, 1, 1, 0, stream(), arguments, nullptr),
+      "launching Paceline's probes");
+}
+
+void Probes::launch_on_scratch(CUfunction kernel, std::size_t amount) {
+  CUdeviceptr data = scratch_.address();
+  auto count = static_cast<std::uint32_t>(amount);
+  std::array<void*, 2> arguments{&data, &count};
+  launch(kernel, blocks_, kThreads, arguments.data());
+}
+
+void Probes::mark(Activity::Kind marker) {
+  launch(marker == Activity::Kind::open ? open_ : close_, 1, 1, nullptr);
+  wait();
+}
+
+void Probes::evict_cache() {
+  // Evict by reading: a memset leaves dirty lines, and their write-back is billed to the next
+  // kernel.
+  launch_on_scratch(function("paceline_read"),
+                    std::min(scratch_.bytes(), 4 * l2_bytes_) / kElementBytes);
+  wait();
+}
+
+Probe Probes::probe(double duration_us) {
+  CUdeviceptr out = result_.address();
+  auto duration_ns = static_cast<std::uint64_t>(duration_us * 1e3);
+  std::array<void*, 2> arguments{&out, &duration_ns};
+  launch(function("paceline_probe"), 1, 1, arguments.data());
+  std::array<std::uint64_t, 4> seen{};
+  check(driver().cuMemcpyDtoH(seen.data(), out, sizeof seen), "running Paceline's probes");
+  const auto value = [&](std::size_t i) { return static_cast<double>(seen[i]); };
+  return {1e3 * value(1) / value(0), value(2) / 1e3, value(3) / 1e3};
+}
+
+double Probes::time_launches_us() {
+  std::vector<double> times(21);
+  for (double& time : times) {
+    constexpr int kLaunches = 4;
+    const double start = os::now_us();
+    for (int i = 0; i < kLaunches; ++i) launch(close_, 1, 1, nullptr);
+    wait();
+    time = (os::now_us() - start) / kLaunches;
+  }
+  return median(times);
+}
+
+Per<Canary, Number> Probes::time_canaries() {
+  constexpr std::array kCanaries{Canary::arithmetic, Canary::read, Canary::random, Canary::copy};
+  const std::size_t repeats = (events_.size() - 1) / kCanaries.size();
+  std::array<CUfunction, kCanaries.size()> kernels{};
+  for (std::size_t i = 0; i < kernels.size(); ++i) {
+    kernels[i] = function(("paceline_" + std::string(name_of(kCanaries[i]))).c_str());
+  }
+  const std::size_t elements = scratch_.bytes() / kElementBytes;
+
+  // The host stays ahead of the GPU throughout, so the events hold none of its launch cost.
+  launch_on_scratch(kernels[1], elements);
+  for (std::size_t i = 0; i < events_.size(); ++i) {
+    check(driver().cuEventRecord(events_[i].get(), stream()), "recording an event");
+    const std::size_t which = i / repeats;
+    if (which < kernels.size())
+      launch_on_scratch(kernels[which], which == 0 ? kArithmeticRounds : elements);
+  }
+  wait();
+
+  Per<Canary, Number> canaries;
+  for (std::size_t which = 0; which < kernels.size(); ++which) {
+    std::vector<double> times;
+    for (std::size_t i = which * repeats; i < (which + 1) * repeats; ++i) {
+      times.push_back(elapsed_us(events_[i], events_[i + 1]));
+    }
+    if (median(times) > 0) canaries[kCanaries[which]] = median(times);
+  }
+  canaries[Canary::launch] = time_launches_us();
+  return canaries;
+}
+
+}  // namespace paceline::cuda

@@ -1,0 +1,102 @@
+#include "measure/cuda/record_reader.hpp"
+
+#include <utility>
+
+#include "measure/cubin.hpp"
+#include "model/kernel_name.hpp"
+
+namespace paceline::cuda {
+namespace {
+
+using Kind = Activity::Kind;
+
+// The record versions used here compile from CUDA 12.1 on, and later ones only append members.
+template <class Record>
+const Record& as(const CUpti_Activity& record) {
+  return reinterpret_cast<const Record&>(record);
+}
+
+template <class Record>
+Activity activity_of(const Record& record, Kind kind, std::uint64_t bytes = 0) {
+  return {{record.start, record.end}, kind, 0, bytes};
+}
+
+Kind kind_of_copy(std::uint8_t direction) {
+  switch (direction) {
+    case CUPTI_ACTIVITY_MEMCPY_KIND_DTOD:
+    case CUPTI_ACTIVITY_MEMCPY_KIND_ATOA:
+    case CUPTI_ACTIVITY_MEMCPY_KIND_ATOD:
+    case CUPTI_ACTIVITY_MEMCPY_KIND_DTOA:
+    case CUPTI_ACTIVITY_MEMCPY_KIND_PTOP:
+      return Kind::device_copy;
+    default:
+      return Kind::transfer;
+  }
+}
+
+std::vector<double> dimensions(double x, double y, double z) {
+  std::vector<double> sizes{x, y, z};
+  while (sizes.size() > 1 && sizes.back() == 1) sizes.pop_back();
+  return sizes;
+}
+
+}  // namespace
+
+void RecordReader::on_module(std::string_view cubin) {
+  std::set<std::string> found = device_side_launchers(cubin);
+  const std::lock_guard lock(mutex_);
+  launchers_.merge(found);
+}
+
+void RecordReader::on_record(const CUpti_Activity& record) {
+  const std::lock_guard lock(mutex_);
+  if (record.kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
+    add_kernel(as<CUpti_ActivityKernel9>(record));
+  } else if (record.kind == CUPTI_ACTIVITY_KIND_MEMSET) {
+    trace_.activities.push_back(activity_of(as<CUpti_ActivityMemset4>(record), Kind::memset));
+  } else if (record.kind == CUPTI_ACTIVITY_KIND_MEMCPY) {
+    const auto& copy = as<CUpti_ActivityMemcpy5>(record);
+    trace_.activities.push_back(activity_of(copy, kind_of_copy(copy.copyKind), copy.bytes));
+  } else if (record.kind == CUPTI_ACTIVITY_KIND_MEMCPY2) {
+    const auto& copy = as<CUpti_ActivityMemcpyPtoP4>(record);
+    trace_.activities.push_back(activity_of(copy, Kind::device_copy, copy.bytes));
+  }
+}
+
+void RecordReader::add_kernel(const CUpti_ActivityKernel9& record) {
+  const std::string_view symbol = record.name == nullptr ? "unnamed kernel" : record.name;
+  if (symbol == "paceline_open" || symbol == "paceline_close") {
+    trace_.activities.push_back(
+        activity_of(record, symbol == "paceline_open" ? Kind::open : Kind::close));
+    return;
+  }
+  auto index = kernel_indices_.find(symbol);
+  if (index == kernel_indices_.end()) {
+    index =
+        kernel_indices_.emplace(symbol, static_cast<std::uint32_t>(trace_.kernels.size())).first;
+    std::string& name = short_names_[index->first];
+    if (name.empty()) name = short_kernel_name(index->first);
+
+    TracedKernel& kernel = trace_.kernels.emplace_back();
+    kernel.launches_from_device = launchers_.count(index->first) > 0;
+    kernel.facts.name = name;
+    kernel.facts.grid = dimensions(record.gridX, record.gridY, record.gridZ);
+    kernel.facts.block = dimensions(record.blockX, record.blockY, record.blockZ);
+    kernel.facts.registers = static_cast<double>(record.registersPerThread);
+    kernel.facts.shared_bytes = record.staticSharedMemory + record.dynamicSharedMemory;
+  }
+  trace_.activities.emplace_back(activity_of(record, Kind::kernel)).kernel = index->second;
+}
+
+void RecordReader::on_dropped(std::size_t count) {
+  const std::lock_guard lock(mutex_);
+  trace_.dropped += count;
+}
+
+Trace RecordReader::take() {
+  const std::lock_guard lock(mutex_);
+  kernel_indices_.clear();
+  return std::exchange(trace_, {});
+}
+
+}  // namespace paceline::cuda

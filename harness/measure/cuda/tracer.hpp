@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cuda.h>
+
+#include <string>
+
+#include "measure/device.hpp"
+
+namespace paceline::cuda {
+
+/// A source of activity records and call counts. There is one in a process.
+class Tracer {
+ public:
+  virtual ~Tracer() = default;
+
+  virtual std::string version() = 0;
+  virtual void start() = 0;
+  virtual Trace stop() = 0;
+
+  /// Throws if the work fails to launch a kernel, or launches one outside `context`.
+  virtual Census count_calls(CUcontext context, CUdevice device, const Device::Work& work) = 0;
+};
+
+/// The tracer, or why there is none.
+struct Tracing {
+  Tracer* tracer = nullptr;
+  std::string obstacle;
+};
+
+/// Attaches CUPTI. Call it once, before the first module is loaded or graph is instantiated.
+Tracing attach_cupti();
+
+}  // namespace paceline::cuda

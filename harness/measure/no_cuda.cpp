@@ -1,0 +1,11 @@
+#include "measure/device.hpp"
+
+namespace paceline {
+
+Device& current_device(unsigned /*attempt*/) {
+  throw Unavailable{"Paceline was built without CUDA. Put nvcc on the PATH and configure again"};
+}
+
+bool device_is_lost() { return false; }
+
+}  // namespace paceline

@@ -1,0 +1,34 @@
+#pragma once
+
+// When to stop warming up, and when to stop sampling. The GPU and the host sampler share it.
+
+#include <cstddef>
+#include <functional>
+#include <vector>
+
+#include "model/measurement.hpp"
+
+namespace paceline {
+
+/// Calls `time_call` until its times have settled and `clock_is_steady` agrees, or time runs out.
+/// Stores the first times and the outcome in `measurement`. Returns the settled time of a call.
+double warm_up(const std::function<double()>& time_call, const std::function<double()>& now_us,
+               const std::function<bool()>& clock_is_steady, Measurement& measurement);
+
+struct SamplingGoal {
+  std::size_t exact_count = 0;  ///< Zero for an automatic count.
+  double least_time_us = 0;
+  double time_budget_us = 0;
+  double precision = 0;  ///< The wanted uncertainty of the median, as a share of it.
+  double resolution_us = 0;
+};
+
+/// How many samples to take in the next burst; zero when there are enough.
+/// `sample_us` is what one costs, and `longest_burst_us` what a burst may.
+std::size_t next_burst(const SamplingGoal& goal, const std::vector<double>& samples,
+                       double elapsed_us, double sample_us, double longest_burst_us);
+
+/// How many calls of `call_us` fill `time_us`; at least one.
+std::size_t calls_within(double time_us, double call_us);
+
+}  // namespace paceline

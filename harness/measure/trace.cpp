@@ -1,0 +1,124 @@
+#include "measure/trace.hpp"
+
+#include <algorithm>
+
+#include "model/statistics.hpp"
+
+namespace paceline {
+namespace {
+
+using Kind = Activity::Kind;
+using Position = std::vector<Activity>::const_iterator;
+
+constexpr std::size_t kMostKernelsKept = 64;
+
+bool is_marker(const Activity& activity) {
+  return activity.kind == Kind::open || activity.kind == Kind::close;
+}
+
+double to_us(std::uint64_t nanoseconds) { return static_cast<double>(nanoseconds) / 1e3; }
+
+std::optional<TracedSample> read_sample(Position first, Position last,
+                                        const std::vector<TracedKernel>& kernels) {
+  TracedSample sample;
+  std::vector<Interval> gpu;
+  std::vector<Interval> transfers;
+
+  for (; first != last; ++first) {
+    const Activity& activity = *first;
+    if (activity.time.end_ns < activity.time.start_ns) return std::nullopt;
+    (activity.kind == Kind::transfer ? transfers : gpu).push_back(activity.time);
+
+    sample.operations += 1;
+    sample.bytes_copied += static_cast<double>(activity.bytes);
+    if (activity.kind != Kind::kernel) continue;
+
+    const TracedKernel& traced = kernels.at(activity.kernel);
+    Kernel& kernel = sample.kernels.try_emplace(traced.facts.name, traced.facts).first->second;
+    kernel.launches += 1;
+    kernel.time_us += to_us(activity.time.end_ns - activity.time.start_ns);
+    sample.launches += 1;
+    if (traced.launches_from_device) sample.launcher = kernel.name;
+  }
+  sample.gpu_us = to_us(busy_time_ns(std::move(gpu)));
+  sample.transfer_us = to_us(busy_time_ns(std::move(transfers)));
+
+  return sample;
+}
+
+}  // namespace
+
+std::uint64_t busy_time_ns(std::vector<Interval> intervals) {
+  std::sort(intervals.begin(), intervals.end(),
+            [](const Interval& a, const Interval& b) { return a.start_ns < b.start_ns; });
+  std::uint64_t total = 0;
+  std::uint64_t covered_until = 0;
+  for (const Interval& interval : intervals) {
+    const std::uint64_t from = std::max(interval.start_ns, covered_until);
+    if (interval.end_ns <= from) continue;
+    total += interval.end_ns - from;
+    covered_until = interval.end_ns;
+  }
+  return total;
+}
+
+std::vector<TracedSample> valid_samples(Trace trace, std::size_t expected) {
+  std::vector<Activity>& all = trace.activities;
+  std::sort(all.begin(), all.end(),
+            [](const Activity& a, const Activity& b) { return a.time.start_ns < b.time.start_ns; });
+  if (trace.dropped > 0 || all.empty() || all.front().time.start_ns == 0) return {};
+
+  std::vector<TracedSample> samples;
+  std::size_t opened = 0;
+  for (auto marker = std::find_if(all.cbegin(), all.cend(), is_marker); marker != all.cend();) {
+    const auto next = std::find_if(marker + 1, all.cend(), is_marker);
+    if (marker->kind == Kind::open && next != all.cend()) {
+      ++opened;
+      if (auto sample = read_sample(marker + 1, next, trace.kernels)) {
+        samples.push_back(std::move(*sample));
+      }
+    }
+    marker = next;
+  }
+  if (opened != expected) return {};
+  return samples;
+}
+
+void drop_short_samples(std::vector<TracedSample>& samples) {
+  std::map<double, std::size_t> how_often;
+  for (const TracedSample& sample : samples) ++how_often[sample.operations];
+  for (const auto& entry : how_often) {
+    if (entry.second * 2 <= samples.size()) continue;
+    const auto is_short = [&](const TracedSample& sample) {
+      return sample.operations < entry.first;
+    };
+    samples.erase(std::remove_if(samples.begin(), samples.end(), is_short), samples.end());
+    return;
+  }
+}
+
+std::vector<Kernel> summarize_kernels(const std::vector<TracedSample>& samples, std::size_t calls) {
+  std::map<std::string, std::vector<const Kernel*>> by_name;
+  for (const TracedSample& sample : samples) {
+    for (const auto& [name, kernel] : sample.kernels) by_name[name].push_back(&kernel);
+  }
+  std::vector<Kernel> kernels;
+  for (const auto& entry : by_name) {
+    const auto per_call = [&](double Kernel::*member) {
+      std::vector<double> values;
+      for (const Kernel* kernel : entry.second) values.push_back(kernel->*member);
+      values.resize(samples.size(), 0);
+      return round_to_digits(median(values) / static_cast<double>(calls), 6);
+    };
+    Kernel kernel = *entry.second.front();
+    kernel.time_us = per_call(&Kernel::time_us);
+    kernel.launches = per_call(&Kernel::launches);
+    if (kernel.launches > 0) kernels.push_back(std::move(kernel));
+  }
+  std::stable_sort(kernels.begin(), kernels.end(),
+                   [](const Kernel& a, const Kernel& b) { return a.time_us > b.time_us; });
+  kernels.resize(std::min(kernels.size(), kMostKernelsKept));
+  return kernels;
+}
+
+}  // namespace paceline

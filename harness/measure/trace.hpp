@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "model/values.hpp"
+
+namespace paceline {
+
+struct Interval {
+  std::uint64_t start_ns = 0;
+  std::uint64_t end_ns = 0;
+};
+
+/// Total time in which at least one interval was open.
+std::uint64_t busy_time_ns(std::vector<Interval> intervals);
+
+/// One thing that the GPU did. Marker kernels open and close each sample.
+struct Activity {
+  enum class Kind : std::uint8_t { kernel, memset, device_copy, transfer, open, close };
+
+  Interval time;
+  Kind kind = Kind::kernel;
+
+  std::uint32_t kernel = 0;  ///< An index into `Trace::kernels`.
+  std::uint64_t bytes = 0;
+};
+
+/// A kernel as it was first launched in a trace.
+struct TracedKernel {
+  Kernel facts;
+  bool launches_from_device = false;  ///< What it launches has no record.
+};
+
+struct Trace {
+  std::vector<Activity> activities;
+  std::vector<TracedKernel> kernels;
+  std::size_t dropped = 0;
+};
+
+/// What the GPU did between two markers.
+struct TracedSample {
+  double gpu_us = 0;
+  double transfer_us = 0;
+  double operations = 0;
+  double launches = 0;
+  double bytes_copied = 0;
+
+  std::map<std::string, Kernel> kernels;
+  std::string launcher;  ///< A kernel that launches work from the device, if one ran.
+};
+
+/// The samples of a trace that are whole. A fault that cannot be placed spoils all `expected`.
+std::vector<TracedSample> valid_samples(Trace trace, std::size_t expected);
+
+/// Removes samples with fewer operations than most have: a record of theirs is missing.
+void drop_short_samples(std::vector<TracedSample>& samples);
+
+/// Each kernel with its median time and launches in one of `calls` calls, the longest first.
+std::vector<Kernel> summarize_kernels(const std::vector<TracedSample>& samples, std::size_t calls);
+
+}  // namespace paceline

@@ -1,0 +1,100 @@
+#include "measure/watch.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "measure/range.hpp"
+#include "model/statistics.hpp"
+
+namespace paceline {
+namespace {
+
+constexpr double kClockProbeUs = 50;
+/// Longer than the time slice that the driver gives each process on a shared GPU.
+constexpr double kPauseProbeUs = 3e3;
+constexpr double kLongestPauseProbeUs = 25e4;
+constexpr double kSettleStepUs = 1e4;
+constexpr double kQuietTimeUs = 25e4;
+constexpr double kSettleBudgetUs = 3e6;
+constexpr double kFullSpeed = 0.97;
+
+}  // namespace
+
+double Watch::read_clock() {
+  const Probe probe = device_.probe(kClockProbeUs);
+  out_.tick_us = probe.tick_us;
+  return last_mhz_ = probe.sm_mhz;
+}
+
+void Watch::settle_clock() {
+  const Range range("settle");
+  const double expected =
+      device_.settled_mhz > 0 ? device_.settled_mhz : out_.device.nominal_mhz.value_or(0);
+  const double start = device_.now_us();
+  double level = read_clock();
+  double level_since = start;
+  // A locked clock never reaches the nominal one, so a clock that stays put has settled too.
+  while (last_mhz_ < kFullSpeed * expected &&
+         (device_.now_us() - level_since < kQuietTimeUs || !device_.throttle().empty())) {
+    if (device_.now_us() - start > kSettleBudgetUs) {
+      out_.unsteady = true;
+      break;
+    }
+    device_.probe(kSettleStepUs);
+    if (std::abs(read_clock() - level) > 0.02 * level) {
+      level = last_mhz_;
+      level_since = device_.now_us();
+    }
+  }
+  device_.settled_mhz = std::max(device_.settled_mhz, last_mhz_);
+  out_.best_sm_mhz = std::round(device_.settled_mhz);
+}
+
+void Watch::time_canaries() {
+  const Range range("canaries");
+  out_.canaries_us = device_.time_canaries();
+}
+
+bool Watch::clock_has_stopped_rising() {
+  const double before = last_mhz_;
+  return read_clock() <= 1.02 * before;
+}
+
+void Watch::rest() {
+  while (last_mhz_ < kFullSpeed * device_.settled_mhz && rest_left_us_ > 0) {
+    const Range range("rest");
+    device_.probe(kPauseProbeUs);  // One thread draws no power, yet keeps the card from idling.
+    rest_left_us_ -= kPauseProbeUs;
+    read_clock();
+  }
+}
+
+void Watch::look_for_pauses(double duration_us) {
+  const Range range("probe");
+  out_.longest_pause_us =
+      std::max(out_.longest_pause_us.value_or(0), device_.probe(duration_us).longest_pause_us);
+}
+
+void Watch::begin_samples() {
+  look_for_pauses(kPauseProbeUs);
+  samples_began_us_ = device_.now_us();
+  waited_before_us_ = device_.cpu_wait_us();
+}
+
+void Watch::after_burst() {
+  burst_clocks_.push_back(read_clock());
+  if (last_mhz_ < kFullSpeed * device_.settled_mhz && out_.throttle.empty()) {
+    out_.throttle = device_.throttle();
+  }
+}
+
+void Watch::end_samples() {
+  out_.sm_mhz = std::round(median(burst_clocks_));
+  const double sampled_us = device_.now_us() - samples_began_us_;
+  out_.cpu_wait_percent =
+      std::round(100 * (device_.cpu_wait_us() - waited_before_us_) / sampled_us);
+  // A neighbour that works in spells can slow every long sample, and still miss a short probe.
+  look_for_pauses(std::clamp(sampled_us / 4, kPauseProbeUs, kLongestPauseProbeUs));
+}
+
+}  // namespace paceline

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <vector>
+
+#include "measure/device.hpp"
+
+namespace paceline {
+
+/// Probes the card around one case's samples, and notes in the measurement what it saw.
+class Watch {
+ public:
+  Watch(Device& device, Measurement& measurement) : device_(device), out_(measurement) {}
+
+  /// Waits for the clock: an idle desktop card has to ramp up, and a hot one to recover.
+  void settle_clock();
+  void time_canaries();
+  bool clock_has_stopped_rising();
+
+  /// Gives a clock that the body pulled down some time to come back.
+  void rest();
+
+  void begin_samples();
+  void after_burst();
+  void end_samples();
+
+ private:
+  double read_clock();
+  void look_for_pauses(double duration_us);
+
+  Device& device_;
+  Measurement& out_;
+  double last_mhz_ = 0;
+  double samples_began_us_ = 0;
+  double waited_before_us_ = 0;
+  double rest_left_us_ = 5e5;
+  std::vector<double> burst_clocks_;
+};
+
+}  // namespace paceline
