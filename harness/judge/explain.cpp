@@ -1,0 +1,213 @@
+#include "judge/explain.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "judge/machine.hpp"
+#include "model/kernel_name.hpp"
+#include "model/statistics.hpp"
+#include "model/text.hpp"
+
+namespace paceline {
+namespace {
+
+constexpr std::size_t kMostKernelLines = 6;
+
+std::string text_of(const Number& number) {
+  if (!number) return "none";
+  return format_number(*number, *number == std::floor(*number) ? 1 : 3);
+}
+
+std::string text_of(const std::vector<double>& dimensions) {
+  std::vector<std::string> parts(dimensions.size());
+  std::transform(dimensions.begin(), dimensions.end(), parts.begin(),
+                 [](double size) { return format_number(size, 1); });
+  return join(parts, "x");
+}
+
+std::string text_of(const std::string& text) { return text; }
+
+template <class T>
+void note_change(std::vector<std::string>& notes, std::string_view what, const T& before,
+                 const T& now) {
+  if (before != now)
+    notes.push_back(std::string(what) + " " + text_of(before) + " -> " + text_of(now));
+}
+
+/// For a fact that a source may not give.
+template <class T>
+void note_known_change(std::vector<std::string>& notes, std::string_view what, const T& before,
+                       const T& now) {
+  if (before != T{} && now != T{}) note_change(notes, what, before, now);
+}
+
+std::string changed_facts(const Kernel& before, const Kernel& now) {
+  std::vector<std::string> notes;
+  note_change(notes, "launches", Number(before.launches), Number(now.launches));
+  note_known_change(notes, "registers", before.registers, now.registers);
+  note_known_change(notes, "local bytes", before.local_bytes, now.local_bytes);
+  note_known_change(notes, "shared bytes", before.shared_bytes, now.shared_bytes);
+  note_known_change(notes, "grid", before.grid, now.grid);
+  note_known_change(notes, "block", before.block, now.block);
+  return join(notes, ", ");
+}
+
+std::vector<std::string> explain_kernels(const std::vector<Kernel>& before,
+                                         const std::vector<Kernel>& now) {
+  struct Line {
+    double moved_us;
+    bool notable;
+    std::string text;
+  };
+  std::map<std::string, const Kernel*> unmatched;
+  for (const Kernel& kernel : before) unmatched[kernel.name] = &kernel;
+  std::vector<Line> lines;
+  for (const Kernel& kernel : now) {
+    const auto match = unmatched.extract(kernel.name);
+    if (!match) {
+      lines.push_back(
+          {kernel.time_us, true, kernel.name + "   appeared, " + format_time(kernel.time_us)});
+      continue;
+    }
+    const Kernel& old = *match.mapped();
+    const std::string facts = changed_facts(old, kernel);
+    const double moved = std::abs(kernel.time_us - old.time_us);
+    if (facts.empty() && moved < std::max(0.01 * old.time_us, 0.1)) continue;
+    lines.push_back({moved, !facts.empty(),
+                     kernel.name + "   " + format_time(old.time_us) + " -> " +
+                         format_time(kernel.time_us) + " (" +
+                         format_change(old.time_us, kernel.time_us) + ")" +
+                         (facts.empty() ? "" : "   " + facts)});
+  }
+  for (const auto& [name, kernel] : unmatched) {
+    lines.push_back(
+        {kernel->time_us, true, name + "   vanished, was " + format_time(kernel->time_us)});
+  }
+
+  std::stable_sort(lines.begin(), lines.end(),
+                   [](const Line& a, const Line& b) { return a.moved_us > b.moved_us; });
+  std::vector<std::string> texts;
+  for (const Line& line : lines) {
+    if (line.notable || line.moved_us >= lines.front().moved_us / 10) texts.push_back(line.text);
+  }
+  if (texts.size() > kMostKernelLines + 1) {
+    texts[kMostKernelLines] =
+        "and " + std::to_string(texts.size() - kMostKernelLines) + " more kernels";
+    texts.resize(kMostKernelLines + 1);
+  }
+  return texts;
+}
+
+double overlap_us(const std::vector<Kernel>& kernels, double gpu_us) {
+  double total = 0;
+  for (const Kernel& kernel : kernels) total += kernel.time_us;
+  return std::max(0.0, total - gpu_us);
+}
+
+std::string explain_metric(const Comparison& comparison, const std::vector<Kernel>& before,
+                           const std::vector<Kernel>& now) {
+  const double excess_us = comparison.now_us - comparison.baseline_us;
+  if (comparison.verdict != Verdict::regressed) return {};
+  if (comparison.metric == Metric::transfer) {
+    return "copies between host and device take " + format_time(excess_us) + " longer";
+  }
+  if (comparison.metric == Metric::wall) {
+    return "the extra " + format_time(excess_us) + " is spent on the host, or waiting for it";
+  }
+  const double had_us = overlap_us(before, comparison.baseline_us);
+  const double has_us = overlap_us(now, comparison.now_us);
+  if (now.empty() || had_us - has_us < excess_us / 2) return {};
+  return "overlap was lost: kernels ran side by side for " + format_time(had_us) +
+         ", and now for " + format_time(has_us);
+}
+
+}  // namespace
+
+std::vector<Kernel> kernels_of(const Processes& processes) {
+  std::vector<Kernel> kernels;
+  std::map<std::string, std::vector<double>> times;
+  for (const Measurement* process : processes) {
+    for (const Kernel& kernel : process->kernels) {
+      const std::string name = short_kernel_name(kernel.name);
+      if (times.count(name) == 0) kernels.emplace_back(kernel).name = name;
+      times[name].push_back(kernel.time_us);
+    }
+  }
+  for (Kernel& kernel : kernels) kernel.time_us = median(times[kernel.name]);
+  std::stable_sort(kernels.begin(), kernels.end(),
+                   [](const Kernel& a, const Kernel& b) { return a.time_us > b.time_us; });
+  return kernels;
+}
+
+std::vector<std::string> changed_counts(const Processes& processes, const Reference& reference) {
+  std::vector<std::string> notes;
+  for (const Count count : every<Count>()) {
+    const auto [fewest, most] =
+        std::minmax_element(processes.begin(), processes.end(),
+                            [&](auto* a, auto* b) { return a->counts[count] < b->counts[count]; });
+    const Number& known = reference.counts[count];
+    if (known >= (*fewest)->counts[count] && known <= (*most)->counts[count]) continue;
+    std::string name(name_of(count));
+    std::replace(name.begin(), name.end(), '_', ' ');
+    note_known_change(notes, name, known, (*most)->counts[count]);
+  }
+  return notes;
+}
+
+std::string setup_difference(const Setup& known, const Measurement& process) {
+  const Setup& now = process.setup;
+  const auto cache = [](const Setup& setup) { return setup.cache.empty() ? "warm" : setup.cache; };
+  const auto pace = [](const Setup& setup) {
+    return std::string(setup.sustained ? "sustained" : "bursts");
+  };
+  std::vector<std::string> notes;
+  note_change(notes, "timer", known.timer, now.timer);
+  if (!notes.empty() && !process.timer_note.empty())
+    notes.back() += " (" + process.timer_note + ")";
+  note_change(notes, "cache", cache(known), cache(now));
+  note_change(notes, "sampling", pace(known), pace(now));
+  note_change(notes, "declared bytes", known.bytes, now.bytes);
+  note_change(notes, "declared flops", known.flops, now.flops);
+  if (lower_case(known.build_type) != lower_case(now.build_type)) {
+    note_known_change(notes, "build type", known.build_type, now.build_type);
+  }
+  note_known_change(notes, "SM count", known.sm_count, now.sm_count);
+  if (process.unoptimized) notes.emplace_back("this build is not optimized");
+  return join(notes, ", ");
+}
+
+std::vector<std::string> explain_change(const Processes& processes, const Reference& reference,
+                                        const std::vector<Comparison>& comparisons) {
+  const std::vector<Kernel> kernels = kernels_of(processes);
+  std::vector<std::string> lines;
+  const bool gpu_moved =
+      std::any_of(comparisons.begin(), comparisons.end(), [](const Comparison& each) {
+        return each.metric == Metric::gpu && each.verdict != Verdict::pass;
+      });
+  const std::vector<std::string> counts = changed_counts(processes, reference);
+  if (!kernels.empty() && !reference.kernels.empty() && (gpu_moved || !counts.empty())) {
+    lines = explain_kernels(reference.kernels, kernels);
+  }
+  if (!counts.empty()) lines.push_back("in each call: " + join(counts, ", "));
+  for (const Comparison& comparison : comparisons) {
+    if (is_host_time(reference.medians_us, comparison.metric)) continue;
+    std::string line = explain_metric(comparison, reference.kernels, kernels);
+    if (!line.empty()) lines.push_back(std::move(line));
+  }
+  return lines;
+}
+
+std::string describe_origin(const Measurement& process, const Reference& reference) {
+  const Origin& origin = reference.origin;
+  std::string line = process.device.name;
+  if (!origin.date.empty()) line += "; baseline of " + origin.date;
+  if (!origin.commit.empty()) line += ", commit " + origin.commit;
+  std::vector<std::string> changes;
+  note_known_change(changes, "CUDA toolkit", origin.software.toolkit, process.software.toolkit);
+  note_known_change(changes, "driver", origin.software.driver, process.software.driver);
+  note_known_change(changes, "CUPTI", origin.software.cupti, process.software.cupti);
+  return changes.empty() ? line : line + "; changed since: " + join(changes, ", ");
+}
+
+}  // namespace paceline
