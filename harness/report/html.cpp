@@ -1,0 +1,99 @@
+#include "report/html.hpp"
+
+#include "judge/explain.hpp"
+#include "judge/machine.hpp"
+#include "model/schema.hpp"
+#include "model/statistics.hpp"
+#include "report/text.hpp"
+
+namespace paceline {
+
+template <class A>
+void fields(A& a, Revision& value) {
+  a.required("commit", value.commit);
+  a.required("date", value.date);
+  a.required("subject", value.subject);
+  a.required("time_us", value.time_us);
+}
+
+namespace {
+
+void write_process(std::string& out, const Measurement& process, const Number& usual_mhz) {
+  json::Writer writer(out);
+  writer.members_of(process.samples_us);
+  writer.optional("warmup_us", process.warmup_us);
+  writer.optional("sm_mhz", process.sm_mhz);
+  writer.optional("longest_pause_us", process.longest_pause_us);
+  writer.optional("canaries_us", process.canaries_us);
+  const std::string obstacle = disturbance(process, usual_mhz);
+  writer.optional("disturbance", obstacle.empty() ? host_disturbance(process) : obstacle);
+  writer.close();
+}
+
+void write_case(std::string& out, const CaseResult& result, const Grid::Row& row,
+                const Histories& histories) {
+  std::vector<Measurement> measured;
+  std::copy_if(result.processes.begin(), result.processes.end(), std::back_inserter(measured),
+               [](const Measurement& process) { return process.status == Status::measured; });
+  Processes processes;
+  for (const Measurement& process : measured) processes.push_back(&process);
+
+  json::Writer writer(out);
+  writer.required("cells", row.cells);
+  writer.required("verdict", result.verdict);
+  writer.required("text", describe_case(result, false));
+  writer.optional("device", result.device);
+  if (!result.comparisons.empty()) {
+    const Comparison& first = result.comparisons.front();
+    writer.required("metric", first.metric);
+    writer.required("band",
+                    std::vector{first.lower_us, first.baseline_us, first.limit_us, first.now_us});
+  }
+  writer.optional("reference", result.reference);
+  writer.optional("kernels", kernels_of(processes));
+  if (const auto history = histories.find(&result); history != histories.end())
+    writer.required("history", history->second);
+  writer.lines("processes", measured, 0, [&](std::string& line, const Measurement& process) {
+    write_process(line, process, result.reference ? result.reference->sm_mhz : Number());
+  });
+  writer.close();
+}
+
+/// JSON with no `<`, which therefore cannot end the script element that holds it.
+std::string page_data(const Results& results, const Histories& histories) {
+  const Grid grid = results_grid(results);
+  const std::vector<const CaseResult*> cases = worst_first(results);
+  std::string data;
+  json::Writer writer(data);
+  writer.required("verdict", outcome_of(results).verdict);
+  writer.required("commit", results.commit);
+  writer.required("summary", closing_lines(results));
+  std::size_t next = 0;
+  writer.lines("cases", cases, 0, [&](std::string& line, const CaseResult* result) {
+    write_case(line, *result, grid.rows[next++], histories);
+  });
+  writer.close();
+
+  std::string safe;
+  safe.reserve(data.size());
+  for (const char c : data)
+    safe += c == '<' ? std::string_view("\\u003c") : std::string_view(&c, 1);
+  return safe;
+}
+
+}  // namespace
+
+std::string html_report(const Results& results, const Histories& histories) {
+  std::string page(page_html());
+  const auto fill = [&](std::string_view slot, std::string_view content) {
+    page.replace(page.find(slot), slot.size(), content);
+  };
+  fill("/*style*/", page_css());
+  fill("/*charts*/", charts_js());
+  fill("/*page*/", page_js());
+  fill("/*data*/",
+       page_data(results, histories));  // Last, so that a name is never taken for a slot.
+  return page;
+}
+
+}  // namespace paceline

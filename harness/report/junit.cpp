@@ -1,0 +1,67 @@
+#include <fmt/core.h>
+
+#include <map>
+
+#include "report/documents.hpp"
+#include "report/escape.hpp"
+#include "report/text.hpp"
+
+namespace paceline {
+namespace {
+
+struct Tally {
+  std::map<std::string_view, std::size_t> by_element;
+  std::size_t tests = 0;
+  std::string body;
+};
+
+std::string_view element_for(Verdict verdict, bool strict) {
+  switch (exit_code_of(verdict, strict)) {
+    case exit_code::kPassed:
+      return "system-out";
+    case exit_code::kError:
+      return "error";
+    case exit_code::kSkipped:
+      return "skipped";
+    default:
+      return "failure";
+  }
+}
+
+std::string counts_of(Tally& tally) {
+  return fmt::format(R"(tests="{}" failures="{}" errors="{}" skipped="{}")", tally.tests,
+                     tally.by_element["failure"], tally.by_element["error"],
+                     tally.by_element["skipped"]);
+}
+
+}  // namespace
+
+std::string junit_report(const Results& results) {
+  std::map<std::string, Tally> suites;
+  Tally all;
+  for (const CaseResult& result : results.cases) {
+    const std::string_view element = element_for(result.verdict, results.strict);
+    Tally& suite = suites[result.suite];
+    for (Tally* tally : {&suite, &all}) {
+      ++tally->tests;
+      ++tally->by_element[element];
+    }
+    const std::string message =
+        fmt::format(R"( message="{}: {}")", name_of(result.verdict), escape_xml(headline(result)));
+    suite.body += fmt::format(
+        "    <testcase classname=\"{0}\" name=\"{1}\" "
+        "time=\"{2:.9f}\"><{3}{4}>{5}</{3}></testcase>\n",
+        escape_xml(result.suite), escape_xml(result.name.empty() ? result.suite : result.name),
+        result.time_us.value_or(0) / 1e6, element, element == "system-out" ? "" : message,
+        escape_xml(describe_case(result, false)));
+  }
+  std::string text = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"paceline\" " +
+                     counts_of(all) + ">\n";
+  for (auto& [name, suite] : suites) {
+    text += fmt::format("  <testsuite name=\"{}\" {}>\n{}  </testsuite>\n", escape_xml(name),
+                        counts_of(suite), suite.body);
+  }
+  return text + "</testsuites>\n";
+}
+
+}  // namespace paceline

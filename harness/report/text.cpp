@@ -1,0 +1,200 @@
+#include "report/text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "model/text.hpp"
+#include "model/throughput.hpp"
+#include "report/escape.hpp"
+
+namespace paceline {
+namespace {
+
+constexpr std::size_t kMostNoisyCasesNamed = 20;
+
+double share_of_band(const CaseResult& result) {
+  if (result.comparisons.empty()) return 0;
+  const Comparison& first = result.comparisons.front();
+  return (first.now_us - first.baseline_us) / std::max(first.limit_us - first.baseline_us, 1e-9);
+}
+
+std::string upper_case(std::string_view text) {
+  std::string upper(text);
+  for (char& c : upper) c = static_cast<char>(c - 'a' + 'A');
+  return upper;
+}
+
+std::string throughput_of(const CaseResult& result) {
+  if (!result.time_us || result.processes.empty()) return {};
+  return describe_throughput(result.processes.front(), *result.time_us);
+}
+
+std::string describe_comparison(const CaseResult& result) {
+  const Comparison& first = result.comparisons.front();
+  std::string text = fmt::format("{} {}, ", name_of(first.metric), format_time(first.now_us));
+  text += first.baseline_us > 0
+              ? fmt::format("baseline {} ({}, limit {})", format_time(first.baseline_us),
+                            format_change(first.baseline_us, first.now_us),
+                            format_change(first.baseline_us, first.limit_us))
+              : fmt::format("the baseline has none (limit {})", format_time(first.limit_us));
+  if (first.verdict == Verdict::regressed) {
+    text += fmt::format(", in {} of {}", first.slow_processes,
+                        count_of(result.processes.size(), "process", "processes"));
+  }
+  return text;
+}
+
+std::string indented(std::string_view text) {
+  std::string out;
+  for (const std::string_view line : split_lines(text)) out += "  " + printable(line) + "\n";
+  return out;
+}
+
+}  // namespace
+
+std::vector<const CaseResult*> worst_first(const Results& results) {
+  std::vector<const CaseResult*> cases;
+  for (const CaseResult& result : results.cases) cases.push_back(&result);
+  std::stable_sort(cases.begin(), cases.end(), [](const CaseResult* a, const CaseResult* b) {
+    return std::pair(a->verdict, -share_of_band(*a)) < std::pair(b->verdict, -share_of_band(*b));
+  });
+  return cases;
+}
+
+Colour colour_of(Verdict verdict) {
+  if (verdict == Verdict::error || verdict == Verdict::regressed) return Colour::red;
+  if (verdict == Verdict::pass) return Colour::none;
+  return verdict == Verdict::faster ? Colour::green : Colour::yellow;
+}
+
+std::string headline(const CaseResult& result) {
+  const std::string reason = result.reason.substr(0, result.reason.find('\n'));
+  if (result.comparisons.empty()) {
+    return result.time_us && result.verdict != Verdict::regressed
+               ? format_time(*result.time_us) + "; " + reason
+               : reason;
+  }
+  if (result.verdict != result.comparisons.front().verdict) return reason;  // A budget decided.
+  std::string text = describe_comparison(result);
+  if (!reason.empty()) text += ", but " + reason;
+  if (result.verdict == Verdict::pass && result.unstable)
+    text += "; unstable: some processes were beyond the limit";
+  if (result.verdict == Verdict::pass && result.smallest_slowdown_percent) {
+    text += fmt::format("; catches {:+.1f}%", *result.smallest_slowdown_percent);
+  }
+  return text;
+}
+
+std::string verdict_line(const CaseResult& result, bool coloured) {
+  return paint(upper_case(name_of(result.verdict)),
+               coloured ? colour_of(result.verdict) : Colour::none) +
+         "  " + printable(full_name(result) + "  " + headline(result)) + "\n";
+}
+
+std::string describe_case(const CaseResult& result, bool coloured) {
+  std::string text = verdict_line(result, coloured);
+  if (const std::size_t end = result.reason.find('\n'); end != std::string::npos)
+    text += indented(result.reason.substr(end + 1));
+  for (const auto* lines : {&result.details, &result.advice}) {
+    for (const std::string& line : *lines) text += "  " + printable(line) + "\n";
+  }
+  return text;
+}
+
+Grid results_grid(const Results& results) {
+  // Only a merged report has the same case on several devices.
+  std::set<std::string> seen;
+  const bool repeats =
+      !std::all_of(results.cases.begin(), results.cases.end(),
+                   [&](const CaseResult& result) { return seen.insert(full_name(result)).second; });
+  Grid grid{
+      {"case", "time", "baseline", "change", "limit", "throughput", "verdict"}, "lrrrrll", {}};
+  for (const CaseResult* result : worst_first(results)) {
+    std::vector<std::string> cells(grid.heads.size());
+    cells[0] =
+        full_name(*result) + (repeats && !result->device.empty() ? " on " + result->device : "");
+    if (result->time_us) cells[1] = format_time(*result->time_us);
+    if (!result->comparisons.empty()) {
+      const Comparison& first = result->comparisons.front();
+      const bool is_main = result->processes.empty() ||
+                           first.metric == main_metric(result->processes.front().samples_us);
+      cells[1] =
+          (is_main ? "" : std::string(name_of(first.metric)) + " ") + format_time(first.now_us);
+      cells[2] = format_time(first.baseline_us);
+      cells[3] = format_change(first.baseline_us, first.now_us);
+      cells[4] = format_change(first.baseline_us, first.limit_us);
+    }
+    cells[5] = throughput_of(*result);
+    cells[6] = std::string(name_of(result->verdict)) +
+               (result->unstable && result->verdict == Verdict::pass ? " (unstable)" : "");
+    grid.rows.push_back({std::move(cells), colour_of(result->verdict)});
+  }
+  return grid;
+}
+
+std::vector<std::string> closing_lines(const Results& results) {
+  std::map<Verdict, std::size_t> counts;
+  std::vector<std::string> noisy;
+  std::size_t ungated = 0;
+  for (const CaseResult& result : results.cases) {
+    ++counts[result.verdict];
+    if (!is_gated(result.verdict)) ++ungated;
+    if (!result.too_noisy || !is_gated(result.verdict)) continue;
+    const Number& least = result.smallest_slowdown_percent;
+    noisy.push_back(full_name(result) +
+                    (least ? fmt::format(" (catches only {:+.0f}%)", *least) : " (disturbed)"));
+  }
+  std::vector<std::string> parts;
+  parts.reserve(counts.size());
+  for (const auto& [verdict, count] : counts)
+    parts.push_back(fmt::format("{} {}", count, name_of(verdict)));
+  std::vector<std::string> lines{count_of(results.cases.size(), "case", "cases") +
+                                 (parts.empty() ? "" : ": ") + join(parts, ", ") + "."};
+
+  if (ungated == results.cases.size()) {
+    lines.emplace_back("Nothing was compared: " + count_of(ungated, "case was", "cases were") +
+                       " not gated.");
+  } else if (ungated > 0) {
+    lines.push_back(fmt::format("{} of {} cases {} not gated.", ungated, results.cases.size(),
+                                ungated == 1 ? "was" : "were"));
+  }
+  if (ungated > counts[Verdict::error] + counts[Verdict::skipped] && !results.strict)
+    lines.back() += " PACELINE_STRICT=1 makes that a failure.";
+  if (noisy.size() > kMostNoisyCasesNamed + 1) {
+    noisy[kMostNoisyCasesNamed] = fmt::format("and {} more", noisy.size() - kMostNoisyCasesNamed);
+    noisy.resize(kMostNoisyCasesNamed + 1);
+  }
+  if (!noisy.empty())
+    lines.push_back("Too noisy or too short to guard much: " + join(noisy, ", ") + ".");
+  return lines;
+}
+
+std::string describe_run(const Results& results, bool coloured) {
+  std::string text = to_terminal(results_grid(results), coloured) + "\n";
+  // Cases that have no times for one reason, as all do without a GPU, share one explanation.
+  std::map<std::string, std::size_t> sharing;
+  for (const CaseResult& result : results.cases) {
+    if (result.verdict == Verdict::unavailable || result.verdict == Verdict::new_case)
+      ++sharing[result.reason];
+  }
+  for (const CaseResult* result : worst_first(results)) {
+    const auto shared = sharing.find(result->reason);
+    if (shared != sharing.end() && shared->second != 1) {
+      if (const std::size_t count = std::exchange(shared->second, 0)) {
+        text += fmt::format("{}  {} cases  {}\n", upper_case(name_of(result->verdict)), count,
+                            printable(result->reason));
+        if (result->verdict == Verdict::new_case)
+          text += "  The build's update_baselines script records them.\n";
+      }
+    } else if (result->verdict != Verdict::pass) {
+      text += describe_case(*result, coloured);
+    }
+  }
+  for (const std::string& line : closing_lines(results)) text += printable(line) + "\n";
+  return text;
+}
+
+}  // namespace paceline

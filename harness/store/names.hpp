@@ -1,0 +1,25 @@
+#pragma once
+
+// How names become file names. None of them can leave its folder.
+
+#include <string>
+#include <string_view>
+
+namespace paceline {
+
+/// A device's folder: its name in lower case with dashes, and `+variant` if there is one.
+std::string device_key(std::string_view device, const std::string& variant);
+
+/// The variant of a device's folder; empty if it has none.
+std::string variant_of(const std::string& key);
+
+/// Returns the variant. Throws unless it can be part of a folder's name.
+std::string checked_variant(const std::string& variant);
+
+/// Returns the name. Throws unless it can be the name of a file.
+const std::string& checked_suite(const std::string& suite);
+
+/// A plain file name for any text, which no other text gets.
+std::string file_stem(std::string_view text);
+
+}  // namespace paceline
