@@ -1,0 +1,60 @@
+#[[
+Registers GoogleTest tests that measure with Paceline. Each becomes a CTest entry
+<suite>.<Suite>.<Test>, labelled `perf`, that runs alone.
+
+  paceline_add_tests(<suite> {SOURCES <file>... [LIBRARIES <target>...] | TARGET <executable>}
+                     [HOST] [ONE_PROCESS] [ARGS <arg>...]
+                     [BASELINES <dir>] [TOLERANCE <percent>] [LABELS <label>...]
+                     [TIMEOUT <seconds>] [ENVIRONMENT <name=value>...]
+                     [WORKING_DIRECTORY <dir>] [LAUNCHER <command>...])
+
+SOURCES            Makes the executable target <suite>, linked with Paceline::main.
+LIBRARIES          What else it links.
+TARGET             An executable that exists, and links Paceline::main or Paceline::paceline.
+HOST               The suite needs no GPU.
+ONE_PROCESS        One entry, <suite>, that pays for CUDA's start-up once.
+ARGS               Arguments for the executable.
+BASELINES          The baselines folder. The default is baselines/ in the calling project.
+TOLERANCE          How much slower a case may be, unless it says itself.
+LABELS             More CTest labels.
+TIMEOUT            The limit for each process. The default is 600.
+ENVIRONMENT        Variables for the executable.
+WORKING_DIRECTORY  Where it runs. The default is the current binary folder.
+LAUNCHER           A command to put before it, such as srun.
+#]]
+function(paceline_add_tests suite)
+  _paceline_parse_arguments(paceline_add_tests "ONE_PROCESS" "TARGET" "SOURCES;LIBRARIES;ARGS")
+  if(DEFINED arg_TARGET AND (DEFINED arg_SOURCES OR DEFINED arg_LIBRARIES))
+    _paceline_fail("TARGET goes with neither SOURCES nor LIBRARIES. Set them on the target itself.")
+  elseif(DEFINED arg_TARGET)
+    _paceline_is_executable("${arg_TARGET}" is_executable)
+    if(NOT is_executable)
+      _paceline_fail("TARGET ${arg_TARGET} is not an executable target. Call add_executable first.")
+    endif()
+  elseif(DEFINED arg_SOURCES)
+    _paceline_add_executable()
+    set(arg_TARGET "${suite}")
+  else()
+    _paceline_fail("give SOURCES <file>... or TARGET <executable>.")
+  endif()
+
+  set(facts "format=paceline\ngoogletest=1\none_process=${arg_ONE_PROCESS}\n")
+  _paceline_register("${arg_TARGET}" "" arg_ARGS "${facts}")
+endfunction()
+
+function(_paceline_add_executable)
+  get_property(languages GLOBAL PROPERTY ENABLED_LANGUAGES)
+  if(arg_SOURCES MATCHES "\\.cu(;|$)" AND NOT "CUDA" IN_LIST languages)
+    _paceline_fail("a .cu file needs the CUDA language. Add CUDA to project(), or call enable_language(CUDA).")
+  endif()
+  add_executable(${suite} ${arg_SOURCES})
+  target_link_libraries(${suite} PRIVATE ${arg_LIBRARIES} Paceline::main)
+  target_compile_definitions(${suite} PRIVATE "PACELINE_SUITE_NEEDS_GPU=$<NOT:$<BOOL:${arg_HOST}>>")
+  if("CUDA" IN_LIST languages)
+    target_compile_features(${suite} PRIVATE cuda_std_17)
+    target_compile_options(
+      ${suite}
+      PRIVATE "$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:--extended-lambda>"
+    )
+  endif()
+endfunction()

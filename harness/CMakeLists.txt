@@ -1,0 +1,60 @@
+# A library links only those that it may include. docs/architecture.md draws the same graph.
+
+_paceline_require(nlohmann_json::nlohmann_json nlohmann_json 3.11 json https://github.com/nlohmann/json.git v3.11.3)
+_paceline_require(fmt::fmt fmt "" fmt https://github.com/fmtlib/fmt.git 10.2.1 FMT_INSTALL=OFF)
+
+_paceline_add_library(os SOURCES os/files.cpp os/machine.cpp os/process.cpp USES ${CMAKE_DL_LIBS})
+target_include_directories(
+  paceline_os
+  PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>"
+)
+
+_paceline_add_library(
+  model
+  SOURCES model/baseline.cpp model/json/archive.cpp model/json/document.cpp model/kernel_name.cpp model/measurement.cpp model/statistics.cpp model/text.cpp model/throughput.cpp model/verdict.cpp
+  USES paceline_os
+)
+_paceline_add_library(
+  measure
+  SOURCES measure/call_kind.cpp measure/case.cpp measure/cubin.cpp measure/gpu_sampler.cpp measure/host_sampler.cpp measure/pacing.cpp measure/run.cpp measure/this_host.cpp measure/trace.cpp measure/watch.cpp
+  USES paceline_model
+)
+_paceline_add_library(
+  judge
+  SOURCES judge/band.cpp judge/budget.cpp judge/decision.cpp judge/explain.cpp judge/fitness.cpp judge/ratio.cpp judge/history.cpp judge/judge.cpp judge/kind.cpp judge/machine.cpp judge/metric.cpp judge/reference.cpp judge/update.cpp
+  USES paceline_model
+)
+_paceline_add_library(store SOURCES store/git.cpp store/names.cpp store/store.cpp USES paceline_judge)
+_paceline_add_library(import SOURCES import/google_benchmark.cpp import/import.cpp import/nvbench.cpp USES paceline_model)
+_paceline_add_library(
+  report
+  SOURCES report/changes.cpp report/html.cpp report/dashboards.cpp report/escape.cpp report/grid.cpp report/junit.cpp report/markdown.cpp report/text.cpp
+  USES paceline_judge fmt::fmt
+)
+foreach(part page.html page.css page.js charts.js)
+  string(MAKE_C_IDENTIFIER ${part} function)
+  _paceline_embed(paceline_report paceline::${function} "${CMAKE_CURRENT_SOURCE_DIR}/report/page/${part}")
+endforeach()
+
+# Only one source sees the JSON library, and a user's test program gets none of its headers.
+target_include_directories(
+  paceline_model
+  SYSTEM
+  PRIVATE "$<TARGET_PROPERTY:nlohmann_json::nlohmann_json,INTERFACE_INCLUDE_DIRECTORIES>"
+)
+
+set_source_files_properties(
+  model/json/document.cpp
+  PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release,RelWithDebInfo>:-O2>" SKIP_UNITY_BUILD_INCLUSION ON
+)
+
+include(measure/cuda/Cuda.cmake)
+_paceline_add_googletest_targets("${CMAKE_CURRENT_SOURCE_DIR}/measure/gtest")
+
+add_executable(paceline_probe measure/probe_main.cpp)
+_paceline_set_up_target(paceline_probe)
+target_link_libraries(paceline_probe PRIVATE paceline_measure)
+set_target_properties(
+  paceline_probe
+  PROPERTIES OUTPUT_NAME paceline-probe RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin"
+)

@@ -1,0 +1,55 @@
+_paceline_require(CLI11::CLI11 CLI11 "" cli11 https://github.com/CLIUtils/CLI11.git v2.4.2)
+_paceline_require(fmt::fmt fmt "" fmt https://github.com/fmtlib/fmt.git 10.2.1 FMT_INSTALL=OFF)
+
+add_executable(
+  paceline_tool
+  paceline/main.cpp
+  paceline/verbs/check.cpp
+  paceline/verbs/compare.cpp
+  paceline/verbs/ctest.cpp
+  paceline/verbs/diff.cpp
+  paceline/verbs/doctor.cpp
+  paceline/verbs/profile.cpp
+  paceline/verbs/rename.cpp
+  paceline/verbs/report.cpp
+  paceline/verbs/resources.cpp
+  paceline/verbs/update.cpp
+  paceline/work/advice.cpp
+  paceline/work/baselines.cpp
+  paceline/work/build_tree.cpp
+  paceline/work/discovery.cpp
+  paceline/work/evidence.cpp
+  paceline/work/from_files.cpp
+  paceline/work/gather.cpp
+  paceline/work/gpus.cpp
+  paceline/work/job.cpp
+  paceline/work/launch.cpp
+  paceline/work/orphans.cpp
+  paceline/work/publish.cpp
+  paceline/work/selection.cpp
+  paceline/work/suite.cpp
+  paceline/work/verdicts.cpp
+  paceline/work/work.cpp
+)
+add_executable(Paceline::tool ALIAS paceline_tool)
+_paceline_set_up_target(paceline_tool)
+target_include_directories(paceline_tool PRIVATE paceline)
+target_compile_definitions(paceline_tool PRIVATE "PACELINE_VERSION=\"${PROJECT_VERSION}\"")
+target_link_libraries(
+  paceline_tool
+  PRIVATE paceline_import paceline_report paceline_store CLI11::CLI11 fmt::fmt
+)
+set_source_files_properties(
+  paceline/main.cpp
+  PROPERTIES COMPILE_OPTIONS -O0 SKIP_UNITY_BUILD_INCLUSION ON
+)
+add_dependencies(paceline_tool paceline_probe)
+set_target_properties(
+  paceline_tool
+  PROPERTIES
+    OUTPUT_NAME paceline
+    EXPORT_NAME tool
+    RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin"
+)
+
+set_property(GLOBAL PROPERTY PACELINE_UPDATE_SCRIPT "${CMAKE_CURRENT_SOURCE_DIR}/update_baselines")

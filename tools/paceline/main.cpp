@@ -1,0 +1,307 @@
+// The command line. This is the only file that includes CLI11, which is slow to compile.
+
+#include <CLI/CLI.hpp>
+#include <cstdio>
+#include <functional>
+
+#include "model/verdict.hpp"
+#include "os/process.hpp"
+#include "report/escape.hpp"
+#include "verbs/options.hpp"
+
+namespace paceline {
+namespace {
+
+/// What `git bisect run` takes for a commit that cannot be judged.
+constexpr int kBisectSkip = 125;
+
+class CommandLine {
+ public:
+  CommandLine() {
+    app_.set_version_flag("--version", PACELINE_VERSION);
+    app_.require_subcommand(1);
+    app_.footer("Each verb's --help has an example.");
+    add_check();
+    add_update();
+    add_compare();
+    add_baseline_verbs();
+    add_report();
+    add_profile();
+    add_resources();
+    add_ctest();
+  }
+
+  int run(std::vector<std::string> arguments) {
+    // What follows `--` is a command, and none of it is ours to read.
+    const auto dashes = std::find(arguments.begin(), arguments.end(), "--");
+    if (dashes != arguments.end()) command_.assign(dashes + 1, arguments.end());
+    arguments.erase(dashes, arguments.end());
+    std::reverse(arguments.begin(), arguments.end());
+    try {
+      app_.parse(arguments);
+    } catch (const CLI::ParseError& error) {
+      return app_.exit(error) == 0 ? 0 : exit_code::kError;
+    }
+    int code = exit_code::kError;
+    try {
+      code = action_();
+    } catch (const os::Interrupted& interrupted) {
+      os::die_of(interrupted);
+    } catch (const std::exception& error) {
+      std::fprintf(stderr, "paceline: error: %s\n", printable(error.what()).c_str());
+    }
+    return bisect_ && code > exit_code::kRegressed ? kBisectSkip : code;
+  }
+
+ private:
+  CLI::App& verb(CLI::App& parent, const char* name, const char* summary,
+                 const std::string& example, std::function<int()> action) {
+    CLI::App& verb = *parent.add_subcommand(name, summary);
+    verb.footer("Example:\n  paceline " + example);
+    verb.callback([this, action = std::move(action)] { action_ = action; });
+    return verb;
+  }
+
+  static CLI::Option* text(CLI::App& verb, const char* name, const char* kind, std::string& value,
+                           const char* help) {
+    return verb.add_option(name, value, help)->type_name(kind);
+  }
+
+  static CLI::Option* texts(CLI::App& verb, const char* name, const char* kind,
+                            std::vector<std::string>& values, const char* help) {
+    return verb.add_option(name, values, help)->type_name(kind);
+  }
+
+  static CLI::Option* number(CLI::App& verb, const char* name, const char* kind,
+                             std::function<void(double)> store, const char* help) {
+    const auto parse = [name, store = std::move(store)](const std::string& given) {
+      char* end = nullptr;
+      const double value = std::strtod(given.c_str(), &end);
+      if (end == given.c_str() || (*end != '\0' && std::string(end) != "%") ||
+          !(value >= 0 && value <= 1e9)) {
+        throw CLI::ValidationError(name,
+                                   "takes a number of zero or more, such as 2.5, and not " + given);
+      }
+      store(value);
+    };
+    return verb.add_option_function<std::string>(name, parse, help)->type_name(kind);
+  }
+
+  static void add_tolerance(CLI::App& verb, Number& tolerance, const char* help) {
+    number(
+        verb, "--tolerance", "PERCENT", [&tolerance](double value) { tolerance = value; }, help);
+  }
+
+  static CLI::Option* add_build(CLI::App& verb, std::string& test_dir, std::string& config) {
+    CLI::Option* option =
+        text(verb, "--test-dir", "BUILD", test_dir, "A CMake build with Paceline suites");
+    text(verb, "-C,--config", "CONFIG", config,
+         "Its configuration, if it has several (default: Release)");
+    return option;
+  }
+
+  static void add_work(CLI::App& verb, WorkOptions& work) {
+    CLI::Option* build = add_build(verb, work.test_dir, work.config);
+    text(verb, "-R", "REGEX", work.pattern, "Only cases whose <suite>.<case> matches");
+    add_tolerance(verb, work.tolerance_percent,
+                  "How much slower a case may be, unless it says itself");
+    CLI::Option* host = verb.add_flag("--host", work.host, "The command needs no GPU");
+    for (CLI::Option* option : {
+             text(verb, "--baselines", "DIR", work.baselines, "The baselines folder"),
+             text(verb, "--suite", "NAME", work.suite, "The suite's name"),
+             texts(verb, "--from", "PATH", work.from,
+                   "Results folders, or one file for each process"),
+             text(verb, "--format", "F", work.format,
+                  "The command's: paceline, google-benchmark or nvbench"),
+             text(verb, "--device", "NAME", work.device,
+                  "Names the device, or picks one of several"),
+             host,
+             verb.add_flag("--gpu", work.gpu, "The command needs a GPU")->excludes(host),
+             text(verb, "--test", "NAME", work.test, "Only this test of the command"),
+             text(verb, "--build-type", "TYPE", work.build_type,
+                  "For measurements that state none"),
+             texts(verb, "--env", "NAME=VALUE", work.environment, "A variable for the command"),
+             text(verb, "--working-directory", "DIR", work.working_directory,
+                  "Where the command runs"),
+             number(
+                 verb, "--timeout", "SECONDS",
+                 [&work](double value) { work.timeout_seconds = value; },
+                 "For each process (default: 600)"),
+         }) {
+      option->group("With `-- COMMAND...` or --from, in place of --test-dir")->excludes(build);
+    }
+  }
+
+  void add_bisect(CLI::App& verb) {
+    verb.add_flag("--bisect", bisect_,
+                  "For `git bisect run`: exit 125 unless every case was judged");
+  }
+
+  void add_check() {
+    CLI::App& check = verb(app_, "check", "Measure, and judge against the baselines",
+                           "check --test-dir build -R Spmm --strict", [this] {
+                             check_.work.command = command_;
+                             check_.bisect = bisect_;
+                             return run_check(check_);
+                           });
+    add_work(check, check_.work);
+    check.add_flag("--strict", check_.strict, "Fail a case that could not be judged");
+    text(check, "--json", "FILE", check_.json, "Write the verdicts here");
+    text(check, "--results", "DIR", check_.results,
+         "Keep the processes here, for `update --from` and `report`");
+    text(check, "--against", "GIT_REF", check_.against,
+         "Judge by the baselines of that commit or tag");
+    check.add_flag("--cdash", check_.cdash, "Print the times as CDash measurements");
+    add_bisect(check);
+    text(check, "--entry-of", "BUILD", check_.work.entry_of, "")->group("");
+  }
+
+  void add_update() {
+    CLI::App& update =
+        verb(app_, "update", "Record baselines; a slowdown needs --accept",
+             R"(update --test-dir build -R Spmm.Batch8 --accept "checks its bounds now")", [this] {
+               update_.work.command = command_;
+               return run_update(update_);
+             });
+    add_work(update, update_.work);
+    update
+        .add_option_function<std::string>(
+            "--accept", [this](const std::string& reason) { update_.accept = reason; },
+            "Record slower, incomparable, pruned or refreshed cases")
+        ->type_name("REASON");
+    CLI::Option* prune =
+        update.add_flag("--prune", update_.prune, "Remove the baselines of missing cases");
+    CLI::Option* refresh = update.add_flag("--refresh", update_.refresh,
+                                           "Record every case anew, as after a toolkit upgrade");
+    update
+        .add_flag("--only-new", update_.only_new,
+                  "Leave every case that has a baseline on this device")
+        ->excludes(prune, refresh);
+    update.add_flag("--dry-run", update_.dry_run, "Say what would change, and write nothing");
+  }
+
+  void add_compare() {
+    CLI::App& compare =
+        verb(app_, "compare", "Time two builds in turns on this GPU; needs no baseline",
+             "compare build-main build-branch -R Spmm", [this] { return run_compare(compare_); });
+    text(compare, "BUILD_A", "", compare_.build_a, "The build to compare with")->required();
+    text(compare, "BUILD_B", "", compare_.build_b, "The build to judge")->required();
+    text(compare, "-C,--config", "CONFIG", compare_.config,
+         "Their configuration, if they have several");
+    text(compare, "-R", "REGEX", compare_.pattern, "Only cases whose <suite>.<case> matches");
+    add_tolerance(compare, compare_.tolerance_percent,
+                  "The least slowdown that fails (default: 0.5; 5 on the host)");
+    text(compare, "--json", "FILE", compare_.json, "Write the verdicts here");
+    add_bisect(compare);
+  }
+
+  void add_baseline_verbs() {
+    CLI::App& diff = verb(
+        app_, "diff", "List how the baselines changed since a commit; needs no GPU",
+        "diff v1.0 > notes.md", [this] { return run_diff(where_, first_, tolerance_percent_); });
+    text(diff, "GIT_REF", "", first_, "A tag or commit")->required();
+    add_tolerance(diff, tolerance_percent_, "Leave out smaller changes");
+
+    CLI::App& rename =
+        verb(app_, "rename", "Give a case, a test or a suite its new name, on every device",
+             "rename sparse_perf.Spmm.Batch8 sparse_perf.Spmm.Wide",
+             [this] { return run_rename(where_, suite_, first_, second_); });
+    text(rename, "OLD", "", first_, "<suite>.<case>, or <suite>")->required();
+    text(rename, "NEW", "", second_, "Likewise")->required();
+    text(rename, "--suite", "NAME", suite_, "OLD and NEW are cases of this suite");
+
+    CLI::App& doctor = verb(app_, "doctor", "Say whether this machine is fit to measure",
+                            "doctor --baselines baselines", [this] { return run_doctor(where_); });
+    for (CLI::App* each : {&diff, &rename, &doctor}) {
+      CLI::Option* build = add_build(*each, where_.build.test_dir, where_.build.config);
+      text(*each, "--baselines", "DIR", where_.baselines,
+           "The baselines folder (default: baselines)")
+          ->excludes(build);
+    }
+  }
+
+  void add_report() {
+    CLI::App& report = verb(app_, "report", "Make the reports from results folders, merged",
+                            "report h100/results h200/results --out report",
+                            [this] { return run_report(paths_, out_); });
+    texts(report, "PATH,--from", "", paths_, "Results folders (default: build/paceline/results)");
+    text(report, "-o,--out", "DIR", out_,
+         "Write the files here; without it, only the table is printed");
+  }
+
+  void add_profile() {
+    CLI::App& profile =
+        verb(app_, "profile", "Run one case under Nsight Compute or Nsight Systems",
+             "profile sparse_perf.Spmm.Batch8 --test-dir build -- --set full -o spmm", [this] {
+               profile_.profiler_arguments = command_;
+               return run_profile(profile_);
+             });
+    text(profile, "CASE", "", profile_.name, "<suite>.<case>; what follows -- goes to the profiler")
+        ->required();
+    add_build(profile, profile_.build.test_dir, profile_.build.config);
+    text(profile, "--with", "PROFILER", profile_.profiler,
+         "ncu or nsys, or the path of either (default: ncu)");
+    profile.add_flag("--dry-run", profile_.dry_run, "Print the command, and run nothing");
+  }
+
+  void add_resources() {
+    CLI::App& resources =
+        verb(app_, "resources", "Write a CTest resource spec, for one case on each GPU",
+             "resources --out gpus.json && ctest -L perf -j8 --resource-spec-file $PWD/gpus.json",
+             [this] { return run_resources(out_, gpus_); });
+    text(resources, "-o,--out", "FILE", out_, "Write it here (default: print it)");
+    number(
+        resources, "--gpus", "COUNT", [this](double value) { gpus_ = value; },
+        "How many (default: the visible ones)");
+  }
+
+  void add_ctest() {
+    CLI::App& ctest = *app_.add_subcommand("ctest", "The steps that CTest runs")
+                           ->group("")
+                           ->require_subcommand(1);
+    CLI::App& list = verb(ctest, "list", "Print a suite's entries as CMake code",
+                          "ctest list --test-dir build --suite sparse_perf",
+                          [this] { return run_ctest_list(build_, suite_, has_resource_spec_); });
+    text(list, "--suite", "NAME", suite_, "The suite")->required();
+    list.add_flag("--has-resource-spec", has_resource_spec_, "CTest hands out the GPUs");
+    for (CLI::App* step :
+         {&list,
+          &verb(ctest, "start", "Clear the last run", "ctest start --test-dir build",
+                [this] { return run_ctest_start(build_); }),
+          &verb(ctest, "summary", "Write the reports", "ctest summary --test-dir build",
+                [this] { return run_ctest_summary(build_); })}) {
+      add_build(*step, build_.test_dir, build_.config)->required();
+    }
+  }
+
+  CLI::App app_{"Paceline makes a GPU slowdown fail ctest, and makes nothing else fail it.",
+                "paceline"};
+  std::function<int()> action_;
+  std::vector<std::string> command_;
+  bool bisect_ = false;
+  CheckOptions check_;
+  UpdateOptions update_;
+  CompareOptions compare_;
+  ProfileOptions profile_;
+  BaselinesOptions where_;
+  BuildOptions build_;
+  std::string first_;
+  std::string second_;
+  std::vector<std::string> paths_;
+  std::string out_;
+  Number tolerance_percent_;
+  Number gpus_;
+  std::string suite_;
+  bool has_resource_spec_ = false;
+};
+
+}  // namespace
+}  // namespace paceline
+
+int main(int argc, char** argv) try {
+  paceline::os::survive_write_limits();
+  return paceline::CommandLine().run({argv + 1, argv + argc});
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "paceline: error: %s\n", error.what());
+  return paceline::exit_code::kError;
+}

@@ -1,0 +1,143 @@
+// The steps that CTest runs around the entries of a build.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "model/text.hpp"
+#include "os/error.hpp"
+#include "os/machine.hpp"
+#include "report/text.hpp"
+#include "verbs/options.hpp"
+#include "work/orphans.hpp"
+#include "work/publish.hpp"
+#include "work/verdicts.hpp"
+
+namespace paceline {
+namespace {
+
+/// A CMake bracket argument, in which nothing is special.
+std::string bracketed(const std::string& text) {
+  std::string equals = "=";
+  while (contains(text + "]", "]" + equals + "]")) equals += '=';
+  return "[" + equals + "[" + text + "]" + equals + "]";
+}
+
+/// CTest does not tell the scripts that it includes about `--resource-spec-file`.
+bool ctest_was_given_a_spec() {
+  const std::vector<std::string> arguments = os::parent_arguments();
+  return std::any_of(arguments.begin(), arguments.end(), [](const std::string& each) {
+    return starts_with(each, "--resource-spec-file");
+  });
+}
+
+std::vector<std::string> check_command(const Job& job, const BuildTree& build) {
+  const Suite& suite = job.suite;
+  std::vector<std::string> words{os::own_executable(), "check",
+                                 suite.host == true ? "--host" : "--gpu"};
+  const auto add = [&](const char* option, const std::string& value) {
+    if (!value.empty()) words.insert(words.end(), {option, value});
+  };
+  add("--baselines", suite.baselines);
+  add("--suite", suite.name);
+  add("--test", job.tests.empty() ? "" : *job.tests.begin());
+  add("--format", suite.format == Format::paceline ? "" : std::string(name_of(suite.format)));
+  add("--tolerance", suite.tolerance_percent ? fmt::format("{}", *suite.tolerance_percent) : "");
+  add("--timeout", fmt::format("{}", suite.command.timeout_seconds));
+  add("--build-type", suite.build_type);
+  for (const std::string& variable : suite.command.environment) add("--env", variable);
+  add("--working-directory", suite.command.working_directory);
+  add("--entry-of", build.folder());
+  add("--config", build.has_several_configs() ? build.config() : "");
+  if (suite.strict) words.emplace_back("--strict");
+  words.emplace_back("--");
+  const std::vector<std::string> command = launched_command(suite).arguments;
+  words.insert(words.end(), command.begin(), command.end());
+  return words;
+}
+
+std::string register_entry(const Job& job, const BuildTree& build, bool has_spec) {
+  std::vector<std::string> words = check_command(job, build);
+  std::transform(words.begin(), words.end(), words.begin(), bracketed);
+  std::vector<std::string> labels = job.suite.labels;
+  labels.insert(labels.begin(), "perf");
+  // The tool times each process itself, and says which hung. CTest's limit must not come first.
+  const double timeout = std::min(job.suite.command.timeout_seconds * 2 * kProcesses + 3600, 1e6);
+  return fmt::format(
+      "add_test({0} {1})\nset_tests_properties({0} PROPERTIES LABELS {2} SKIP_RETURN_CODE 77 "
+      "TIMEOUT {3:.0f} FIXTURES_REQUIRED paceline_run {4})\n",
+      bracketed(entry_name(job)), join(words, " "), bracketed(join(labels, ";")), timeout,
+      has_spec && job.suite.host == false ? "RESOURCE_GROUPS gpus:1" : "RUN_SERIAL TRUE");
+}
+
+/// Judges the baselines that no entry answered for, and keeps them beside the entries' results.
+Results judge_orphans(const BuildTree& build, const Results& entries) {
+  std::set<std::string> devices;
+  Seen seen;
+  for (const CaseResult& result : entries.cases) {
+    if (result.time_us || result.verdict == Verdict::missing) devices.insert(result.device);
+    seen.emplace(result.suite, result.name, result.device);
+  }
+  Baselines baselines;
+  Gatherer gatherer(baselines, {});
+  Results all;
+  for (Job& job : find_orphans(build, Selection({}), devices, seen, baselines)) {
+    const Advisor advisor(job, build.folder(), build.has_several_configs() ? build.config() : "",
+                          {});
+    Results results = judge_job(job, gatherer, baselines, advisor, true);
+    results.commit = entries.commit;
+    save_results(results_folder(build.folder()),
+                 job.suite.name + " missing " + job.suite.baselines.string(), results);
+    all.cases.insert(all.cases.end(), results.cases.begin(), results.cases.end());
+  }
+  return all;
+}
+
+}  // namespace
+
+int run_ctest_list(const BuildOptions& options, const std::string& suite, bool has_resource_spec) {
+  const BuildTree build(options.test_dir, options.config);
+  const bool has_spec = has_resource_spec || ctest_was_given_a_spec();
+  for (const Suite& each : build.suites()) {
+    if (each.name != suite) continue;
+    for (const Job& job : entries_of(each)) print(register_entry(job, build, has_spec));
+    return exit_code::kPassed;
+  }
+  throw Error(options.test_dir + ": has no suite " + suite + ". Run CMake on the build again.");
+}
+
+int run_ctest_start(const BuildOptions& options) {
+  clear_run(options.test_dir);
+  return exit_code::kPassed;
+}
+
+int run_ctest_summary(const BuildOptions& options) {
+  const BuildTree build(options.test_dir, options.config);
+  const Path folder = results_folder(build.folder());
+  Results results = os::list_folder(folder).empty() ? Results() : load_results({folder});
+  results.whole_run = true;
+  for (const Suite& suite : build.suites()) results.strict = results.strict || suite.strict;
+
+  Results orphans = judge_orphans(build, results);
+  orphans.strict = results.strict;
+  results.cases.insert(results.cases.end(), orphans.cases.begin(), orphans.cases.end());
+  suggest_renames(results);
+  write_reports(reports_folder(build.folder()), results);
+  add_to_step_summary(results);
+
+  const std::string where =
+      "Reports: " + (reports_folder(build.folder()) / "report.html").string() + "\n";
+  print(closing_lines(results).front() + "\n" + describe_run(results, false) + where);
+  // cmake/PacelinePrintTable.cmake shows this once CTest is done, whether or not the run passed.
+  os::write_file(
+      reports_folder(build.folder()) / "table.txt",
+      "\n" + describe_run(results, wants_colour(os::parent_output_is_terminal())) + where);
+
+  // An entry that failed has said so itself. This one answers for the run as a whole.
+  if (!orphans.cases.empty()) return outcome_of(orphans).exit_code;
+  const auto was_gated = [](const CaseResult& result) { return is_gated(result.verdict); };
+  if (std::any_of(results.cases.begin(), results.cases.end(), was_gated)) return exit_code::kPassed;
+  return results.strict ? outcome_of(results).exit_code : exit_code::kSkipped;
+}
+
+}  // namespace paceline

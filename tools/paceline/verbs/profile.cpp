@@ -1,0 +1,79 @@
+#include <algorithm>
+
+#include "model/protocol.hpp"
+#include "model/text.hpp"
+#include "os/error.hpp"
+#include "report/escape.hpp"
+#include "work/build_tree.hpp"
+#include "work/discovery.hpp"
+#include "work/gpus.hpp"
+#include "work/job.hpp"
+#include "work/publish.hpp"
+
+namespace paceline {
+namespace {
+
+struct Target {
+  Suite suite;
+  std::string test;
+  std::string name;
+};
+
+/// Takes `<suite>.<case>`, or the case alone if one suite has it.
+Target find_target(const BuildTree& build, const std::string& given) {
+  std::vector<Target> found;
+  for (const Suite& suite : build.suites()) {
+    const std::vector<std::string>& tests = list_tests(suite).enabled;
+    const std::set<std::string> known(tests.begin(), tests.end());
+    const std::string name =
+        starts_with(given, suite.name + ".") ? given.substr(suite.name.size() + 1) : given;
+    if (const std::string* test = owner_among(known, name)) found.push_back({suite, *test, name});
+  }
+  if (found.size() == 1) return found.front();
+  throw Error(build.folder().string() +
+              (found.empty() ? ": no built test of paceline_add_tests has the case "
+                             : ": several suites have the case ") +
+              given + ". Give it as <suite>.<case>; `ctest -N -L perf` lists the tests.");
+}
+
+std::vector<std::string> profiler_command(const std::string& profiler) {
+  const std::string kind = Path(profiler).filename();
+  // Nsight Compute would set the clocks, which Paceline never does.
+  if (kind == "ncu")
+    return {profiler, "--clock-control", "none", "--nvtx", "--nvtx-include", "profile/"};
+  if (kind == "nsys") return {profiler, "profile", "--trace=cuda,nvtx"};
+  throw Error("--with takes ncu or nsys, or the path of either, and not " + profiler + ".");
+}
+
+}  // namespace
+
+int run_profile(const ProfileOptions& options) {
+  const BuildTree build(options.build.test_dir.empty() ? "build" : options.build.test_dir,
+                        options.build.config);
+  const Target target = find_target(build, options.name);
+  std::vector<std::string> profiler = profiler_command(options.profiler);
+  profiler.insert(profiler.end(), options.profiler_arguments.begin(),
+                  options.profiler_arguments.end());
+
+  Suite suite = target.suite;
+  suite.launcher.insert(suite.launcher.end(), profiler.begin(), profiler.end());
+  suite.command.arguments.push_back("--gtest_filter=" + target.test);
+  suite.command.environment.push_back(std::string(protocol::kProfile) + "=" + target.name);
+  os::Command command = launched_command(suite);
+  command.timeout_seconds = 1e9;  // A full set of counters replays each kernel dozens of times.
+
+  std::string line = "cd " + shell_word(command.working_directory.string()) + " && env";
+  for (const auto* words : {&command.environment, &command.arguments}) {
+    for (const std::string& word : *words) line += " " + shell_word(word);
+  }
+  print(printable(line) + "\n");
+  if (options.dry_run) return exit_code::kPassed;
+
+  const std::optional<os::Lock> reservation = reserve_device(suite);
+  const os::Exit exit = os::run(command, {}, {});
+  if (!exit.succeeded())
+    throw Error("The profiler " + exit.description + ". --with takes its path.");
+  return exit_code::kPassed;
+}
+
+}  // namespace paceline
