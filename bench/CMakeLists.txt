@@ -1,0 +1,49 @@
+# The workloads of the live scoreboard and of the comparison with other timers.
+if(NOT paceline_has_cuda OR NOT TARGET CUDA::cublas)
+  return()
+endif()
+
+# One build of the workloads for each change of their code.
+set(
+  changes
+  unchanged
+  plus_1
+  plus_2
+  plus_5
+  planted
+)
+set(
+  extra_work
+  0
+  1
+  2
+  5
+  0
+)
+foreach(change percent IN ZIP_LISTS changes extra_work)
+  add_library(workloads_${change} SHARED workloads/workloads.cu)
+  target_compile_definitions(
+    workloads_${change}
+    PRIVATE EXTRA_WORK_PERCENT=${percent} PLANTED=$<STREQUAL:${change},planted>
+  )
+  target_link_libraries(workloads_${change} PRIVATE device_support CUDA::cublas)
+  target_include_directories(workloads_${change} PUBLIC workloads)
+
+  add_executable(live_${change})
+  target_link_libraries(live_${change} PRIVATE live_suite workloads_${change})
+endforeach()
+add_library(live_suite OBJECT live_suite.cpp)
+target_include_directories(live_suite PRIVATE workloads)
+target_link_libraries(live_suite PUBLIC Paceline::paceline)
+
+add_executable(neighbour neighbour.cu)
+add_executable(empty_launch empty_launch.cu)
+
+find_package(benchmark CONFIG QUIET)
+if(benchmark_FOUND)
+  add_executable(google_benchmark_suite google_benchmark_suite.cpp)
+  target_link_libraries(
+    google_benchmark_suite
+    PRIVATE workloads_unchanged device_support benchmark::benchmark
+  )
+endif()

@@ -1,0 +1,170 @@
+"""The mistakes that people make when they time kernels, each shown to be impossible on a real GPU."""
+
+import json
+import shutil
+import subprocess
+import sys
+from statistics import median
+
+from support import BUILD, Scratch, main, paceline
+
+CASES = BUILD / "tests/gpu_cases"
+SPIN_US = 200
+
+
+def gpu_us(line):
+    return median(line["gpu_us"])
+
+
+def spread(values):
+    return max(values) / min(values) - 1
+
+
+class OnGpu(Scratch):
+    def perf(self, suite, tests="*", **environment):
+        return self.measure(BUILD / "perf_tests" / suite, tests, **environment)
+
+
+class PerfTests(OnGpu):
+    def test_time_per_launch_is_constant_without_synchronization(self):
+        lines = self.perf("growth_perf").values()
+        self.assertEqual(sorted(line["launches"] for line in lines), [50, 100, 200, 400, 800])
+        self.assertEqual({line["synchronizations"] for line in lines}, {0})
+        self.assertLess(spread([gpu_us(line) / line["launches"] for line in lines]), 0.02)
+
+    def test_spmm_has_one_mode(self):
+        runs = [self.perf("sparse_perf", PACELINE_ATTEMPT=i) for i in range(3)]
+        for case in ["Spmm.Batch8", "Spmm.Batch1"]:
+            samples = sorted(time for run in runs for time in run[case]["gpu_us"])
+            cut = len(samples) // 20
+            self.assertLess(spread(samples[cut:-cut]), 0.10, case)
+
+    def test_slow_first_call_is_warm_up_and_in_no_sample(self):
+        line = self.perf("solver_perf")["Bicgstab.Gpu"]
+        self.assertGreater(line["warmup_us"][0], 3 * median(line["wall_us"]))
+        self.assertLess(max(line["wall_us"]), line["warmup_us"][0] / 2)
+
+    def test_agreement_count_varies_under_one_percent_over_ten_processes(self):
+        runs = [self.perf("agreement_perf", PACELINE_ATTEMPT=i) for i in range(10)]
+        self.assertLess(spread([gpu_us(run["Agreement.Count"]) for run in runs]), 0.01)
+
+
+class Counting(OnGpu):
+    EXPECTED_SPINS = dict.fromkeys(
+        ["DefaultStream", "GivenStream", "NonBlockingStream", "AnotherThread"], 1
+    ) | {
+        "NotTheReset": 1,
+        "TwoStreams": 2,
+        "Graph": 3,
+        "LoopNode": 10,
+        "ChildKernel": 1,
+        "DeviceGraph": 1,
+    }
+
+    def test_work_anywhere_is_counted(self):
+        lines = self.measure(CASES, "Counted.*")
+        for name, spins in self.EXPECTED_SPINS.items():
+            with self.subTest(name):
+                line = lines["Counted." + name]
+                hidden = name in ("ChildKernel", "DeviceGraph")
+                self.assertEqual(line["timer"], "events" if hidden else "cupti")
+                self.assertGreaterEqual(gpu_us(line), 0.995 * spins * SPIN_US)
+                self.assertLess(gpu_us(line), spins * SPIN_US * (1.25 if hidden else 1.05))
+        self.assertIn(
+            "parent launches work from the device", lines["Counted.ChildKernel"]["timer_note"]
+        )
+
+    def test_events_count_it_too_and_say_why(self):
+        lines = self.measure(CASES, "Counted.*", PACELINE_CUPTI_LIBRARY="/absent.so")
+        for name, spins in self.EXPECTED_SPINS.items():
+            with self.subTest(name):
+                line = lines["Counted." + name]
+                self.assertIn("CUPTI was not found", line["timer_note"])
+                self.assertGreaterEqual(gpu_us(line), 0.995 * spins * SPIN_US)
+
+    def test_sample_counts_agree_and_a_cold_cache_is_slower(self):
+        lines = self.measure(CASES, "Buffer.SampleCountsAndCaches")
+        few, many, cold = (
+            lines["Buffer.SampleCountsAndCaches/" + label] for label in ("30", "500", "cold")
+        )
+        self.assertEqual((len(few["gpu_us"]), len(many["gpu_us"])), (30, 500))
+        self.assertLess(spread([gpu_us(few), gpu_us(many)]), 0.01)
+        self.assertGreater(gpu_us(cold), 1.1 * gpu_us(many))
+
+    def test_counts_are_exact(self):
+        line = self.measure(CASES, "Buffer.Counts")["Buffer.Counts"]
+        counts = [
+            line[key]
+            for key in ("operations", "launches", "bytes_copied", "synchronizations", "allocations")
+        ]
+        self.assertEqual(counts, [3, 1, 4000, 2, 1])
+        self.assertGreater(median(line["transfer_us"]), 0)
+        kernel = line["kernels"][0]
+        self.assertEqual((kernel["name"], kernel["grid"], kernel["local_bytes"]), ("spin", [1], 0))
+
+    def test_later_measurements_keep_all_their_records(self):
+        lines = self.measure(CASES, "Many.MeasurementsWithGaps:Many.DeviceResets")
+        self.assertEqual(len(lines), 22)
+        for name, line in lines.items():
+            self.assertEqual((line["timer"], line.get("invalid_samples")), ("cupti", None), name)
+            self.assertAlmostEqual(gpu_us(line), SPIN_US, delta=3)
+
+    def test_a_hundred_thousand_launches_are_all_seen(self):
+        line = self.measure(CASES, "Many.Launches")["Many.Launches"]
+        self.assertEqual((line["timer"], line["kernels"][0]["launches"]), ("cupti", 100_000))
+
+
+class Faults(OnGpu):
+    def test_each_is_a_clear_error_and_spares_the_next_test(self):
+        run = self.check("--gpu", "--", CASES, "--gtest_filter=Fault.*")
+        self.assertEqual(run.code, 2)
+        self.assertIn("did no GPU work", run.cases["Fault.NoGpuWork"]["reason"])
+        self.assertIn("CUDA error", run.cases["Fault.BadLaunch"]["reason"])
+        self.assertIn("illegal memory access", run.cases["Fault.IllegalAddress"]["reason"])
+        self.assertEqual(run.verdicts["Fault.NoneAfterTheOthers"], "new")
+
+    def test_a_hidden_gpu_is_unavailable(self):
+        run = self.check(
+            "--gpu", "--", CASES, "--gtest_filter=Counted.Graph", CUDA_VISIBLE_DEVICES="-1"
+        )
+        self.assertEqual((run.code, run.verdicts), (77, {"Counted.Graph": "unavailable"}))
+
+    def test_nvml_and_cuda_speak_of_one_card(self):
+        line = self.measure(CASES, "Counted.GivenStream")["Counted.GivenStream"]
+        device = line["device"]
+        query = [
+            "nvidia-smi",
+            "-i",
+            device["uuid"],
+            "--query-gpu=name,enforced.power.limit",
+            "--format=csv,noheader,nounits",
+        ]
+        name, watts = subprocess.check_output(query, text=True).split(",")
+        self.assertEqual((device["name"], device["power_limit_w"]), (name, float(watts)))
+
+    def test_perf_tests_are_clean_under_compute_sanitizer(self):
+        if not shutil.which("compute-sanitizer"):
+            self.skipTest("compute-sanitizer is not installed")
+        for suite, tests in [
+            ("agreement_perf", "*"),
+            ("growth_perf", "*/50"),
+            ("solver_perf", "*"),
+            ("sparse_perf", "*"),
+            ("gemm_perf", "*"),
+        ]:
+            with self.subTest(suite):
+                lines = self.measure(
+                    BUILD / "perf_tests" / suite,
+                    tests,
+                    launcher=["compute-sanitizer", "--error-exitcode", "9"],
+                )
+                for line in lines.values():
+                    self.assertIn("sanitizer holds CUPTI", line["timer_note"])
+
+
+if __name__ == "__main__":
+    probe = json.loads(subprocess.check_output([paceline().with_name("paceline-probe")]))
+    if "unavailable" in probe:
+        print("Skipped:", probe["unavailable"])
+        sys.exit(77)
+    main()
