@@ -39,7 +39,7 @@ PLANTED = {
     "spin_10us": "spent on the host",
     "histogram": "histogram_kernel",
 }
-# The workloads whose work scales, and that are long enough for 2% to be above the band's floor.
+# The workloads of 10 us or more whose work scales.
 SCALED = [
     "spin_10us",
     "fma",
@@ -72,7 +72,7 @@ class Card:
         known = self.tool(
             "update", "--baselines", FLEET, "--from", self.first_results, "--dry-run"
         ).stdout
-        print(known)
+        
         self.fleet_exists = " added" not in known
         self.kind = "kind known" if "new kind" not in known else "kind unknown"
 
@@ -120,10 +120,12 @@ class Card:
         tolerance: str | None = None,
         record_as: str = "",
     ) -> None:
+        start = time.monotonic()
         own = own or not self.fleet_exists
         options = ["-R", f"Live\\.({'|'.join(only)})$"] if only else []
         options += ["--tolerance", tolerance] if tolerance else []
         cases = self.check(change, self.own if own else FLEET, *options)
+        print(f"{trial}: {time.monotonic() - start:.0f} s", flush=True)
         if record_as:
             self.keep(record_as, cases)
         for case in cases:
@@ -184,7 +186,7 @@ class Card:
         for percent, condition in (("100", "gpu_shared"), ("20", "gpu_shared_lightly")):
             with self.beside([[str(self.build / "bench/neighbour"), percent, "300"]]):
                 self.score(f"unchanged, GPU shared at {percent}% duty", record_as=condition)
-        loop = ["timeout", "300", "sh", "-c", "echo ready; while kill -0 $PPID; do :; done"]
+        loop = ["sh", "-c", "echo ready; while kill -0 $PPID; do :; done"]
         with self.beside([loop] * 2 * (os.cpu_count() or 1)):
             self.score("unchanged, every core loaded", record_as="cpu_loaded")
         subprocess.run(
@@ -261,10 +263,8 @@ def main(arguments: list[str]) -> None:
             "compare": card.two_builds,
         }
         for name in arguments[2:] or trials:
-            start = time.monotonic()
             trials[name]()
             card.save(Path(arguments[1]))
-            print(f"{name}: {time.monotonic() - start:.0f} s", flush=True)
         print_table([card.save(Path(arguments[1]))])
 
 

@@ -105,7 +105,7 @@ double overlap_us(const std::vector<Kernel>& kernels, double gpu_us) {
   return std::max(0.0, total - gpu_us);
 }
 
-std::string explain_metric(const Comparison& comparison, const std::vector<Kernel>& before,
+std::string explain_metric(const Comparison& comparison, double gpu_lost_us, const std::vector<Kernel>& before,
                            const std::vector<Kernel>& now) {
   const double excess_us = comparison.now_us - comparison.baseline_us;
   if (comparison.verdict != Verdict::regressed) return {};
@@ -113,7 +113,7 @@ std::string explain_metric(const Comparison& comparison, const std::vector<Kerne
     return "copies between host and device take " + format_time(excess_us) + " longer";
   }
   if (comparison.metric == Metric::wall) {
-    return "the extra " + format_time(excess_us) + " is spent on the host, or waiting for it";
+    return format_time(excess_us - gpu_lost_us) + " more is spent on the host, or waiting for it";
   }
   const double had_us = overlap_us(before, comparison.baseline_us);
   const double has_us = overlap_us(now, comparison.now_us);
@@ -190,9 +190,13 @@ std::vector<std::string> explain_change(const Processes& processes, const Refere
     lines = explain_kernels(reference.kernels, kernels);
   }
   if (!counts.empty()) lines.push_back("in each call: " + join(counts, ", "));
+  double gpu_lost_us = 0;
+  for (const Comparison& each : comparisons) {
+    if (each.metric != Metric::wall) gpu_lost_us += std::max(0.0, each.now_us - each.baseline_us);
+  }
   for (const Comparison& comparison : comparisons) {
     if (is_host_time(reference.medians_us, comparison.metric)) continue;
-    std::string line = explain_metric(comparison, reference.kernels, kernels);
+    std::string line = explain_metric(comparison, gpu_lost_us, reference.kernels, kernels);
     if (!line.empty()) lines.push_back(std::move(line));
   }
   return lines;

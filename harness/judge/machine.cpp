@@ -8,8 +8,7 @@
 namespace paceline {
 namespace {
 
-/// A free card pauses a thread for about one tick; another process does for a millisecond.
-constexpr double kLongestFreePauseUs = 50;
+
 constexpr double kLowestClock = 0.90;
 constexpr double kMostCpuWaitPercent = 20;
 /// Kinds of card differ by up to this in ways that no canary shows.

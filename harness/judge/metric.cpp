@@ -18,6 +18,7 @@ struct Scale {
   Band band;
   Tolerance tolerance;
   double host_part_us = 0;
+  double drift_share = 0;
   Number busy_us;  ///< For the wall time of a GPU case: the part that the reference's GPU explains.
 };
 
@@ -51,9 +52,7 @@ Tolerance tolerance_for(Metric metric, const Measurement& process, const Policy&
 Scale plain_scale(std::vector<double> medians, const Tolerance& tolerance) {
   if (medians.empty()) medians.push_back(0);  // Work that the baseline did not have.
   Scale scale{band_of(split_into_modes(std::move(medians), tolerance.floor_us), tolerance),
-              tolerance,
-              0,
-              {}};
+              tolerance, 0, 0, {}};
   scale.host_part_us = scale.band.limit_us;
   return scale;
 }
@@ -95,7 +94,7 @@ Scale overhead_scale(const std::vector<Measurement>& processes, const Reference&
         std::min(mode.median_us - std::max({overhead / 2, 10.0, drift}), mode.fastest_us * 0.9995);
   }
   const double host_part = overhead + band.limit_us - mode.median_us;
-  return {std::move(band), tolerance, host_part, busy};
+  return {std::move(band), tolerance, host_part, gpu_drift, busy};
 }
 
 /// A process's time, for the upper and for the lower edge of the band.
@@ -105,7 +104,7 @@ std::pair<double, double> times_of(const Measurement& process, Metric metric, co
   // What the GPU lost is the `gpu` metric's to report. What it won may leave the host exposed,
   // which is no slowdown unless the whole call is slower.
   const double lost = busy_us(process) - *scale.busy_us;
-  return {time - std::max(lost, 0.0), time - std::min(lost, 0.0)};
+  return {time - std::max(lost, 0.0) * (1 + scale.drift_share), time - std::min(lost, 0.0)};
 }
 
 /// Twice as slow, a case can land on its own slow mode. Then its fast mode has vanished.

@@ -31,9 +31,11 @@ class Sampler {
   void run() {
     device_.synchronize();
     watch_.settle_clock();
+    // Beside a neighbour times never settle, and can only pass: long budgets would buy nothing.
+    if (watch_.finds_neighbour()) patience_ = 0.05;
     watch_.time_canaries();
     sample_us_ = warm_up([&] { return time_by_host(); }, [&] { return device_.now_us(); },
-                         [&] { return watch_.clock_has_stopped_rising(); }, out_);
+                         [&] { return watch_.clock_has_stopped_rising(); }, patience_ * kWarmUpBudgetUs, out_);
     out_.timer_note = take_census();
 
     if (!sustained()) watch_.rest();
@@ -154,7 +156,7 @@ class Sampler {
     SamplingGoal goal;
     goal.exact_count = static_cast<std::size_t>(options_.samples.value);
     goal.least_time_us = options_.sustained_us.value;
-    goal.time_budget_us = std::max(kTimeBudgetUs, goal.least_time_us);
+    goal.time_budget_us = std::max(patience_ * kTimeBudgetUs, goal.least_time_us);
     // The tool may know a tighter tolerance than the test does, so aim at a fraction of 1%.
     const detail::Given& tolerance = options_.tolerance_percent;
     goal.precision = tolerance.given ? tolerance.value / 1000 : (only_transfers_ ? 0.02 : 0.002);
@@ -189,7 +191,7 @@ class Sampler {
     const Range range("wall");
     SamplingGoal wall = goal(1);
     wall.least_time_us = 0;
-    wall.time_budget_us = kWallBudgetUs;
+    wall.time_budget_us = patience_ * kWallBudgetUs;
     wall.precision = 0.01;
     std::vector<double>& times = out_.samples_us[Metric::wall];
     if (!sustained() && sample_us_ < kBurstUs) time_by_host();  // Refills caches after the probe.
@@ -260,6 +262,7 @@ class Sampler {
   Census census_;
   std::size_t calls_ = 1;  ///< Calls of the body in one sample.
   double sample_us_ = 0;
+  double patience_ = 1;  ///< The share of each time budget that may be used.
   bool only_transfers_ = false;
 };
 

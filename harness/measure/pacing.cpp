@@ -9,7 +9,7 @@
 namespace paceline {
 namespace {
 
-constexpr double kWarmUpBudgetUs = 2e6;
+
 constexpr double kRoundUs = 5e3;
 constexpr std::size_t kMostCallsInRound = 5;
 constexpr std::size_t kMostWarmUpTimesKept = 200;
@@ -35,7 +35,7 @@ std::size_t calls_within(double time_us, double call_us) {
 }
 
 double warm_up(const std::function<double()>& time_call, const std::function<double()>& now_us,
-               const std::function<bool()>& clock_is_steady, Measurement& measurement) {
+               const std::function<bool()>& clock_is_steady, double budget_us, Measurement& measurement) {
   const Range range("warm-up");
   const auto call = [&] {
     const double time = time_call();
@@ -54,7 +54,7 @@ double warm_up(const std::function<double()>& time_call, const std::function<dou
     if (!before && calls == 1) before = first;
     const bool steady_clock = clock_is_steady();
     if (before && agrees(*before, round) && steady_clock) return median(round);
-    if (before && now_us() - start > kWarmUpBudgetUs) {
+    if (before && now_us() - start > budget_us) {
       measurement.unsteady = true;
       return median(round);
     }

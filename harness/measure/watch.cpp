@@ -50,6 +50,10 @@ void Watch::settle_clock() {
   out_.best_sm_mhz = std::round(device_.settled_mhz);
 }
 
+bool Watch::finds_neighbour() {
+  return out_.device.other_processes != 0.0 && device_.probe(kPauseProbeUs).longest_pause_us > kLongestFreePauseUs;
+}
+
 void Watch::time_canaries() {
   const Range range("canaries");
   out_.canaries_us = device_.time_canaries();

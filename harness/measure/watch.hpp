@@ -13,6 +13,8 @@ class Watch {
 
   /// Waits for the clock: an idle desktop card has to ramp up, and a hot one to recover.
   void settle_clock();
+  /// Whether another process works on the GPU. It probes only if NVML does not rule that out.
+  bool finds_neighbour();
   void time_canaries();
   bool clock_has_stopped_rising();
 

@@ -73,6 +73,9 @@ struct Measurement {
   Per<Canary, Number> canaries_us;
 };
 
+/// A free card pauses a thread for about one tick; another process does for a millisecond.
+constexpr double kLongestFreePauseUs = 50;
+
 /// A case that has no times, and why.
 Measurement unmeasured(std::string name, Status status, std::string reason,
                        std::string device = {});
