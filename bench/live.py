@@ -72,7 +72,7 @@ class Card:
         known = self.tool(
             "update", "--baselines", FLEET, "--from", self.first_results, "--dry-run"
         ).stdout
-        
+
         self.fleet_exists = " added" not in known
         self.kind = "kind known" if "new kind" not in known else "kind unknown"
 

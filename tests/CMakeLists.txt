@@ -3,7 +3,11 @@ find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 function(add_script_test file label)
   cmake_path(GET file STEM name)
   string(REGEX REPLACE "^test_" "" name "${name}")
-  add_test(NAME ${label}.${name} COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/${file}")
+  add_test(
+    NAME ${label}.${name}
+    ${ARGN}
+    COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/${file}"
+  )
   set_tests_properties(
     ${label}.${name}
     PROPERTIES
@@ -14,6 +18,88 @@ function(add_script_test file label)
   )
 endfunction()
 
+set(
+  PACELINE_FOREIGN_RESULTS
+  "$ENV{PACELINE_FOREIGN_RESULTS}"
+  CACHE PATH
+  "Real result files of other tools, to test against"
+)
+option(PACELINE_FUZZ "Build the libFuzzer targets; needs Clang" OFF)
+if(PACELINE_FUZZ)
+  add_subdirectory(fuzz)
+  return()
+endif()
+
+_paceline_require(GTest::gtest GTest 1.11 googletest https://github.com/google/googletest.git v1.15.2)
+add_executable(
+  unit_tests
+  unit/history_test.cpp
+  unit/json_test.cpp
+  unit/judge_test.cpp
+  unit/property_test.cpp
+  unit/ratio_test.cpp
+  unit/sampler_test.cpp
+  unit/text_test.cpp
+  unit/trace_test.cpp
+  unit/update_test.cpp
+)
+_paceline_set_up_target(unit_tests)
+target_compile_options(unit_tests PRIVATE -O0)
+set_target_properties(unit_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 5)
+target_link_libraries(
+  unit_tests
+  PRIVATE paceline_measure paceline_report paceline_store GTest::gtest_main
+)
+target_compile_definitions(unit_tests PRIVATE "TEST_DATA=\"${CMAKE_CURRENT_SOURCE_DIR}/unit/data\"")
+add_test(NAME unit COMMAND unit_tests)
+set_tests_properties(unit PROPERTIES LABELS unit)
+
+add_executable(host_cases tool/host_cases.cpp)
+target_link_libraries(host_cases PRIVATE Paceline::main)
+find_package(benchmark CONFIG QUIET)
+if(benchmark_FOUND)
+  add_executable(google_benchmark_cases tool/google_benchmark_cases.cpp)
+  target_link_libraries(google_benchmark_cases PRIVATE benchmark::benchmark_main)
+endif()
+
+foreach(
+  name
+  check
+  files
+  foreign
+  harness
+  lifecycle
+  machine
+  reports
+)
+  add_script_test(tool/test_${name}.py tool)
+endforeach()
+add_script_test(docs/test_docs.py docs)
+foreach(name ctest compare embedding)
+  add_script_test(cmake/test_${name}.py cmake)
+endforeach()
+add_test(
+  NAME replay
+  COMMAND Python3::Interpreter "${PROJECT_SOURCE_DIR}/bench/replay.py" $<TARGET_FILE:Paceline::tool>
+)
+
+# These take minutes, or programs that few machines have. `ctest -C Full` and `-C Slurm` add them.
+add_script_test(cmake/test_toolchains.py cmake CONFIGURATIONS Full)
+add_script_test(slurm/test_slurm.py slurm CONFIGURATIONS Slurm)
+
+if(paceline_has_cuda)
+  set(cubin "${CMAKE_CURRENT_BINARY_DIR}/launchers.cubin")
+  add_custom_command(
+    OUTPUT "${cubin}"
+    COMMAND
+      "${CMAKE_CUDA_COMPILER}" -cubin -rdc=true -arch=sm_90 -o "${cubin}"
+      "${CMAKE_CURRENT_SOURCE_DIR}/unit/data/launchers.cu"
+    DEPENDS unit/data/launchers.cu
+    VERBATIM
+  )
+  target_sources(unit_tests PRIVATE "${cubin}")
+  target_compile_definitions(unit_tests PRIVATE "TEST_CUBIN=\"${cubin}\"")
+endif()
 if(paceline_has_cuda AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.3)
   add_executable(gpu_cases gpu/cases.cu)
   target_link_libraries(gpu_cases PRIVATE Paceline::main device_support)

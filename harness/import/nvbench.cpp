@@ -1,5 +1,6 @@
 #include "import/nvbench.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 #include <map>
 
@@ -7,9 +8,6 @@
 
 namespace paceline {
 namespace {
-
-/// Half the floor of the band: NVBench reads an empty kernel to within 0.3 us between processes.
-constexpr double kTickUs = 0.15;
 
 struct Card {
   std::string name;
@@ -53,6 +51,15 @@ Number summary_value(const json::Node& state, std::string_view tag) {
   return std::nullopt;
 }
 
+/// The least change that NVBench's time can show. It reads an empty kernel to within 0.3 us, and
+/// its events also count copies and waits for the host, which scatter the samples and drift between
+/// runs.
+double resolution_us(const json::Node& state, double time_us) {
+  const double quartiles_apart_us =
+      1e6 * summary_value(state, "nv/cold/time/gpu/iqr/absolute").value_or(0);
+  return std::max(0.3, std::min(0.15 * time_us, 1.5 * quartiles_apart_us));
+}
+
 /// The device's number is left out: it differs between machines.
 std::string case_name(const std::string& benchmark, std::string_view state) {
   if (starts_with(state, "Device="))
@@ -78,7 +85,7 @@ Measurement read_state(const std::string& name, const json::Node& state, const C
     measurement.device.name = card.name;
     measurement.setup = {"nvbench", source.cache, false, {}, {}, {}, card.sm_count};
     measurement.samples_us[source.metric] = {*seconds * 1e6};
-    measurement.tick_us = kTickUs;
+    measurement.tick_us = resolution_us(state, *seconds * 1e6) / 2;  // A band's floor is two ticks.
     const double mhz = summary_value(state, "nv/cold/sm_clock_rate/mean").value_or(0) / 1e6;
     if (mhz > 1 && mhz < 1e6) measurement.sm_mhz = mhz;
     return measurement;

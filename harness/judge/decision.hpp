@@ -13,7 +13,7 @@ constexpr std::size_t kProcesses = 7;
 enum class Standing {
   under,
   inside,
-  near_limit,  ///< Inside, but slower than the whole reference and within its spread of the limit.
+  near_limit,  ///< Inside, but by so little that luck or a fast clock may be why.
   excused,     ///< Beyond, but the machine may be the cause.
   beyond,
   far_beyond  ///< By more than the reference's own spread.

@@ -105,8 +105,8 @@ double overlap_us(const std::vector<Kernel>& kernels, double gpu_us) {
   return std::max(0.0, total - gpu_us);
 }
 
-std::string explain_metric(const Comparison& comparison, double gpu_lost_us, const std::vector<Kernel>& before,
-                           const std::vector<Kernel>& now) {
+std::string explain_metric(const Comparison& comparison, double gpu_lost_us,
+                           const std::vector<Kernel>& before, const std::vector<Kernel>& now) {
   const double excess_us = comparison.now_us - comparison.baseline_us;
   if (comparison.verdict != Verdict::regressed) return {};
   if (comparison.metric == Metric::transfer) {

@@ -8,12 +8,12 @@
 namespace paceline {
 namespace {
 
-
 constexpr double kLowestClock = 0.90;
 constexpr double kMostCpuWaitPercent = 20;
 /// Kinds of card differ by up to this in ways that no canary shows.
 constexpr double kUnseenKindDifference = 0.03;
 constexpr double kClockNoise = 0.015;
+constexpr double kLaunchNoise = 1.10;
 constexpr double kSlowHost = 1.25;
 
 /// How many times slower than in the reference a canary is; 1 if either lacks it.
@@ -51,7 +51,10 @@ void allow_for_clock(Leeway& leeway, const Band& band, const Measurement& proces
                      const Reference& reference) {
   if (!process.sm_mhz || !reference.sm_mhz) return;
   const double ratio = *reference.sm_mhz / *process.sm_mhz;
-  if (ratio < 1 - kClockNoise) leeway.lower_us = std::min(leeway.lower_us, band.lower_us * ratio);
+  if (ratio < 1) {
+    leeway.lower_us = std::min(leeway.lower_us, band.lower_us * ratio);
+    leeway.flattery = 1 / ratio;
+  }
   if (ratio > 1 + kClockNoise) {
     raise_limit(leeway, band.limit_us * ratio,
                 "the SM clock was " + format_number(*process.sm_mhz) + " MHz, and " +
@@ -64,7 +67,7 @@ void allow_for_clock(Leeway& leeway, const Band& band, const Measurement& proces
 void allow_for_late_launches(Leeway& leeway, const Band& band, const Measurement& process,
                              const Reference& reference) {
   const double ratio = canary_ratio(process, reference, Canary::launch);
-  if (ratio <= 1) return;
+  if (ratio <= (process.setup.timer == "cupti" ? kLaunchNoise : 1)) return;
   const double delay_us = process.canaries_us[Canary::launch].value_or(0) * (1 - 1 / ratio);
   const Number& operations = process.counts[Count::operations];
   double extra_us = 0;
@@ -130,7 +133,7 @@ bool is_host_time(const Times& times, Metric metric) {
 
 Leeway leeway_for(const Measurement& process, Metric metric, const Band& band, double host_part_us,
                   const Reference& reference, const Kinship& kinship) {
-  Leeway leeway{band.lower_us, band.limit_us, {}, true};
+  Leeway leeway{band.lower_us, band.limit_us, 1, {}, true};
   const auto allow_for = [&](Canary canary, double noise) {
     allow_for_host(leeway, host_part_us, canary, canary_ratio(process, reference, canary), noise);
   };
@@ -145,7 +148,7 @@ Leeway leeway_for(const Measurement& process, Metric metric, const Band& band, d
     // On another kind of CPU the slower canaries are the kind, and `update` may record it.
     leeway.card_only = leeway.card_only || !kinship.familiar;
   } else {
-    allow_for(Canary::launch, 1.10);
+    allow_for(Canary::launch, kLaunchNoise);
   }
   return leeway;
 }

@@ -31,6 +31,7 @@ bool is_host_time(const Times& times, Metric metric);
 struct Leeway {
   double lower_us = 0;
   double limit_us = 0;
+  double flattery = 1;    ///< How many times faster than the reference's clock this one ran.
   std::string cause;      ///< What moved the limit.
   bool card_only = true;  ///< Nothing but the kind of card moved it.
 };

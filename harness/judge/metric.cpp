@@ -52,7 +52,10 @@ Tolerance tolerance_for(Metric metric, const Measurement& process, const Policy&
 Scale plain_scale(std::vector<double> medians, const Tolerance& tolerance) {
   if (medians.empty()) medians.push_back(0);  // Work that the baseline did not have.
   Scale scale{band_of(split_into_modes(std::move(medians), tolerance.floor_us), tolerance),
-              tolerance, 0, 0, {}};
+              tolerance,
+              0,
+              0,
+              {}};
   scale.host_part_us = scale.band.limit_us;
   return scale;
 }
@@ -132,7 +135,9 @@ Standing standing_within(const Band& band, const Leeway& leeway,
   if (time_us.first > band.limit_us) return Standing::excused;
   if (time_us.second < leeway.lower_us) return Standing::under;
   const bool near = time_us.first > std::max(slowest.slowest_us * 1.0005, band.limit_us - spread);
-  return near ? Standing::near_limit : Standing::inside;
+  // A clock wanders up by 2% for a while, and can hide as much.
+  return near || time_us.first * leeway.flattery > band.limit_us ? Standing::near_limit
+                                                                 : Standing::inside;
 }
 
 Finding place(Metric metric, const Scale& scale, const std::vector<Measurement>& processes,

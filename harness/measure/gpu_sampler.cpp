@@ -35,7 +35,8 @@ class Sampler {
     if (watch_.finds_neighbour()) patience_ = 0.05;
     watch_.time_canaries();
     sample_us_ = warm_up([&] { return time_by_host(); }, [&] { return device_.now_us(); },
-                         [&] { return watch_.clock_has_stopped_rising(); }, patience_ * kWarmUpBudgetUs, out_);
+                         [&] { return watch_.clock_has_stopped_rising(); },
+                         patience_ * kWarmUpBudgetUs, out_);
     out_.timer_note = take_census();
 
     if (!sustained()) watch_.rest();

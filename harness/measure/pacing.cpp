@@ -9,7 +9,6 @@
 namespace paceline {
 namespace {
 
-
 constexpr double kRoundUs = 5e3;
 constexpr std::size_t kMostCallsInRound = 5;
 constexpr std::size_t kMostWarmUpTimesKept = 200;
@@ -35,7 +34,8 @@ std::size_t calls_within(double time_us, double call_us) {
 }
 
 double warm_up(const std::function<double()>& time_call, const std::function<double()>& now_us,
-               const std::function<bool()>& clock_is_steady, double budget_us, Measurement& measurement) {
+               const std::function<bool()>& clock_is_steady, double budget_us,
+               Measurement& measurement) {
   const Range range("warm-up");
   const auto call = [&] {
     const double time = time_call();

@@ -15,7 +15,8 @@ constexpr double kWarmUpBudgetUs = 2e6;
 /// Calls `time_call` until its times have settled and `clock_is_steady` agrees, or time runs out.
 /// Stores the first times and the outcome in `measurement`. Returns the settled time of a call.
 double warm_up(const std::function<double()>& time_call, const std::function<double()>& now_us,
-               const std::function<bool()>& clock_is_steady, double budget_us, Measurement& measurement);
+               const std::function<bool()>& clock_is_steady, double budget_us,
+               Measurement& measurement);
 
 struct SamplingGoal {
   std::size_t exact_count = 0;  ///< Zero for an automatic count.

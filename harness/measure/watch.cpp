@@ -51,7 +51,8 @@ void Watch::settle_clock() {
 }
 
 bool Watch::finds_neighbour() {
-  return out_.device.other_processes != 0.0 && device_.probe(kPauseProbeUs).longest_pause_us > kLongestFreePauseUs;
+  return out_.device.other_processes != 0.0 &&
+         device_.probe(kPauseProbeUs).longest_pause_us > kLongestFreePauseUs;
 }
 
 void Watch::time_canaries() {

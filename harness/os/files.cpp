@@ -96,7 +96,10 @@ void write_file(const Path& path, std::string_view content, Durability durabilit
   }
   const Path target = existed ? fs::canonical(path) : path;  // A symbolic link stays one.
   make_folder(target.parent_path());
-  const Path draft = target.parent_path() / (".paceline-" + std::to_string(::getpid()) + ".tmp");
+  // Whoever syncs holds a lock, and can reuse one name: that clears what a killed writer left.
+  const std::string owner =
+      durability == Durability::synced ? "update" : std::to_string(::getpid());
+  const Path draft = target.parent_path() / (".paceline-" + owner + ".tmp");
   ::unlink(draft.c_str());
   const Descriptor file(::open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
   if (!file) fail_writing(path, errno);

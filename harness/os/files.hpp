@@ -25,6 +25,7 @@ std::string read_file(const Path& path);
 std::string read_tail(const Path& path, std::size_t bytes);
 
 /// Whether a write must survive a power cut. Results can be measured again; baselines cannot.
+/// A synced write needs a lock that covers its folder.
 enum class Durability { cached, synced };
 
 /// Replaces the file in one step, and makes its folder. A failure leaves the old content.

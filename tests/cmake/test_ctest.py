@@ -1,0 +1,206 @@
+"""What CTest makes of registered suites."""
+
+import json
+
+from project import SUITE, TESTS, Project
+from support import STAND_IN, line, main, paceline
+
+MORE_TESTS = """
+PACELINE_TEST(Work, Labelled) {
+  for (const char* label : {"a b", "a_b", "a/b", "A_B", "ns::k<int,2>", "a;b", "a[0]", "µ"}) paceline::host(label).samples(5).measure([] { work(1); });
+}
+PACELINE_TEST(Work, Second) { paceline::host().samples(5).measure([] { work(2); }); }
+"""
+# Notes its start and its end, with its GPU.
+LOGGING = 'echo "start $0 $CUDA_VISIBLE_DEVICES" >> order; sleep 0.3; echo "end $0 $CUDA_VISIBLE_DEVICES" >> order; "$@"'
+
+
+class GoogleTestSuites(Project):
+    def test_a_suite_through_its_life(self):
+        self.write(SUITE, tests=TESTS + MORE_TESTS)
+        self.configure()
+        self.assertIn(
+            "could not be started",
+            self.ctest("-L", "perf", expect=8).text,
+            "an unbuilt suite must fail",
+        )
+        self.make()
+        entries = self.entries()
+        self.assertEqual(
+            sorted(entries),
+            [
+                "paceline.start",
+                "paceline.summary",
+                "s.Work.Labelled",
+                "s.Work.Second",
+                "s.Work.Small",
+            ],
+        )
+        self.assertTrue(all(each["LABELS"] == ["perf"] for each in entries.values()))
+        self.assertIn("Nothing was compared", self.ctest("-L", "perf", expect=0).text)
+
+        # A strict run leaves all that an update needs.
+        run = self.ctest("-L", "perf", expect=8, PACELINE_STRICT=1)
+        self.assertEqual((run.report["exit_code"], len(run.verdicts)), (4, 10))
+        self.tool("update", "--baselines", "baselines", "--from", self.build / "paceline", expect=0)
+        run = self.ctest("-L", "perf", expect=0, PACELINE_STRICT=1)
+        self.assertEqual(list(run.verdicts.values()), ["pass"] * 10)
+        self.assertRegex(
+            run.text, r"s\.Work\.Labelled/a;b +100 us +100 us +\+0\.0% +\+10\.0% +pass"
+        )
+
+        self.assertEqual(
+            self.ctest("-R", "Small", expect=0, PACELINE_STRICT=1).verdicts, {"Work.Small": "pass"}
+        )
+        self.assertEqual(
+            self.ctest("-R", "summary", expect=8, PACELINE_STRICT=1).verdicts,
+            {},
+            "old results are not new",
+        )
+        self.assertNotIn("Reports:", self.ctest("-R", "typo").text)
+        selected = self.tool(
+            "check",
+            "--test-dir",
+            self.build,
+            "-R",
+            r"a\[0",
+            report=self.build / "paceline/summary.json",
+            expect=0,
+        )
+        self.assertEqual(selected.verdicts, {"Work.Labelled/a[0]": "pass"})
+        self.tool("check", "--test-dir", self.build, "-R", "typo", expect=2)
+        self.assertRegex(
+            self.tool(
+                "profile", "s.Work.Labelled/µ", "--test-dir", self.build, "--dry-run", expect=0
+            ).text,
+            r"PACELINE_PROFILE=Work.Labelled/µ' ncu --clock-control none .* --gtest_filter=Work.Labelled",
+        )
+
+        # Deleted, disabled and skipped tests.
+        changed = MORE_TESTS.replace("Second", "DISABLED_Second").replace(
+            "  for (", '  GTEST_SKIP() << "not today";\n  for ('
+        )
+        (self.folder / "perf.cpp").write_text((TESTS + changed).replace("Small", "Renamed"))
+        self.make()
+        run = self.ctest("-L", "perf", expect=8, PACELINE_STRICT=1)
+        self.assertEqual(sorted(run.verdicts.values()), ["missing"] * 10 + ["new"])
+        for name, reason in [
+            ("Small", "deleted or renamed"),
+            ("Second", "disabled"),
+            ("Labelled/µ", "not today"),
+        ]:
+            self.assertIn(reason, run.cases["Work." + name]["reason"])
+        self.assertIn("rename --baselines", run.text)
+        self.update_baselines("--prune", "--accept", "gone")
+        self.ctest("-L", "perf", expect=0, PACELINE_STRICT=1)
+
+    def test_one_process_and_the_common_options(self):
+        options = 'ONE_PROCESS ARGS --gtest_filter=Work.S* TOLERANCE 30 LABELS nightly slow BASELINES "else where"'
+        self.write(SUITE.replace("HOST", "HOST " + options), tests=TESTS + MORE_TESTS)
+        self.configure("-DPACELINE_STRICT=ON")
+        self.make()
+        self.assertEqual(sorted(self.entries()["s"]["LABELS"]), ["nightly", "perf", "slow"])
+        self.ctest("-L", "perf", expect=8)
+        self.update_baselines()
+        self.assertTrue((self.folder / "else where").exists())
+        self.set_cost(120)
+        self.make()
+        self.assertEqual(
+            self.ctest("-L", "perf", expect=0).verdicts,
+            {"Work.Small": "pass", "Work.Second": "pass"},
+        )
+
+
+class CommandSuites(Project):
+    def logging_suites(self):
+        script = self.script([line("a")])[2]
+        body = "".join(
+            f'paceline_add_command(s{i} COMMAND "{STAND_IN}" "{script}" LAUNCHER sh -c [[{LOGGING}]] s{i})\n'
+            for i in range(4)
+        )
+        self.write(
+            body + f"add_test(NAME own COMMAND sh -c [[{LOGGING.replace(';', ' &&')}]] own true)"
+        )
+        self.configure()
+
+    def at_once(self):
+        """Each set of (name, GPU) that was running at some moment."""
+        running, seen = set(), []
+        for event, *who in map(str.split, (self.build / "order").read_text().splitlines()):
+            (running.add if event == "start" else running.remove)(tuple(who))
+            seen.append(set(running))
+        return seen
+
+    def test_nothing_overlaps_a_perf_test(self):
+        self.logging_suites()
+        self.ctest("-j8", expect=0)
+        self.assertEqual([len(each) for each in self.at_once()], [1, 0] * 5)
+
+    def test_a_resource_spec_puts_one_case_on_each_gpu(self):
+        self.logging_suites()
+        self.tool("resources", "--gpus", "2", "--out", "gpus.json", expect=0)
+        run = self.ctest(
+            "-L", "perf", "-j8", "--resource-spec-file", self.folder / "gpus.json", expect=0
+        )
+        self.assertEqual(len(run.report["cases"]), 4)
+        self.assertEqual({gpu for each in self.at_once() for _, gpu in each}, {"0", "1"})
+        self.assertTrue(all(len({gpu for _, gpu in each}) == len(each) for each in self.at_once()))
+        self.configure(f"-DCTEST_RESOURCE_SPEC_FILE={self.folder}/gpus.json")
+        self.assertNotIn("RUN_SERIAL", self.entries()["s0"])
+
+    def test_shards_merge(self):
+        self.logging_suites()
+        for shard in (1, 2):
+            self.ctest("-L", "perf", "-I", f"{shard},,2", PACELINE_STRICT=1)
+            (self.build / "paceline/results").rename(self.folder / f"shard{shard}")
+        self.assertIn("4 cases: 4 new", self.tool("report", "shard1", "shard2", expect=0).text)
+        self.assertIn(
+            "4 added",
+            self.tool(
+                "update", "--baselines", "baselines", "--from", "shard1", "shard2", expect=0
+            ).text,
+        )
+
+    def test_a_dropped_suite_is_missing(self):
+        script = self.script([line("a")])[2]
+        suites = [
+            f'paceline_add_command({name} COMMAND "{STAND_IN}" "{script}")\n'
+            for name in ("kept", "dropped")
+        ]
+        self.write("".join(suites))
+        self.configure()
+        self.update_baselines()
+        self.write(suites[0])
+        self.configure()
+        run = self.ctest("-L", "perf", expect=8, PACELINE_STRICT=1)
+        self.assertEqual(
+            {case["suite"]: case["verdict"] for case in run.report["cases"]},
+            {"kept": "pass", "dropped": "missing"},
+        )
+        self.ctest("-L", "perf", expect=0)
+        self.update_baselines("-R", "dropped", "--prune", "--accept", "gone")
+        self.ctest("-L", "perf", expect=0, PACELINE_STRICT=1)
+
+    def test_arguments_arrive_as_written(self):
+        (self.folder / "show.py").write_text(
+            "import json, os, sys\njson.dump([sys.argv[1:], os.environ['X']], open('seen', 'w'))"
+        )
+        arguments = r'"a b" "a;b" "[x]" "]=]" "$(id)" "\"" -- --help'
+        self.write(
+            f'paceline_add_command(s COMMAND python3 show.py {arguments} ENVIRONMENT "X=[1,2];3" WORKING_DIRECTORY "{self.folder}")'
+        )
+        self.configure()
+        for run in (
+            lambda: self.ctest("-L", "perf"),
+            lambda: self.execute(paceline(), "check", "--test-dir", self.build),
+        ):
+            self.assertIn("no measurement", run().text)
+            self.assertEqual(
+                json.loads((self.folder / "seen").read_text()),
+                [["a b", "a;b", "[x]", "]=]", "$(id)", '"', "--", "--help"], "[1,2];3"],
+            )
+            (self.folder / "seen").unlink()
+
+
+if __name__ == "__main__":
+    main()

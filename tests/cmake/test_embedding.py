@@ -1,0 +1,131 @@
+"""Each way to get Paceline into a project records a baseline and catches a slowdown."""
+
+import json
+import shutil
+import tarfile
+from pathlib import Path
+
+from project import CMAKE, OWN_MAIN, SUITE, TESTS, Project
+from support import BUILD, main
+
+GOOGLETEST_SOURCE = Path("/usr/src/googletest")
+
+
+class Installed(Project):
+    def test_a_moved_prefix_with_make(self):
+        self.write(SUITE)
+        self.catches_a_slowdown("-G", "Unix Makefiles")
+        self.update_baselines(expect=1)
+        self.set_cost(50)
+        self.assertIn("faster", self.make("--target", "update_baselines").text)
+
+    def test_a_cpack_archive_with_an_own_main_and_target(self):
+        self.execute(
+            CMAKE.with_name("cpack"),
+            "--config",
+            BUILD / "CPackConfig.cmake",
+            "-B",
+            "package",
+            expect=0,
+        )
+        with tarfile.open(next((self.folder / "package").glob("*.tar.gz"))) as archive:
+            archive.extractall(self.folder / "unpacked")
+        self.prefix = next((self.folder / "unpacked").iterdir())
+        own = "add_executable(own perf.cpp work.cpp)\ntarget_link_libraries(own Paceline::paceline)\npaceline_add_tests(s HOST TARGET own)"
+        self.write(own, tests=TESTS + OWN_MAIN)
+        self.catches_a_slowdown()
+
+    def test_several_configurations(self):
+        self.write(SUITE)
+        self.config = ("-C", "Release")
+        self.catches_a_slowdown("-G", "Ninja Multi-Config")
+        self.assertIn("unoptimized", self.update_baselines("--config", "Debug", expect=2).text)
+        self.config = ("-C", "Debug")
+        self.assertEqual(self.ctest("-L", "perf").verdicts, {"Work.Small": "incomparable"})
+        self.config = ()
+        self.assertIn("ctest -C Release", self.ctest("-L", "perf", expect=8).text)
+
+    def test_clang(self):
+        if not shutil.which("clang++"):
+            self.skipTest("clang++ is not installed")
+        self.write(SUITE)
+        self.catches_a_slowdown("-DCMAKE_CXX_COMPILER=clang++")
+
+    def test_mistakes_get_a_clear_message(self):
+        for arguments, message in [
+            (
+                "s SOURCES perf.cpp TOLERENCE 5",
+                "unknown argument TOLERENCE. Did you mean TOLERANCE?",
+            ),
+            ("s SOURCES perf.cpp LIBRARIES m ONEPROCESS", "Did you mean ONE_PROCESS?"),
+            ("s SOURCES perf.cpp LIBRARY m", "unknown argument LIBRARY."),
+            ("s SOURCE perf.cpp", "unknown argument SOURCE."),
+            ("SOURCES perf.cpp", "unknown argument perf.cpp"),
+            ("s HOST", "give SOURCES"),
+            ("s SOURCES perf.cpp TOLERANCE 5%", "TOLERANCE takes a plain number"),
+            ("s SOURCES perf.cpp TIMEOUT", "TIMEOUT needs a value"),
+            ("s TARGET absent", "not an executable target"),
+            ("../s SOURCES perf.cpp", "the suite's name"),
+            ("s SOURCES perf.cu", "needs the CUDA language"),
+        ]:
+            self.write(f"paceline_add_tests({arguments})")
+            self.assertIn(message, self.configure(expect=1).text)
+        self.write(SUITE, testing="")
+        self.assertIn("Call enable_testing()", self.configure(expect=1).text)
+
+
+class Subproject(Project):
+    def test_add_subdirectory_in_a_parent_with_its_own_dependencies(self):
+        self.copy_of_paceline()
+        # Stand-ins for a parent's vendored copies: targets of its own, over the system's files.
+        before = """
+            add_compile_options(-Wall -Wextra -Werror)
+            add_library(nlohmann_json INTERFACE)
+            add_library(nlohmann_json::nlohmann_json ALIAS nlohmann_json)
+            add_library(fmt INTERFACE)
+            target_compile_definitions(fmt INTERFACE FMT_HEADER_ONLY)
+            add_library(fmt::fmt ALIAS fmt)
+            add_subdirectory("third party/paceline" paceline)
+        """
+        after = (
+            f"add_subdirectory({GOOGLETEST_SOURCE}/googletest gtest EXCLUDE_FROM_ALL)\n"
+            if GOOGLETEST_SOURCE.exists()
+            else ""
+        )
+        self.write(
+            "set(GOOGLETEST_VERSION 1)\n"
+            + after
+            + SUITE
+            + "add_executable(plain EXCLUDE_FROM_ALL plain.cpp)",
+            get=before,
+        )
+        (self.folder / "plain.cpp").write_text("int main() {}")
+        self.catches_a_slowdown("-DCMAKE_EXPORT_COMPILE_COMMANDS=ON")
+
+        self.assertEqual(
+            sorted(self.entries()), ["paceline.start", "paceline.summary", "s.Work.Small"]
+        )
+        commands = json.loads((self.build / "compile_commands.json").read_text())
+        plain = next(each["command"] for each in commands if each["file"].endswith("plain.cpp"))
+        self.assertEqual(
+            plain.split(" -o ")[0].split()[1:], ["-O3", "-DNDEBUG", "-Wall", "-Wextra", "-Werror"]
+        )
+        link = self.execute("ninja", "-C", self.build, "-t", "commands", "s").text.splitlines()[-1]
+        self.assertNotRegex(link, "cublas|cusparse|cudart")
+        if after:
+            self.assertNotIn("/usr/lib/x86_64-linux-gnu/libgtest", link)
+
+    def test_fetch_content_from_git_without_cuda(self):
+        copy = self.copy_of_paceline()
+        for step in (["init", "-q", "-b", "main"], ["add", "."], ["commit", "-qm", "Paceline"]):
+            self.git(*step, cwd=copy)
+        fetch = f'include(FetchContent)\nFetchContent_Declare(Paceline GIT_REPOSITORY "file://{copy}" GIT_TAG main)\nFetchContent_MakeAvailable(Paceline)'
+        self.write(SUITE, get=fetch)
+        self.catches_a_slowdown("-DCMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit=ON")
+        self.write(SUITE.replace("HOST", ""), get=fetch)
+        self.make()
+        self.assertIn("built without CUDA", self.ctest("-L", "perf", expect=0).text)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,68 @@
+"""Other versions of CMake, CUDA and the compiler. .ci/run installs them and names them here."""
+
+import os
+import shutil
+from pathlib import Path
+
+from project import SUITE, Project
+from support import SOURCE, main
+
+
+class Toolchains(Project):
+    def named(self, variable):
+        if not os.environ.get(variable):
+            self.skipTest(variable + " is not set")
+        return Path(os.environ[variable])
+
+    def test_cmake_4_and_clang_as_a_subproject(self):
+        self.cmake = self.named("TEST_CMAKE_4")
+        self.write(SUITE, get=f'add_subdirectory("{self.copy_of_paceline()}" paceline)')
+        self.config = ("-C", "Release")
+        self.catches_a_slowdown("-G", "Ninja Multi-Config", "-DCMAKE_CXX_COMPILER=clang++")
+
+    def test_ctest_4_behaves_alike(self):
+        self.execute(
+            "python3",
+            Path(__file__).with_name("test_ctest.py"),
+            expect=0,
+            TEST_CMAKE=self.named("TEST_CMAKE_4"),
+        )
+
+    def test_the_example_builds_with_cuda_12(self):
+        nvcc = self.named("TEST_NVCC_12")
+        example = shutil.copytree(
+            SOURCE / "examples/saxpy", self.copy_of_paceline() / "examples/saxpy"
+        )
+        options = [
+            f"-DCMAKE_CUDA_COMPILER={nvcc}",
+            "-DCMAKE_CUDA_HOST_COMPILER=g++",
+            "-DCMAKE_DISABLE_FIND_PACKAGE_Paceline=ON",
+        ]
+        self.assertRegex(
+            self.configure("-S", example, *options).text,
+            r"Paceline: CUDA 12\.[\d.]+, timed by CUPTI",
+        )
+        self.make()
+        self.assertEqual(
+            self.ctest("-L", "perf", CUDA_VISIBLE_DEVICES="-1").verdicts,
+            {"Saxpy.Large": "unavailable"},
+        )
+
+    def test_the_examples_job_fails_without_a_gpu_after_one_retry(self):
+        if not shutil.which("nvcc"):
+            self.skipTest("nvcc is not installed")
+        example = shutil.copytree(SOURCE / "examples/saxpy", self.folder / "saxpy")
+        run = self.execute(
+            "ci/perf",
+            cwd=example,
+            expect=3,
+            CMAKE_PREFIX_PATH=self.prefix,
+            CUDA_VISIBLE_DEVICES="-1",
+        )
+        self.assertEqual(
+            run.text.count("Start 1: paceline.start") + run.text.count("Start 2: paceline.start"), 2
+        )
+
+
+if __name__ == "__main__":
+    main()

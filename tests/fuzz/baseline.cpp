@@ -1,0 +1,22 @@
+// Any text is refused, or is a baseline that can be written, read again and judged by.
+
+#include <cstdint>
+#include <cstdlib>
+
+#include "judge/history.hpp"
+#include "model/text.hpp"
+#include "os/error.hpp"
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  using namespace paceline;
+  Baseline baseline;
+  try {
+    baseline = parse_baseline(decode_text({data, data + size}), "file");
+  } catch (const Error&) {
+    return 0;
+  }
+  const std::string text = to_text(baseline);
+  if (to_text(parse_baseline(text, "written")) != text) std::abort();
+  differences(baseline, baseline, {});
+  return 0;
+}

@@ -1,0 +1,91 @@
+// A test program for test_harness.py. Its tests go wrong in every way that a user's can.
+
+#include <unistd.h>
+
+#include <clocale>
+#include <cmath>
+#include <cstdlib>
+#include <paceline/paceline.hpp>
+
+namespace {
+
+using namespace std::chrono_literals;
+
+void measure(const paceline::Meter& meter) {
+  paceline::Meter(meter).samples(3).measure([] { return std::getenv("ANY_VARIABLE"); });
+}
+
+class Fixture : public testing::Test {
+ protected:
+  int resets = 0;
+};
+
+template <class T>
+class Typed : public testing::Test {};
+using Types = testing::Types<int, float>;
+TYPED_TEST_SUITE(Typed, Types, );
+
+class Valued : public testing::TestWithParam<int> {};
+
+}  // namespace
+
+PACELINE_TEST(Good, Plain) { measure(paceline::host().bytes(8).flops(2)); }
+
+PACELINE_TEST(Good, Labels) {
+  for (const char* label :
+       {"a b", "a_b", "a/b", "A_B", "ns::k<int,2>", "a;b", "a[0]", "µ", "c:\\hello"})
+    measure(paceline::host(label));
+}
+
+PACELINE_TEST(Good, InAnyLocale) {
+  std::setlocale(LC_ALL, "");
+  measure(paceline::host().tolerance_percent(2.5));
+}
+
+PACELINE_TEST_F(Fixture, ResetsBeforeEachCall) {
+  int calls = 0;
+  const paceline::Timing timing = paceline::host().samples(9).reset([&] { ++resets; }).measure([&] {
+    EXPECT_EQ(resets, ++calls);
+  });
+  EXPECT_EQ(timing.samples, 9U);
+}
+
+TEST_F(Fixture, MixesWithPlainTests) { measure(paceline::host()); }
+TYPED_TEST(Typed, Case) { measure(paceline::host()); }
+TEST_P(Valued, Case) { measure(paceline::host()); }
+INSTANTIATE_TEST_SUITE_P(Sizes, Valued, testing::Values(1, 2));
+
+PACELINE_TEST(Limits, Stated) {
+  measure(paceline::host("ours")
+              .budget(2ms)
+              .at_most(1.5, "theirs")
+              .tolerance_percent(1)
+              .wall_tolerance_percent(20));
+  measure(paceline::host("theirs"));
+}
+
+PACELINE_TEST(Bad, Assertion) {
+  measure(paceline::host());
+  EXPECT_EQ(1 + 1, 3) << "[  SKIPPED ]";
+}
+PACELINE_TEST(Bad, Crash) { std::abort(); }
+PACELINE_TEST(Bad, Exit) { std::exit(0); }
+PACELINE_TEST(Bad, Exception) {
+  paceline::host().measure([] { throw std::runtime_error("thrown by the body"); });
+}
+PACELINE_TEST(Bad, NoMeasurement) {}
+PACELINE_TEST(Bad, Twice) {
+  measure(paceline::host());
+  measure(paceline::host());
+}
+PACELINE_TEST(Bad, UnknownLabel) { measure(paceline::host().at_most(1, "typo")); }
+PACELINE_TEST(Bad, Nan) { measure(paceline::host().flops(NAN)); }
+PACELINE_TEST(Bad, GpuOption) { measure(paceline::host().cold_cache()); }
+PACELINE_TEST(Stuck, Hang) { pause(); }
+PACELINE_TEST(Last, Survives) { measure(paceline::host()); }
+PACELINE_TEST(Skip, Itself) { GTEST_SKIP() << "not today"; }
+
+PACELINE_TEST(Gpu, EndsTheTest) {
+  measure(paceline::gpu());
+  FAIL() << "the test went on without a GPU";
+}

@@ -1,0 +1,240 @@
+"""Nothing is lost, and a file in another spelling reads the same."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+from support import Scratch, line, main, paceline
+
+SPELLINGS = {
+    "BOM": lambda value: b"\xef\xbb\xbf" + json.dumps(value).encode(),
+    "CRLF": lambda value: json.dumps(value, indent="\t").replace("\n", "\r\n").encode(),
+    "sorted keys": lambda value: json.dumps(
+        value, indent=4, sort_keys=True, ensure_ascii=False
+    ).encode(),
+    "UTF-16": lambda value: json.dumps(value, ensure_ascii=False).encode("utf-16"),
+}
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().split()[2] != "Z"
+    except OSError:
+        return False
+
+
+class Files(Scratch):
+    def setUp(self):
+        super().setUp()
+        self.record([line("µ")])
+        self.before = self.file.read_bytes()
+
+    def start(self, verb, *arguments):
+        command = [paceline(), verb, "--baselines", self.baselines, "--suite", "s", *arguments]
+        return subprocess.Popen(
+            command,
+            cwd=self.folder,
+            env=self.environment(TMPDIR=self.folder),
+            stdout=subprocess.DEVNULL,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        )
+
+    def test_other_spellings_read_the_same(self):
+        self.check("--results", "results", *self.script([line("µ", 110)]), expect=1)
+        results = next((self.folder / "results").iterdir())
+        values = {
+            self.file: self.stored(),
+            results: json.loads(results.read_text()),
+            self.folder / "one.json": line("µ", 110),
+        }
+        for name, spell in SPELLINGS.items():
+            with self.subTest(name):
+                for file, value in values.items():
+                    file.write_bytes(spell(value))
+                for source in ("results", "one.json"):
+                    self.assertEqual(self.check("--from", source).verdicts, {"µ": "regressed"})
+                self.record([line("µ")])
+                self.assertEqual(self.file.read_bytes(), spell(values[self.file]))
+
+    def test_a_broken_baseline_is_an_error_and_stays_untouched(self):
+        text = self.before.decode()
+        for broken in [
+            "",
+            text[:150],
+            text.replace("[100,", "[0,"),
+            text.replace('  "cases"', '<<<<<<< HEAD\n  "cases"'),
+            text.replace('"format": 1', '"format": 2'),
+            text.replace('"format": 1', '"format": 1, "format": 1'),
+            "[" * 100_000,
+        ]:
+            self.file.write_text(broken)
+            for run in (self.check, self.update):
+                self.assertRegex(
+                    run(*self.script([line("µ"), line("b")]), expect=2).text,
+                    r"test-gpu/s\.json:\d+: ",
+                )
+            self.assertEqual(self.file.read_text(), broken)
+
+    def test_a_huge_file_is_refused_unread(self):
+        os.truncate(self.file, 1 << 40)
+        self.assertIn("limit of 256 MB", self.check(*self.script([line("µ")]), expect=2).text)
+
+    def test_added_keys_survive_every_update(self):
+        stored = self.stored()
+        places = [
+            lambda file: file,
+            lambda file: file["cases"]["µ"],
+            lambda file: file["cases"]["µ"]["references"][0],
+            lambda file: file["cases"]["µ"]["references"][0]["origin"],
+        ]
+        for place in places:
+            place(stored)["note"] = {"by": ["a person", None]}
+        self.file.write_text(json.dumps(stored))
+        for time_us in (50, 200):
+            self.update("--accept", "why", *self.script([line("µ", time_us), line("b")]), expect=0)
+            self.assertEqual(
+                [place(self.stored())["note"] for place in places], [{"by": ["a person", None]}] * 4
+            )
+
+    def test_no_name_leaves_the_folder(self):
+        self.record([line("../../$(touch x)", device="../../`touch x`")])
+        self.tool(
+            "update",
+            "--baselines",
+            self.baselines,
+            "--suite",
+            "../s",
+            *self.script([line("a")]),
+            expect=2,
+        )
+        self.update(*self.script([line("a")]), expect=2, PACELINE_VARIANT="/../../x")
+        self.assertEqual(
+            sorted(path.name for path in self.folder.iterdir()), ["baselines", "script"]
+        )
+        self.assertEqual(
+            sorted(path.name for path in self.baselines.iterdir()), ["test-gpu", "touch-x"]
+        )
+
+    def test_a_full_disk_leaves_the_baseline_whole(self):
+        source = self.folder / "many.jsonl"
+        source.write_text("".join(json.dumps(line(str(i))) + "\n" for i in range(200)))
+        update = [
+            paceline(),
+            "update",
+            "--baselines",
+            self.baselines,
+            "--suite",
+            "s",
+            "--from",
+            source,
+        ]
+        self.assertIn(
+            "Free some space",
+            self.execute("sh", "-c", 'ulimit -f 4; exec "$@"', "sh", *update, expect=2).text,
+        )
+        self.assertEqual(
+            (self.file.read_bytes(), list(self.file.parent.iterdir())), (self.before, [self.file])
+        )
+
+    def test_a_read_only_folder_is_a_clear_error(self):
+        tool = shutil.copy(paceline(), self.folder)
+        (self.folder / "b.jsonl").write_text(json.dumps(line("b")))
+        self.folder.chmod(0o755)
+        self.file.parent.chmod(0o555)
+        run = subprocess.run(
+            [
+                tool,
+                "update",
+                "--baselines",
+                self.baselines,
+                "--suite",
+                "s",
+                "--from",
+                self.folder / "b.jsonl",
+            ],
+            user=65534 if os.getuid() == 0 else None,
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+        self.assertEqual((run.returncode, self.file.read_bytes()), (2, self.before))
+        self.assertIn("Make its folder writable", run.stdout)
+
+    def test_updates_at_once_keep_each_others_cases(self):
+        updates = [
+            self.start("update", *self.script([line(str(i))], folder=f"script{i}"))
+            for i in range(8)
+        ]
+        self.assertEqual([update.wait() for update in updates], [0] * 8)
+        self.assertEqual(sorted(self.stored()["cases"]), [*"01234567", "µ"])
+
+    def test_an_update_killed_at_any_system_call_leaves_old_or_new(self):
+        if self.execute("sh", "-c", "strace -o /dev/null true").code != 0:
+            self.skipTest("strace is not installed, or may not trace")
+        (self.folder / "b.jsonl").write_text(json.dumps(line("b")))
+        update = [
+            paceline(),
+            "update",
+            "--baselines",
+            self.baselines,
+            "--suite",
+            "s",
+            "--from",
+            "b.jsonl",
+        ]
+        outcomes = set()
+        for call in ("openat", "flock", "fchmod", "write", "fsync", "rename", "close"):
+            for nth in range(1, 200):
+                self.file.write_bytes(self.before)
+                run = self.execute(
+                    "strace",
+                    "-o",
+                    os.devnull,
+                    f"-einject={call}:signal=KILL:when={nth}",
+                    *update,
+                    TMPDIR=self.folder,
+                    ASAN_OPTIONS="detect_leaks=0",
+                )
+                if run.code == 0:
+                    break
+                outcomes.add(tuple(self.stored()["cases"]))
+        self.assertEqual(outcomes, {("µ",), ("b", "µ")})
+        self.assertEqual(list(self.file.parent.iterdir()), [self.file])
+
+    def test_no_child_outlives_an_interrupt_or_a_time_out(self):
+        pids = self.folder / "pids"
+        stubborn = [
+            "--",
+            "sh",
+            "-c",
+            "trap '' TERM INT; sleep 300 & echo $$ $! > p; mv p pids; wait",
+        ]
+        for number, options, code in [
+            (signal.SIGINT, [], -2),
+            (signal.SIGTERM, [], -15),
+            (0, ["--timeout", "2"], 2),
+        ]:
+            pids.unlink(missing_ok=True)
+            tool = self.start("update", *options, *stubborn)
+            wait_until(pids.exists)
+            os.kill(tool.pid, number)
+            self.assertEqual(tool.wait(), code)
+            wait_until(lambda: not any(map(is_running, pids.read_text().split())))
+            self.assertEqual(
+                (self.file.read_bytes(), list(self.folder.glob("paceline-*"))), (self.before, [])
+            )
+
+
+if __name__ == "__main__":
+    main()

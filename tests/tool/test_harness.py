@@ -1,0 +1,113 @@
+"""A real test program under the tool."""
+
+import subprocess
+
+from support import BUILD, Scratch, main
+
+CASES = BUILD / "tests/host_cases"
+
+
+class Harness(Scratch):
+    def run_tests(self, tests, *options, **environment):
+        return self.check(*options, "--", CASES, f"--gtest_filter={tests}", **environment)
+
+    def test_every_kind_of_test_and_label_is_its_own_case(self):
+        run = self.run_tests("Good.Plain:Good.Labels:Fixture.*:Typed/*:Sizes/*", "--host")
+        labels = ["a b", "a_b", "a/b", "A_B", "ns::k<int,2>", "a;b", "a[0]", "µ", "c:\\hello"]
+        names = [
+            "Good.Plain",
+            "Fixture.ResetsBeforeEachCall",
+            "Fixture.MixesWithPlainTests",
+            "Typed/0.Case",
+            "Typed/1.Case",
+            "Sizes/Valued.Case/0",
+            "Sizes/Valued.Case/1",
+            *("Good.Labels/" + label for label in labels),
+        ]
+        self.assertEqual(run.verdicts, dict.fromkeys(names, "new"))
+
+    def test_each_fault_is_a_clear_error_and_later_tests_still_run(self):
+        run = self.run_tests("Good.Plain:Bad.*:Last.*:Skip.*", "--host")
+        causes = {
+            "Assertion": "assertion failed at",
+            "Crash": "crashed with signal 6",
+            "Exit": "ended the process",
+            "Exception": "thrown by the body",
+            "NoMeasurement": "never called measure()",
+            "Twice": "measured twice",
+            "UnknownLabel": "Bad.UnknownLabel/typo",
+            "Nan": "flops() takes",
+            "GpuOption": "cold_cache() is about the GPU",
+        }
+        others = {"Good.Plain": "new", "Last.Survives": "new", "Skip.Itself": "skipped"}
+        self.assertEqual(
+            (run.code, run.verdicts), (2, {"Bad." + name: "error" for name in causes} | others)
+        )
+        for name, cause in causes.items():
+            self.assertIn(cause, run.cases["Bad." + name]["reason"])
+
+    def test_a_hang_is_that_tests_error(self):
+        run = self.run_tests("Stuck.*:Last.*", "--host", "--timeout", "5")
+        self.assertEqual(run.verdicts, {"Stuck.Hang": "error", "Last.Survives": "new"})
+        self.assertIn("timed out after 5 s", run.text)
+
+    def test_a_filter_that_matches_nothing_fails(self):
+        self.assertIn("no measurement", self.run_tests("Typo", "--host", expect=2).text)
+
+    def test_without_a_gpu_cases_are_unavailable_and_strict_fails(self):
+        for options, tests in [(["--gpu"], "Bad.Crash"), ([], "Gpu.*")]:
+            run = self.run_tests(tests, *options, expect=77, CUDA_VISIBLE_DEVICES="-1")
+            self.assertEqual(list(run.verdicts.values()), ["unavailable"])
+            self.run_tests(tests, *options, expect=3, CUDA_VISIBLE_DEVICES="-1", PACELINE_STRICT=1)
+
+    def test_limits_reach_the_protocol(self):
+        lines = self.measure(CASES, "Limits.*", PACELINE_HOST=1)
+        limits = lines["Limits.Stated/ours"]["limits"]
+        ratio = {
+            "ratio": 1.5,
+            "case": "Limits.Stated/theirs",
+            "time_us": sorted(lines["Limits.Stated/theirs"]["wall_us"])[1],
+        }
+        self.assertEqual(
+            limits,
+            {
+                "tolerance_percent": 1,
+                "wall_tolerance_percent": 20,
+                "budget_us": 2000,
+                "at_most": [ratio],
+            },
+        )
+
+    def test_only_the_wanted_tests_run(self):
+        wanted = self.folder / "wanted"
+        wanted.write_text("Limits.Stated/ours\nSizes/Valued.Case/1\n")
+        lines = self.measure(CASES, PACELINE_CASES=wanted, PACELINE_HOST=1)
+        self.assertEqual(
+            sorted(lines), ["Limits.Stated/ours", "Limits.Stated/theirs", "Sizes/Valued.Case/1"]
+        )
+
+    def test_run_by_hand_it_prints_times_and_judges_nothing(self):
+        run = self.execute(CASES, "--gtest_filter=Good.Plain", expect=0, PACELINE_HOST=1)
+        self.assertRegex(run.text, r"Good.Plain  wall \S+ .s, \S+ GB/s, \S+ GFLOP/s, 3 samples")
+
+    def test_a_german_locale_changes_no_number(self):
+        made = subprocess.run(
+            ["sh", "-c", 'localedef -i de_DE -f UTF-8 "$0"', self.folder / "de_DE.UTF-8"],
+            capture_output=True,
+            check=False,
+        )
+        if made.returncode != 0:
+            self.skipTest("the locales package is not installed")
+        german = {"LOCPATH": self.folder, "LC_ALL": "de_DE.UTF-8", "PACELINE_HOST": 1}
+        self.assertEqual(self.execute("printf", "%.1f", "2", **german).text, "2,0")
+        self.assertEqual(
+            self.measure(CASES, "Good.InAnyLocale", **german)["Good.InAnyLocale"]["limits"],
+            {"tolerance_percent": 2.5},
+        )
+        self.assertEqual(
+            self.run_tests("Good.InAnyLocale", **german).verdicts, {"Good.InAnyLocale": "new"}
+        )
+
+
+if __name__ == "__main__":
+    main()

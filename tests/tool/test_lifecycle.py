@@ -1,0 +1,220 @@
+"""The life of a baseline. docs/baselines.md has the same recipes for users."""
+
+import json
+import shutil
+
+from support import CANARIES, Scratch, line, main
+
+
+class Lifecycle(Scratch):
+    def follow(self, run, lead):
+        """Runs the command that a report printed."""
+        command = next(text for text in run.text.splitlines() if lead in text).split(": ", 1)[1]
+        self.execute("sh", "-c", command, expect=0)
+
+    def test_noise_leaves_the_file_byte_for_byte(self):
+        self.record([line("a", 100)], [line("a", 100.4)])
+        before = self.file.read_bytes()
+        self.assertIn("1 unchanged", self.record([line("a", 101.7)], [line("a", 99)]).text)
+        self.assertEqual(self.file.read_bytes(), before)
+
+    def test_a_slowdown_keeps_failing_until_it_is_accepted(self):
+        self.record([line("a $(b) 'c'"), line("a")])
+        slow = self.script([line("a $(b) 'c'", 105), line("a", 105)])
+        for _ in range(3):
+            self.assertIn("--accept", self.update(*slow, expect=1).text)
+        self.update("--accept", " ", *slow, expect=2)
+        self.follow(self.check("-R", "b", *slow, expect=1), "If this is intended")
+        self.assertEqual(self.check(*slow).verdicts, {"a $(b) 'c'": "pass", "a": "regressed"})
+        self.assertEqual(self.stored()["cases"]["a $(b) 'c'"]["accepted"][0]["reason"], "why")
+
+    def test_a_gain_is_reported_until_it_is_locked_in(self):
+        self.record([line("a")])
+        fast = self.script([line("a", 50)])
+        self.assertEqual(self.check(*fast).verdicts, {"a": "faster"})
+        self.follow(self.check(*fast), "To lock the gain in")
+        self.assertEqual(self.check(*self.script([line("a")])).verdicts, {"a": "regressed"})
+
+    def test_a_contributor_needs_no_gpu(self):
+        self.record([line("a"), line("kept")])
+        self.check(
+            "--strict",
+            "--results",
+            "ci/results",
+            *self.script([line("a", 110), line("b"), line("kept")]),
+            expect=1,
+        )
+        shutil.rmtree(self.folder / "script")
+        self.tool("update", "--baselines", "baselines", "--from", "ci", "--accept", "why", expect=0)
+        times = {
+            name: entry["references"][0]["gpu_us"] for name, entry in self.stored()["cases"].items()
+        }
+        self.assertEqual(times, {"a": [110] * 7, "b": [100] * 7, "kept": [100] * 7})
+
+    def test_results_of_many_machines_merge(self):
+        cards = [
+            ("H100", 100, CANARIES),
+            ("H200", 49, CANARIES),
+            ("H200", 54, CANARIES | {"random": 68}),
+        ]
+        for i, (device, time, canaries) in enumerate(cards):
+            self.check(
+                "--strict",
+                "--results",
+                f"fleet/{i}",
+                *self.script([line("a", time, device, canaries_us=canaries)]),
+                expect=4,
+            )
+        self.update("--from", "fleet", expect=0)
+        for device, time, canaries in cards:
+            self.check(
+                "--strict", *self.script([line("a", time, device, canaries_us=canaries)]), expect=0
+            )
+            self.check(
+                *self.script([line("a", time * 1.05, device, canaries_us=canaries)]), expect=1
+            )
+        self.assertIn("s.a on H200", self.tool("report", "fleet", expect=0).text)
+
+    def test_a_renamed_case_keeps_its_baseline_on_every_device(self):
+        for device in ("Test GPU", "Other GPU"):
+            self.record([line("saxpy", device=device), line("other", device=device)])
+        run = self.check("--strict", *self.script([line("saxpy/n=1"), line("other")]), expect=4)
+        self.assertEqual(run.verdicts, {"saxpy": "missing", "saxpy/n=1": "new", "other": "pass"})
+        self.follow(run, "If it was renamed")
+        for device in ("Test GPU", "Other GPU"):
+            self.check(
+                "--strict",
+                *self.script([line("saxpy/n=1", device=device), line("other", device=device)]),
+                expect=0,
+            )
+
+    def test_rename_takes_a_test_or_a_suite_and_overwrites_nothing(self):
+        self.record([line("T.a/x"), line("T.a/y"), line("T.ab")])
+        self.commit()
+        self.assertIn(
+            "has a baseline already", self.tool("rename", "s.T.a/x", "s.T.ab", expect=2).text
+        )
+        self.tool("rename", "s.typo", "s.other", expect=2)
+        self.tool("rename", "s", "../outside", expect=2)
+        self.tool("rename", "--suite", "s", "T.a", "T.c", expect=0)
+        self.tool("rename", "s", "t", expect=0)
+        self.assertEqual([file.name for file in self.file.parent.iterdir()], ["t.json"])
+        self.assertEqual(
+            list(json.loads(self.file.with_stem("t").read_text())["cases"]),
+            ["T.ab", "T.c/x", "T.c/y"],
+        )
+        self.assertIn("No case left its band", self.tool("diff", "HEAD", expect=0).text)
+
+    def test_prune_refresh_and_dry_run(self):
+        self.record([line("a", toolkit="12.8"), line("gone")])
+        before = self.file.read_bytes()
+        now = self.script([line("a", 102, toolkit="13.0")])
+        self.assertIn("missing", self.update(*now, expect=0).text)
+        for flag in ("--prune", "--refresh"):
+            self.update(flag, *now, expect=1)
+            self.assertIn(
+                "Would write",
+                self.update(flag, "--accept", "why", "--dry-run", *now, expect=0).text,
+            )
+        self.assertEqual(self.file.read_bytes(), before)
+        self.update("--prune", "--refresh", "--accept", "CUDA 13", *now, expect=0)
+        self.assertEqual(list(self.stored()["cases"]), ["a"])
+        self.assertEqual(self.stored()["cases"]["a"]["references"][0]["origin"]["toolkit"], "13.0")
+
+    def test_only_new_leaves_what_has_a_baseline(self):
+        self.record([line("a")])
+        self.update("--only-new", *self.script([line("a", 50), line("b")]), expect=0)
+        self.assertEqual(
+            self.check(*self.script([line("a"), line("b")])).verdicts, {"a": "pass", "b": "pass"}
+        )
+
+    def test_a_variant_never_falls_back(self):
+        self.record([line("a")])
+        slow = self.script([line("a", 150)])
+        self.assertEqual(self.check(*slow, PACELINE_VARIANT="cuda12").verdicts, {"a": "new"})
+        self.update(*slow, expect=0, PACELINE_VARIANT="cuda12")
+        self.assertTrue((self.baselines / "test-gpu+cuda12/s.json").exists())
+        self.check(*slow, expect=1)
+
+    def test_a_disturbed_or_failing_process_is_not_recorded(self):
+        self.assertIn(
+            "GPU is shared",
+            self.update(*self.script([line("a", longest_pause_us=1350)]), expect=3).text,
+        )
+        self.update("--", "sh", "-c", '"$@"; exit 1', "sh", *self.script([line("a")])[1:], expect=2)
+        self.assertFalse(self.file.exists())
+
+    def test_merged_branches_conflict_or_keep_each_name_with_its_numbers(self):
+        base = {"a": 100, "c": 100, "d": 100}
+        self.record([line(*each) for each in base.items()])
+        self.commit()
+        changes = [{"b": 100}, {"bb": 100}, {"a": 50}, {"c": 60}, {"d": 70}, {"e": 100}]
+        for i, change in enumerate(changes):
+            self.git("checkout", "-q", "-b", f"b{i}", "main")
+            self.record([line(*each) for each in (base | change).items()])
+            self.commit(str(i))
+        clean = 0
+        for i, j in ((i, j) for i in range(len(changes)) for j in range(i)):
+            self.git("checkout", "-qf", "--detach", f"b{i}")
+            if self.git("merge", "--no-edit", f"b{j}", expect=None).code == 0:
+                clean += 1
+                times = {
+                    name: entry["references"][0]["gpu_us"][0]
+                    for name, entry in self.stored()["cases"].items()
+                }
+                self.assertEqual(times, base | changes[i] | changes[j])
+        self.assertGreater(clean, 5)
+
+
+class Release(Scratch):
+    def setUp(self):
+        super().setUp()
+        self.record([line("a"), line("b")])
+        self.commit()
+        self.git("tag", "v1.0")
+
+    def test_small_accepted_slowdowns_add_up(self):
+        for step in (1, 2, 3):
+            now = self.script([line("a", 100 * 1.04**step), line("b", 50)])
+            self.update("--accept", f"reason {step}", *now, expect=0)
+        self.check(*now, expect=0)
+        run = self.check("--against", "v1.0", *now, expect=1)
+        notes = self.tool("diff", "v1.0", expect=0).text
+        for step in (1, 2, 3):
+            self.assertIn(f"(+4.0%): reason {step}", run.text)
+        self.assertIn(
+            "| s.a | Test GPU | 100 us | 113 us | +12.5% | slower | reason 1; reason 2; reason 3 |",
+            notes,
+        )
+        self.assertIn("| s.b | Test GPU | 100 us | 50.0 us | -50.0% | faster |", notes)
+
+    def test_the_guard_follows_renames_and_prunes(self):
+        self.tool("rename", "s.a", "s.c", expect=0)
+        self.update("--prune", "--accept", "obsolete", *self.script([line("c")]), expect=0)
+        self.assertEqual(
+            self.check("--against", "v1.0", *self.script([line("c", 110)])).verdicts,
+            {"c": "regressed"},
+        )
+        self.assertIn("| removed | obsolete |", self.tool("diff", "v1.0", expect=0).text)
+
+    def test_edits_by_hand_are_caught(self):
+        for edit in (
+            lambda cases: cases.pop("a"),
+            lambda cases: cases["a"]["references"][0].update(gpu_us=[120] * 7),
+        ):
+            self.git("checkout", "baselines")
+            stored = self.stored()
+            edit(stored["cases"])
+            self.file.write_text(json.dumps(stored))
+            self.assertIn("NO STORED REASON", self.tool("diff", "v1.0", expect=1).text)
+        shutil.rmtree(self.baselines)
+        self.tool("diff", "v1.0", expect=1)
+
+    def test_an_unknown_revision_is_an_error(self):
+        self.assertIn("knows no commit", self.tool("diff", "v9", expect=2).text)
+        self.check("--against=--output=x", *self.script([line("a")]), expect=2)
+        self.assertEqual(self.attempts(), [])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,166 @@
+"""Each report, read back by a parser of its format."""
+
+import csv
+import html
+import json
+import os
+import pty
+import re
+import shutil
+import subprocess
+import unittest
+from xml.etree import ElementTree
+
+from support import CANARIES, Scratch, line, main, paceline
+
+NAMES = [
+    "</script><script>document.title='broken'</script>",
+    "a|b",
+    '"it\'s"',
+    "=1+1",
+    "/*data*/ µ",
+]
+KERNEL = {"name": "k<img src=x>", "launches": 1, "time_us": 100, "registers": 32}
+
+
+def lines(time, registers):
+    kernels = [KERNEL | {"time_us": time, "registers": registers}]
+    return [
+        line(
+            name,
+            time,
+            kernels=kernels,
+            warmup_us=[900],
+            sm_mhz=1980,
+            canaries_us=CANARIES,
+            bytes=1e8,
+        )
+        for name in NAMES
+    ] + [line("fine")]
+
+
+class Reports(Scratch):
+    def setUp(self):
+        super().setUp()
+        self.record(lines(100, 32))
+        self.commit("First <b>baseline</b>")
+        self.check("--results", "results", *self.script([*lines(110, 64), line("fresh")]), expect=1)
+        self.table = self.tool(
+            "report", "results", "--out", "out", expect=0, GITHUB_STEP_SUMMARY="step.md"
+        ).text
+        self.out = self.folder / "out"
+
+    def test_the_table_has_the_worst_first(self):
+        rows = self.table.splitlines()
+        self.assertRegex(rows[1], r"110 us +100 us +\+10.0% +\+3.0% +909 GB/s +regressed$")
+        self.assertRegex(rows[7], r"^s.fine .* pass$")
+        self.assertIn("1 of 7 cases was not gated", self.table)
+
+    def test_colour_is_for_terminals_without_no_color(self):
+        def on_terminal(**environment):
+            ours, theirs = pty.openpty()
+            with subprocess.Popen(
+                [paceline(), "report", self.folder / "results"],
+                stdout=theirs,
+                env=self.environment(TERM="xterm", **environment),
+            ):
+                text = b""
+                while b"not gated" not in text:
+                    text += os.read(ours, 4096)
+            os.close(ours)
+            os.close(theirs)
+            return text
+
+        self.assertIn(b"\x1b[31m", on_terminal())
+        self.assertNotIn(b"\x1b", on_terminal(NO_COLOR=1))
+        self.assertNotIn("\x1b", self.table)
+
+    def test_markdown(self):
+        text = (self.out / "report.md").read_text()
+        self.assertEqual((self.folder / "step.md").read_text().strip(), text.strip())
+        self.assertNotIn("<", text)
+        self.assertEqual(
+            {len(re.split(r"(?<!\\)\|", row)) for row in text.splitlines() if row.startswith("|")},
+            {9},
+        )
+
+    def test_junit(self):
+        root = ElementTree.parse(self.out / "junit.xml").getroot()
+        self.assertEqual(
+            [root.get(key) for key in ("tests", "failures", "skipped")], ["7", "5", "1"]
+        )
+        failures = {
+            case.get("name"): case.find("failure").get("message")
+            for case in root.iter("testcase")
+            if case.find("failure") is not None
+        }
+        self.assertEqual(sorted(failures), sorted(NAMES))
+        self.assertTrue(failures["a|b"].startswith("regressed: gpu 110 us"))
+
+    def test_dashboards(self):
+        bencher = json.loads((self.out / "bencher.json").read_text())
+        self.assertEqual(
+            bencher["s." + NAMES[0]],
+            {"latency": {"value": 110_000, "lower_value": 110_000, "upper_value": 110_000}},
+        )
+        with (self.out / "results.csv").open() as file:
+            rows = {row["case"]: row for row in csv.DictReader(file)}
+        self.assertEqual(set(rows), {*NAMES, "'=1+1", "fine", "fresh"} - {"=1+1"})
+        self.assertEqual((rows["a|b"]["time_us"], rows["a|b"]["limit_us"]), ("110", "103"))
+        tags = [
+            ElementTree.fromstring(row)
+            for row in self.check("--cdash", "--from", "results").text.splitlines()
+            if row.startswith("<CTest")
+        ]
+        self.assertIn((NAMES[0] + " (us)", "110"), [(tag.get("name"), tag.text) for tag in tags])
+
+    def render(self, address):
+        run = subprocess.run(
+            [
+                "chromium",
+                "--headless",
+                "--no-sandbox",
+                "--disable-background-networking",
+                f"--user-data-dir={self.folder}/profile",
+                "--dump-dom",
+                address,
+            ],
+            capture_output=True,
+            text=True,
+            timeout=300,
+            check=True,
+        )
+        return re.sub(r"<script.*?</script>", "", run.stdout, flags=re.DOTALL)
+
+    @unittest.skipUnless(shutil.which("chromium"), "Chromium is not installed")
+    def test_the_page_draws_every_part_and_keeps_names_as_text(self):
+        page = self.render((self.out / "report.html").as_uri() + "#all")
+        self.assertIn("<title>Paceline report</title>", page)
+        for name in NAMES:
+            self.assertIn(f"<span>s.{html.escape(name, quote=False)}</span>", page)
+        self.assertNotIn("<img", page)
+        self.assertNotIn("NaN", page)
+        self.assertEqual(
+            [
+                page.count(f'aria-label="{label}')
+                for label in ("Every sample", "Histogram", "This run", "The baseline's")
+            ],
+            [7, 7, 7, 6],
+        )
+        self.assertIn("32 → 64", page)
+        self.assertIn("First &lt;b&gt;baseline", page)
+
+    @unittest.skipUnless(shutil.which("chromium"), "Chromium is not installed")
+    def test_a_thousand_cases_are_drawn_only_when_opened(self):
+        self.check(
+            "--results",
+            "many",
+            *self.script([line(f"case {i}", device="Other") for i in range(1000)]),
+        )
+        self.tool("report", "many", "--out", "out", expect=0)
+        page = self.render((self.out / "report.html").as_uri())
+        self.assertEqual((page.count("<details"), page.count('class="detail"')), (1000, 1))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,145 @@
+#include <random>
+
+#include "builders.hpp"
+
+namespace paceline {
+namespace {
+
+class Property : public testing::TestWithParam<unsigned> {
+ protected:
+  double between(double low, double high) {
+    return low + (high - low) * static_cast<double>(random_()) / 0x1p32;
+  }
+  bool chance(double share) { return between(0, 1) < share; }
+
+  std::string any_text() {
+    static const std::vector<std::string> pieces{"a",    " ", "\"", "\\", "/", "\n",
+                                                 "\x01", "µ", "<",  "{",  "😀", "c:\\hello"};
+    std::string text = "n";
+    while (chance(0.8)) text += pieces[random_() % pieces.size()];
+    return text;
+  }
+
+  /// Seven processes around a time, with noise, and at times a second mode or a disturbance.
+  std::vector<Measurement> any_run(double around_us) {
+    const double noise = between(0, 0.04);
+    const double slow_share = chance(0.2) ? 0.5 : 0;
+    const bool other_kind = chance(0.2);
+    const double operations = chance(0.2) ? 2 : 1;
+    std::vector<Measurement> run;
+    while (run.size() < kProcesses) {
+      run.push_back(
+          process(around_us * between(1 - noise, 1 + noise) * (chance(slow_share) ? 1.5 : 1)));
+      run.back().counts[Count::operations] = operations;
+      run.back().canaries_us[Canary::launch] = between(4.5, 6);
+      if (other_kind) slow_kind(run.back());
+    }
+    if (chance(0.2)) share_gpu(run[random_() % kProcesses]);
+    return run;
+  }
+
+ private:
+  std::mt19937 random_{GetParam()};
+};
+
+/// Lower is worse.
+Verdict rank(Verdict verdict) { return verdict == Verdict::faster ? Verdict::skipped : verdict; }
+
+std::string text_of(const Entry& entry) { return to_text(Baseline{"gpu", {{"a", entry}}, {}, {}}); }
+
+TEST_P(Property, ReadingWhatWasWrittenGivesItBack) {
+  Baseline baseline;
+  baseline.device = any_text();
+  for (int i = 0; i < 30; ++i) {
+    Entry& entry = baseline.cases[any_text()] = recorded(any_run(std::exp(between(-5, 15))));
+    entry.accepted.push_back(
+        {any_text(), {}, {}, between(1, 2), {}, {{"note", "[1,{\"a\":null}]"}}});
+  }
+  const Baseline read = parse_baseline(to_text(baseline), "file");
+  EXPECT_EQ(to_text(read), to_text(baseline));
+  for (const auto& [name, entry] : baseline.cases) {
+    EXPECT_EQ(read.cases.at(name).references[0].medians_us.values,
+              entry.references[0].medians_us.values);
+    EXPECT_EQ(read.cases.at(name).accepted[0].reason, entry.accepted[0].reason);
+  }
+
+  Measurement line = process(between(1e-3, 1e9));
+  line.name = any_text();
+  const Measurement again = parse_lines(to_line(line), "file").at(0);
+  EXPECT_EQ(again.name, line.name);
+  EXPECT_EQ(again.samples_us.values, line.samples_us.values);
+  EXPECT_EQ(to_line(again), to_line(line));
+}
+
+TEST_P(Property, UpdatingTwiceIsUpdatingOnce) {
+  for (int i = 0; i < 200; ++i) {
+    const Entry before = recorded(any_run(100));
+    const std::vector<Measurement> run = any_run(between(80, 125));
+    UpdateRules rules;
+    rules.accept = chance(0.5) ? "why" : "";
+    rules.refresh = chance(0.2);
+    const Entry once = plan_update(run, &before, rules).entry.value_or(before);
+    ASSERT_EQ(text_of(plan_update(run, &once, rules).entry.value_or(once)), text_of(once))
+        << "from " << text_of(before);
+  }
+}
+
+TEST_P(Property, SlowerSamplesNeverGetABetterVerdict) {
+  for (int i = 0; i < 100; ++i) {
+    const Entry entry = recorded(any_run(100));
+    std::vector<Measurement> run = any_run(80);
+    const Policy policy{{}, chance(0.5) ? Sequence::given : Sequence::confirming};
+    Verdict last = Verdict::faster;
+
+    for (int step = 0; step < 30; ++step) {
+      const Verdict verdict = judge(run, &entry, policy).result.verdict;
+      ASSERT_LE(rank(verdict), rank(last)) << "trial " << i << ", step " << step;
+      last = verdict;
+      for (Measurement& each : run) {
+        const double more_us = 0.03 * each.samples_us[Metric::gpu][0];
+        each.samples_us[Metric::gpu][0] += more_us;
+        each.samples_us[Metric::wall][0] += more_us;
+      }
+    }
+  }
+}
+
+// How many processes a check takes depends on its first, so this holds for a case with one mode.
+TEST_P(Property, ASlowerCaseNeverGetsABetterVerdictFromACheck) {
+  for (int i = 0; i < 100; ++i) {
+    std::vector<double> noise(2 * kProcesses);
+    std::generate(noise.begin(), noise.end(), [&] { return between(0.985, 1.015); });
+    const auto run = [&](double time_us, std::size_t first) {
+      std::vector<double> times(kProcesses);
+      std::generate(times.begin(), times.end(), [&] { return time_us * noise[first++]; });
+      return seven(times);
+    };
+    const Entry entry = recorded(run(100, 0));
+    Verdict last = Verdict::faster;
+    for (int tenths = 930; tenths < 1080; tenths += 5) {
+      const Verdict verdict = check(run(tenths / 10.0, kProcesses), &entry).verdict;
+      ASSERT_LE(rank(verdict), rank(last)) << "trial " << i << " at " << tenths;
+      last = verdict;
+    }
+    EXPECT_EQ(last, Verdict::regressed);
+  }
+}
+
+TEST_P(Property, NoPlainUpdateRaisesALimit) {
+  const auto limit = [](const Entry& entry) {
+    return judge(seven({100}), &entry, {}).result.comparisons;
+  };
+  Entry entry = recorded(seven({100}));
+  for (int i = 0; i < 100; ++i) {
+    std::vector<Measurement> run = any_run(between(100, 110));
+    for (Measurement& each : run) each.canaries_us = process(1).canaries_us;
+    entry = plan_update(run, &entry, {}).entry.value_or(entry);
+    for (const Comparison& each : limit(entry))
+      ASSERT_LE(each.limit_us, each.metric == Metric::gpu ? 103 : 140);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Seeds, Property, testing::Range(1U, 6U));
+
+}  // namespace
+}  // namespace paceline

@@ -1,0 +1,188 @@
+#include <cmath>
+
+#include "builders.hpp"
+#include "fake_device.hpp"
+#include "measure/gpu_sampler.hpp"
+#include "measure/host_sampler.hpp"
+#include "model/statistics.hpp"
+#include "os/files.hpp"
+
+namespace paceline {
+namespace {
+
+class Sampling : public testing::Test {
+ protected:
+  Measurement sample(const std::function<void()>& body) {
+    Measurement measurement;
+    sample_gpu(device, options, detail::Repeater<const std::function<void()>&>{body}, measurement);
+    return measurement;
+  }
+  Measurement sample(double kernel_us) {
+    return sample([&] { device.launch(kernel_us); });
+  }
+
+  static double slowest(const Measurement& measurement, Metric metric) {
+    return *std::max_element(measurement.samples_us[metric].begin(),
+                             measurement.samples_us[metric].end());
+  }
+
+  FakeDevice device;
+  detail::Options options;
+};
+
+TEST_F(Sampling, ABodyNeedsNoSynchronization) {
+  const Measurement line = sample([&] {
+    for (int i = 0; i < 50; ++i) device.launch(10);
+  });
+  EXPECT_EQ(line.setup.timer, "cupti");
+  EXPECT_EQ(main_time_us(line), 500);
+  EXPECT_EQ(line.counts[Count::launches], 50);
+  EXPECT_EQ(line.kernels.at(0).local_bytes, 256);
+}
+
+TEST_F(Sampling, WarmUpLastsUntilTimesHaveSettledAndNoLonger) {
+  const Measurement line =
+      sample([&] { device.launch(100 + 120'000 * std::pow(0.7, device.launches)); });
+  EXPECT_GT(line.warmup_us.at(0), 120'000);
+  EXPECT_LT(line.warmup_us.size(), 60U);
+  EXPECT_LT(slowest(line, Metric::gpu), 101);
+  EXPECT_FALSE(line.unsteady);
+}
+
+TEST_F(Sampling, TimesThatNeverSettleAreReported) {
+  EXPECT_TRUE(
+      sample([&] { device.launch(1e5 * std::pow(1.1, std::min(device.launches, 30))); }).unsteady);
+}
+
+TEST_F(Sampling, AnIdleCardIsGivenTimeToRampUp) {
+  device.clock_mhz = [](double now_us) { return std::min(1980.0, 300 + now_us / 500); };
+  const Measurement line =
+      sample([&] { device.launch(100 * 1980 / device.clock_mhz(device.now_us())); });
+  EXPECT_LT(main_time_us(line), 103);
+}
+
+TEST_F(Sampling, ALockedClockIsWaitedForOnce) {
+  device.clock_mhz = [](double) { return 1410; };
+  EXPECT_EQ(sample(10).best_sm_mhz, 1410);
+  const double start = device.now_us();
+  sample(10);
+  EXPECT_LT(device.now_us() - start, 20'000);
+}
+
+TEST_F(Sampling, ThrottlingThroughoutStillGivesSamples) {
+  device.clock_mhz = [&](double) { return device.launches == 0 ? 1980 : 1300; };
+  device.throttle_reason = "temperature";
+  const Measurement line = sample(100);
+  EXPECT_GE(line.samples_us[Metric::gpu].size(), 5U);
+  EXPECT_EQ(std::tuple(line.sm_mhz, line.best_sm_mhz, line.throttle),
+            std::tuple(1300, 1980, "temperature"));
+}
+
+TEST_F(Sampling, BurstsMeasureBeforeThePowerLimitAndSustainedAfterIt) {
+  const std::string text = os::read_file(TEST_DATA "/h200-sustained-gemm.json");
+  const json::Document recording(text, {});
+  const auto at_ms = recording.root().at("at_ms").items();
+  const auto time_us = recording.root().at("us_per_launch").items();
+  const auto replay = [&] {
+    const double start = device.now_us();
+    std::size_t at = 1;  // The first holds the first call.
+    return sample([&] {
+      while (at + 1 < at_ms.size() &&
+             at_ms[at].number() - at_ms[1].number() < (device.now_us() - start) / 1e3)
+        ++at;
+      device.launch(time_us[at].number());
+    });
+  };
+  EXPECT_NEAR(main_time_us(replay()), 174.4, 1);
+  options.sustained_us = {true, 2e5};
+  EXPECT_NEAR(main_time_us(replay()), 195, 2.5);
+}
+
+TEST_F(Sampling, TheCountFollowsNoiseAndLength) {
+  const auto count = [](const Measurement& line) { return line.samples_us[Metric::gpu].size(); };
+  EXPECT_EQ(count(sample(10)), 30U);
+  EXPECT_EQ(count(sample(1e6)), 3U);
+  EXPECT_GT(count(sample([&] { device.launch(100 + device.launches * 7 % 11); })), 100U);
+  options.samples = {true, 77};
+  EXPECT_EQ(count(sample(500)), 77U);
+}
+
+TEST_F(Sampling, ResetAndEvictionPrecedeEveryCallUntimed) {
+  int calls = 0;
+  options.cold_cache = true;
+  options.reset = [&](CUstream_st*, std::size_t) { device.launch(1000); };
+  const Measurement line = sample([&] {
+    EXPECT_EQ(device.evictions, ++calls);
+    device.launch(10);
+  });
+  EXPECT_EQ(slowest(line, Metric::gpu), 10);
+  EXPECT_LT(slowest(line, Metric::wall), 30);
+}
+
+TEST_F(Sampling, AMissingRecordNeverMakesASampleFaster) {
+  device.spoil = [](Trace& trace) {
+    if (trace.activities.size() > 50) trace.activities.erase(trace.activities.end() - 2);
+  };
+  const Measurement line = sample([&] { device.launch(10), device.launch(10); });
+  EXPECT_EQ(line.samples_us[Metric::gpu],
+            std::vector<double>(line.samples_us[Metric::gpu].size(), 20));
+  EXPECT_GE(line.invalid_samples, 1);
+}
+
+TEST_F(Sampling, WhatCuptiCannotSeeIsTimedByEventsWithTheCause) {
+  const auto note = [&] {
+    const Measurement line = sample(100);
+    EXPECT_EQ(line.setup.timer, "events");
+    EXPECT_EQ(main_time_us(line), 104);
+    return line.timer_note;
+  };
+  device.launches_from_device = true;
+  EXPECT_HAS(note(), "kernel launches work from the device");
+  device.spoil = [](Trace& trace) { trace.activities.clear(); };
+  EXPECT_HAS(note(), "did not deliver a valid record");
+  device.obstacle = "the driver is older than CUPTI";
+  EXPECT_EQ(note(), device.obstacle);
+}
+
+TEST_F(Sampling, ANegativeEventTimeIsNoSample) {
+  device.obstacle = "none";
+  device.bad_event_period = 2;
+  const Measurement line = sample(100);
+  EXPECT_EQ(line.samples_us[Metric::gpu], std::vector<double>(15, 104));
+  device.bad_event_period = 1;
+  EXPECT_HAS(error_of([&] { sample(100); }), "gave no valid time");
+}
+
+TEST_F(Sampling, ABodyWithoutGpuWorkIsAnError) {
+  EXPECT_HAS(error_of([&] { sample([] {}); }), "did no GPU work");
+}
+
+TEST_F(Sampling, ANeighbourIsSeen) {
+  device.pause_us = 1350;
+  EXPECT_EQ(sample(10).longest_pause_us, 1350);
+}
+
+TEST(HostSampling, ShortBodiesAreBatched) {
+  struct FakeHost : Host {
+    double now_us() override { return now += 0.03; }
+    Probe probe(double duration_us) override {
+      now += duration_us;
+      return {20, 0};
+    }
+    double time_memory_canary_us() override { return 3000; }
+    double now = 0;
+  } host;
+  const auto sample = [&](double call_us) {
+    Measurement line;
+    sample_host(
+        host, {},
+        [&](CUstream_st*, std::size_t calls) { host.now += call_us * static_cast<double>(calls); },
+        line);
+    return main_time_us(line);
+  };
+  EXPECT_NEAR(sample(0.004), 0.004, 0.00001);
+  EXPECT_HAS(error_of([&] { sample(0); }), "paceline::keep()");
+}
+
+}  // namespace
+}  // namespace paceline

@@ -1,0 +1,59 @@
+#include "builders.hpp"
+#include "model/kernel_name.hpp"
+#include "report/escape.hpp"
+#include "store/names.hpp"
+
+namespace paceline {
+namespace {
+
+TEST(Names, EachModelOfCardHasItsOwnFolder) {
+  EXPECT_EQ(device_key("NVIDIA H100 80GB HBM3", ""), "nvidia-h100-80gb-hbm3");
+  EXPECT_EQ(device_key("NVIDIA A100-SXM4-40GB MIG 1g.5gb", "cuda12"),
+            "nvidia-a100-sxm4-40gb-mig-1g-5gb+cuda12");
+  EXPECT_EQ(device_key("../../etc/$(x)", ""), "etc-x");
+}
+
+TEST(Names, WhatCouldLeaveTheFolderIsRefused) {
+  for (const std::string name : {"../x", "a/b", "..", "", "a\nb"})
+    EXPECT_HAS(error_of([&] { checked_suite(name); }), "makes no file name");
+  EXPECT_HAS(error_of([] { device_key("..", ""); }), "makes no folder name");
+  EXPECT_HAS(error_of([] { device_key("gpu", "/../x"); }), "PACELINE_VARIANT");
+}
+
+TEST(Names, KernelsAreDemangledAndShortened) {
+  EXPECT_EQ(short_kernel_name("_ZN2ns12csrmm_kernelIfEEvPT_i"), "csrmm_kernel<float>");
+  EXPECT_EQ(short_kernel_name("__nv_static_34__2bf02f41_8_cases_cu_65680bd9_5658__ZN45_GLOBAL__N__"
+                              "2bf02f41_8_cases_cu_65680bd9_56586parentEv"),
+            "parent");
+  EXPECT_EQ(
+      short_kernel_name("void cub::Reduce<cub::Policy<" + std::string(100, 'x') + ">, int>(int*)"),
+      "Reduce<Policy<...>, int>");
+  EXPECT_EQ(short_kernel_name("Reduce<Policy<...>, int>"), "Reduce<Policy<...>, int>");
+  EXPECT_EQ(short_kernel_name("_Znot_mangled"), "_Znot_mangled");
+}
+
+TEST(Text, TimesAndChanges) {
+  EXPECT_EQ(format_time(18.44), "18.4 us");
+  EXPECT_EQ(format_time(0.864), "0.864 us");
+  EXPECT_EQ(format_time(0.0147), "14.7 ns");
+  EXPECT_EQ(format_time(2.5e6), "2.50 s");
+  EXPECT_EQ(format_change(18.4, 21.3), "+15.8%");
+  EXPECT_EQ(format_change(100, 99.5), "-0.5%");
+}
+
+TEST(Text, OtherEncodingsReadAsUtf8) {
+  EXPECT_EQ(decode_text("\xEF\xBB\xBF{}"), "{}");
+  EXPECT_EQ(decode_text(std::string("\xFF\xFE\xB5\0\x3D\xD8\0\xDE", 8)), "µ😀");
+  EXPECT_EQ(valid_utf8("µ\xB5\xC0\x80😀"), "µ\uFFFD\uFFFD\uFFFD😀");
+}
+
+TEST(Text, UsersTextStaysText) {
+  EXPECT_EQ(shell_word("it's $(x)"), "'it'\\''s $(x)'");
+  EXPECT_EQ(csv_field("=1+\"2\""), "\"'=1+\"\"2\"\"\"");
+  EXPECT_EQ(escape_markdown("a|<b>*\n"), "a\\|&lt;b&gt;\\* ");
+  EXPECT_EQ(printable("\x1b[31m<CTestLabel>"), " [31m< CTestLabel>");
+  EXPECT_EQ(exact_pattern("a[0].b"), "^a\\[0\\]\\.b$");
+}
+
+}  // namespace
+}  // namespace paceline
