@@ -3,7 +3,7 @@
 _paceline_require(nlohmann_json::nlohmann_json nlohmann_json 3.11 json https://github.com/nlohmann/json.git v3.11.3)
 _paceline_require(fmt::fmt fmt "" fmt https://github.com/fmtlib/fmt.git 10.2.1 FMT_INSTALL=OFF)
 
-_paceline_add_library(os SOURCES os/files.cpp os/machine.cpp os/process.cpp USES ${CMAKE_DL_LIBS})
+_paceline_add_library(os SOURCES os/files.cpp os/machine.cpp os/process.cpp USES ${CMAKE_DL_LIBS} pthread)
 target_include_directories(
   paceline_os
   PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>"

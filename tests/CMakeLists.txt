@@ -14,16 +14,10 @@ function(add_script_test file label)
       LABELS ${label}
       SKIP_RETURN_CODE 77
       ENVIRONMENT
-        "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support;PYTHONDONTWRITEBYTECODE=1;TEST_BUILD=${PROJECT_BINARY_DIR};TEST_CMAKE=${CMAKE_COMMAND};TEST_FOREIGN_RESULTS=${PACELINE_FOREIGN_RESULTS}"
+        "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support;PYTHONDONTWRITEBYTECODE=1;TEST_BUILD=${PROJECT_BINARY_DIR};TEST_CMAKE=${CMAKE_COMMAND}"
   )
 endfunction()
 
-set(
-  PACELINE_FOREIGN_RESULTS
-  "$ENV{PACELINE_FOREIGN_RESULTS}"
-  CACHE PATH
-  "Real result files of other tools, to test against"
-)
 option(PACELINE_FUZZ "Build the libFuzzer targets; needs Clang" OFF)
 if(PACELINE_FUZZ)
   add_subdirectory(fuzz)

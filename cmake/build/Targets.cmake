@@ -19,8 +19,11 @@ function(_paceline_set_up_target target)
   if(PACELINE_DEVELOP)
     target_compile_options(
       ${target}
-      PRIVATE -Wall -Wextra -Wpedantic -Wconversion -Wshadow
+      PRIVATE -Wall -Wextra -Wpedantic -Wconversion -Wno-sign-conversion -Wshadow
     )
+    if("$ENV{PACELINE_WERROR}")
+      set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ON)
+    endif()
   else()
     target_compile_options(${target} PRIVATE -w) # A parent's -Werror is for its own code.
   endif()

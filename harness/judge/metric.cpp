@@ -191,7 +191,9 @@ Finding place(Metric metric, const Scale& scale, const std::vector<Measurement>&
                         band.limit_us,
                         static_cast<double>(slow_us.size())};
   if (!limits_us.empty() && band.modes.back().median_us > 0) {
-    finding.smallest_slowdown = median(limits_us) / band.modes.back().median_us - 1;
+    // On a faster kind of card than the baseline knows, a slowdown can hide in the difference.
+    const double head_start = metric == Metric::gpu ? 1 + kinship.faster_by : 1;
+    finding.smallest_slowdown = head_start * median(limits_us) / band.modes.back().median_us - 1;
   }
   return finding;
 }

@@ -132,7 +132,8 @@ std::string describe(const Measurement& measurement) {
   const std::string throughput = describe_throughput(measurement, main_time_us(measurement));
   if (!throughput.empty()) parts.push_back(throughput);
   const std::size_t samples = measurement.samples_us[main_metric(measurement.samples_us)].size();
-  parts.push_back(std::to_string(samples) + " samples after a warm-up whose first call took " +
+  parts.push_back(count_of(samples, "sample", "samples") +
+                  " after a warm-up whose first call took " +
                   format_time(measurement.warmup_us.at(0)));
   if (measurement.unsteady) parts.emplace_back("the warm-up never settled");
   if (!measurement.timer_note.empty())

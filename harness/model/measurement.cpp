@@ -1,5 +1,8 @@
 #include "model/measurement.hpp"
 
+#include <future>
+#include <thread>
+
 #include "model/schema.hpp"
 #include "model/statistics.hpp"
 #include "model/text.hpp"
@@ -24,6 +27,20 @@ Measurement parse_line(std::string_view line, const std::string& file, std::size
     return unmeasured(measurement.name, Status::error, error.what(), measurement.device.name);
   }
   return measurement;
+}
+
+std::vector<Measurement> parse_part(const std::vector<std::string_view>& lines, std::size_t first,
+                                    std::size_t end, const std::string& file) {
+  // A file of another kind would give an error for each of its lines.
+  constexpr std::size_t kMostBrokenLines = 10;
+  std::vector<Measurement> measurements;
+  std::size_t broken = 0;
+  for (std::size_t i = first; i < end && broken < kMostBrokenLines; ++i) {
+    if (trim(lines[i]).empty()) continue;
+    measurements.push_back(parse_line(lines[i], file, i + 1));
+    if (measurements.back().name.empty()) ++broken;
+  }
+  return measurements;
 }
 
 }  // namespace
@@ -62,15 +79,22 @@ Measurement read_measurement(const json::Node& object) {
 }
 
 std::vector<Measurement> parse_lines(std::string_view text, const std::string& file) {
-  // A file of another kind would give an error for each of its lines.
-  constexpr std::size_t kMostBrokenLines = 10;
   const std::vector<std::string_view> lines = split_lines(text);
+  // Reading JSON is most of the time that a suite of thousands of cases takes to judge.
+  constexpr std::size_t kFewestLinesInPart = 500;
+  const std::size_t cores = std::clamp(std::thread::hardware_concurrency(), 1U, 8U);
+  const std::size_t step = std::max(kFewestLinesInPart, lines.size() / cores + 1);
+  std::vector<std::future<std::vector<Measurement>>> parts;
+  for (std::size_t first = 0; first < lines.size(); first += step) {
+    parts.push_back(std::async(first == 0 ? std::launch::deferred : std::launch::async, [&, first] {
+      return parse_part(lines, first, std::min(first + step, lines.size()), file);
+    }));
+  }
   std::vector<Measurement> measurements;
-  std::size_t broken = 0;
-  for (std::size_t i = 0; i < lines.size() && broken < kMostBrokenLines; ++i) {
-    if (trim(lines[i]).empty()) continue;
-    measurements.push_back(parse_line(lines[i], file, i + 1));
-    if (measurements.back().name.empty()) ++broken;
+  for (auto& part : parts) {
+    std::vector<Measurement> more = part.get();
+    measurements.insert(measurements.end(), std::make_move_iterator(more.begin()),
+                        std::make_move_iterator(more.end()));
   }
   return measurements;
 }

@@ -185,7 +185,7 @@ class CommandSuites(Project):
         (self.folder / "show.py").write_text(
             "import json, os, sys\njson.dump([sys.argv[1:], os.environ['X']], open('seen', 'w'))"
         )
-        arguments = r'"a b" "a;b" "[x]" "]=]" "$(id)" "\"" -- --help'
+        arguments = r'"a b" "a;b" "[x]" "[=[x]=]" "$(id)" "\"" -- --help'
         self.write(
             f'paceline_add_command(s COMMAND python3 show.py {arguments} ENVIRONMENT "X=[1,2];3" WORKING_DIRECTORY "{self.folder}")'
         )
@@ -197,7 +197,7 @@ class CommandSuites(Project):
             self.assertIn("no measurement", run().text)
             self.assertEqual(
                 json.loads((self.folder / "seen").read_text()),
-                [["a b", "a;b", "[x]", "]=]", "$(id)", '"', "--", "--help"], "[1,2];3"],
+                [["a b", "a;b", "[x]", "[=[x]=]", "$(id)", '"', "--", "--help"], "[1,2];3"],
             )
             (self.folder / "seen").unlink()
 

@@ -62,6 +62,7 @@ class Installed(Project):
             ("s SOURCE perf.cpp", "unknown argument SOURCE."),
             ("SOURCES perf.cpp", "unknown argument perf.cpp"),
             ("s HOST", "give SOURCES"),
+            ('s SOURCES perf.cpp ARGS "a]" b', "unpaired square bracket"),
             ("s SOURCES perf.cpp TOLERANCE 5%", "TOLERANCE takes a plain number"),
             ("s SOURCES perf.cpp TIMEOUT", "TIMEOUT needs a value"),
             ("s TARGET absent", "not an executable target"),

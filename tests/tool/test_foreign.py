@@ -9,7 +9,7 @@ from pathlib import Path
 from support import BUILD, Scratch, main
 
 PROGRAM = BUILD / "tests/google_benchmark_cases"
-REAL_FILES = os.environ.get("TEST_FOREIGN_RESULTS")
+REAL_FILES = os.environ.get("PACELINE_FOREIGN_RESULTS")
 
 
 def nvbench_state(name, device, seconds):

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from itertools import combinations
 
 from support import CANARIES, Scratch, line, main
 
@@ -154,7 +155,7 @@ class Lifecycle(Scratch):
             self.record([line(*each) for each in (base | change).items()])
             self.commit(str(i))
         clean = 0
-        for i, j in ((i, j) for i in range(len(changes)) for j in range(i)):
+        for i, j in combinations(range(len(changes)), 2):
             self.git("checkout", "-qf", "--detach", f"b{i}")
             if self.git("merge", "--no-edit", f"b{j}", expect=None).code == 0:
                 clean += 1

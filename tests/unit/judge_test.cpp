@@ -106,6 +106,13 @@ TEST_F(Judge, AnUnfamiliarCardExcusesOnlyWhatItsCanariesCould) {
   EXPECT_EQ(on({120}, slow_kind).verdict, Verdict::regressed);
 }
 
+TEST_F(Judge, AFasterUnfamiliarCardSaysHowMuchCouldHide) {
+  entry = recorded(seven({110}, slow_kind));
+  EXPECT_EQ(on({105}).verdict, Verdict::pass);
+  EXPECT_EQ(on({105}).smallest_slowdown_percent, 13.3);
+  EXPECT_TRUE(on({105}).too_noisy);
+}
+
 TEST_F(Judge, EachKindOfCardHasItsOwnNarrowBand) {
   entry = plan_update(seven({110}, slow_kind), &entry, {}).entry.value();
   EXPECT_EQ(on({110}, slow_kind).verdict, Verdict::pass);

@@ -13,7 +13,6 @@ target_sources(
     measure/cuda/probes.cpp
 )
 target_include_directories(paceline_measure SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
-target_link_libraries(paceline_measure PRIVATE pthread)
 
 if(PACELINE_CUPTI_INCLUDE_DIR)
   target_sources(

@@ -60,7 +60,8 @@ class Updater {
 
     Evidence evidence = work_.gatherer().gather(
         job, [&](const std::vector<Measurement>& processes, const Entry* entry) {
-          if (options_.only_new && entry != nullptr) return false;
+          if (entry == nullptr) return needs_more_to_record(processes);
+          if (options_.only_new) return false;
           const Judgement judgement = judge(processes, entry, rules.policy);
           return !judgement.settled ||
                  ((rules.refresh || wants_update(judgement)) && needs_more_to_record(processes));
