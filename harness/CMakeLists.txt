@@ -21,7 +21,7 @@ _paceline_add_library(
 )
 _paceline_add_library(
   judge
-  SOURCES judge/band.cpp judge/budget.cpp judge/decision.cpp judge/explain.cpp judge/fitness.cpp judge/ratio.cpp judge/history.cpp judge/judge.cpp judge/kind.cpp judge/machine.cpp judge/metric.cpp judge/reference.cpp judge/update.cpp
+  SOURCES judge/amendment.cpp judge/band.cpp judge/budget.cpp judge/decision.cpp judge/explain.cpp judge/fitness.cpp judge/ratio.cpp judge/history.cpp judge/judge.cpp judge/kind.cpp judge/machine.cpp judge/metric.cpp judge/reference.cpp judge/update.cpp
   USES paceline_model
 )
 _paceline_add_library(store SOURCES store/git.cpp store/names.cpp store/store.cpp USES paceline_judge)

@@ -5,7 +5,6 @@
 namespace paceline {
 
 Decision decide(const std::vector<Standing>& standings, bool several_modes, Sequence sequence) {
-  constexpr std::size_t kConfirmations = 3;
   const auto count = [&](Standing standing) {
     return static_cast<std::size_t>(std::count(standings.begin(), standings.end(), standing));
   };

@@ -9,6 +9,9 @@ namespace paceline {
 /// A reference has this many processes, and a check runs at most as many.
 constexpr std::size_t kProcesses = 7;
 
+/// So many processes must agree before a change is believed.
+constexpr std::size_t kConfirmations = 3;
+
 /// Where one process stands to one limit.
 enum class Standing {
   under,

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <tuple>
 
+#include "judge/machine.hpp"
 #include "judge/reference.hpp"
 #include "judge/update.hpp"
+#include "model/statistics.hpp"
 
 namespace paceline {
 namespace {
@@ -14,47 +16,75 @@ bool same(const Acceptance& a, const Acceptance& b) {
          std::tie(b.reason, b.date, b.commit, b.to_us);
 }
 
-/// The worst verdict on the present references, each taken for a run against the old entry.
-std::optional<CaseResult> judge_references(const Entry& old, const Entry& now,
-                                           const Number& tolerance_percent) {
-  std::optional<CaseResult> worst;
-  const auto rank = [](const CaseResult& result) {
-    return std::pair(result.verdict == Verdict::inconclusive, result.verdict);
-  };
-  for (const Reference& reference : now.references) {
-    std::vector<Measurement> processes = processes_of(reference, now.setup);
-    // These are recorded times, and a slow host of the day excuses nothing.
-    for (Measurement& process : processes) process.canaries_us[Canary::launch].reset();
-    CaseResult result = judge(processes, &old, {tolerance_percent, Sequence::given, false}).result;
-    if (!worst || rank(result) < rank(*worst)) worst = std::move(result);
+/// A present reference, taken for a run against the old entry.
+CaseResult judge_reference(const Entry& old, const Entry& now, const Reference& reference,
+                           const Number& tolerance_percent) {
+  std::vector<Measurement> processes = processes_of(reference, now.setup);
+  // These are recorded times, and a slow host of the day excuses nothing.
+  for (Measurement& process : processes) process.canaries_us[Canary::launch].reset();
+  const Policy policy{tolerance_percent, Sequence::given, false};
+  const Judgement judgement = judge(processes, &old, policy);
+  CaseResult result = judgement.result;
+  if (!judgement.kinship) return result;
+
+  const Kinship& kinship = *judgement.kinship;
+  if (result.verdict == Verdict::inconclusive) {
+    // `update` adds a kind of card beside those that it knows, and never in place of them.
+    const bool is_added_kind = now.references.size() > 1 && judgement.card_excuses_all &&
+                               kinship.slower_by <= kSlowestKind;
+    result.verdict = is_added_kind ? Verdict::pass : Verdict::regressed;
+  } else if (result.unstable && kinship.familiar) {
+    // One slow process is enough to raise the limit.
+    for (const Measurement& process : processes) {
+      const CaseResult alone = judge({process}, &old, policy).result;
+      if (alone.verdict == Verdict::regressed) return alone;
+    }
   }
-  return worst;
+  return result;
 }
 
-/// Whether the last reason was given for the time that the entry holds, and not for a lesser one.
+/// The worst verdict on the present references.
+CaseResult judge_references(const Entry& old, const Entry& now, const Number& tolerance_percent) {
+  std::vector<CaseResult> results;
+  for (const Reference& reference : now.references)
+    results.push_back(judge_reference(old, now, reference, tolerance_percent));
+  return *std::min_element(
+      results.begin(), results.end(),
+      [](const CaseResult& a, const CaseResult& b) { return a.verdict < b.verdict; });
+}
+
+/// Whether the last reason was given for the times that the entry holds, and not for lesser ones.
 bool covers(const std::vector<Acceptance>& accepted, const Entry& now) {
   if (accepted.empty()) return false;
-  const Number& allowed_us = accepted.back().to_us;
-  return !allowed_us ||
-         std::any_of(now.references.begin(), now.references.end(), [&](const Reference& reference) {
-           return main_time_us(reference) <= *allowed_us * 1.001;
-         });
+  const Acceptance& last = accepted.back();
+  const auto within = [](double time_us, const Number& allowed_us, double share) {
+    return !allowed_us || time_us <= *allowed_us * (1 + share);
+  };
+  const auto is_as_accepted = [&](const Reference& reference) {
+    return within(main_time_us(reference), last.to_us, 0.001) &&
+           within(median(reference.medians_us[Metric::wall]), last.to_wall_us, 0.001) &&
+           within(median(reference.medians_us[Metric::transfer]), last.to_transfer_us, 0.001);
+  };
+  const auto is_a_kind = [&](const Reference& reference) {
+    return within(main_time_us(reference), last.to_us, kSlowestKind);
+  };
+  return std::any_of(now.references.begin(), now.references.end(), is_as_accepted) &&
+         std::all_of(now.references.begin(), now.references.end(), is_a_kind);
 }
 
 std::optional<Difference> compare(const Entry& old, const Entry& now,
                                   const Number& tolerance_percent) {
-  const std::optional<CaseResult> result = judge_references(old, now, tolerance_percent);
-  if (!result || result->verdict == Verdict::pass || result->verdict == Verdict::inconclusive)
-    return std::nullopt;
+  const CaseResult result = judge_references(old, now, tolerance_percent);
+  if (result.verdict == Verdict::pass) return std::nullopt;
   Difference difference;
   const std::vector<Acceptance> accepted = accepted_since(old, now);
   for (const Acceptance& acceptance : accepted) difference.reasons.push_back(acceptance.reason);
-  if (result->verdict == Verdict::incomparable) {
+  if (result.verdict == Verdict::incomparable) {
     difference.from_us = main_time_us(old.references.front());
-    difference.to_us = result->time_us;
+    difference.to_us = result.time_us;
   } else {
-    const Comparison& comparison = result->comparisons.front();
-    difference.drift = result->verdict == Verdict::faster ? Drift::faster : Drift::slower;
+    const Comparison& comparison = result.comparisons.front();
+    difference.drift = result.verdict == Verdict::faster ? Drift::faster : Drift::slower;
     difference.metric = comparison.metric;
     difference.from_us = comparison.baseline_us;
     difference.to_us = comparison.now_us;

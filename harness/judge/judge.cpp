@@ -93,6 +93,12 @@ void compare(const std::vector<Measurement>& processes, const Processes& usable,
     }
   }
   if (result.verdict == Verdict::inconclusive) result.reason = decisive.excuse;
+  // Another kind of card could be why, and a few canaries cannot rule that out.
+  const Comparison& worst = decisive.comparison;
+  if (proven && kinship.doubtful && worst.metric == Metric::gpu &&
+      worst.now_us < worst.limit_us * (1 + kUsualKindReach) && processes.size() < kProcesses) {
+    judgement.settled = false;
+  }
 
   judgement.counts_changed = !changed_counts(usable, reference).empty();
   result.details =
@@ -101,6 +107,11 @@ void compare(const std::vector<Measurement>& processes, const Processes& usable,
   for (const Finding& finding : findings) {
     if (finding.comparison.metric == main_metric(reference.medians_us))
       state_sensitivity(finding, result);
+  }
+  if (reference.medians_us[Metric::wall].empty() &&
+      !usable.front()->samples_us[Metric::wall].empty()) {
+    judgement.counts_changed = true;
+    result.details.emplace_back("wall time is not gated: the baseline has none");
   }
   if (!kinship.familiar && !contains(result.reason, kinship.difference)) {
     result.details.push_back(

@@ -11,7 +11,7 @@ struct Judgement {
   CaseResult result;    ///< Without its suite, processes and reference, which the caller has.
   bool settled = true;  ///< Another process would not change the verdict.
   std::optional<Kinship> kinship;  ///< Present if the case was compared.
-  bool counts_changed = false;
+  bool counts_changed = false;     ///< Or the case has wall times, and its reference none.
   bool card_excuses_all = true;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "judge/decision.hpp"
 #include "model/statistics.hpp"
 #include "model/text.hpp"
 
@@ -13,7 +14,7 @@ namespace {
 /// one card; arithmetic follows the clock, and copies the placement of their buffer.
 /// The cost of a launch belongs to the host, and tells no kind.
 constexpr std::array<std::pair<Canary, double>, 6> kKindGaps{{{Canary::arithmetic, 0.03},
-                                                              {Canary::read, 0.009},
+                                                              {Canary::read, 0.007},
                                                               {Canary::random, 0.02},
                                                               {Canary::copy, 0.035},
                                                               {Canary::cpu, 0.15},
@@ -47,14 +48,17 @@ Kinship compare(const CanaryTimes& known, const CanaryTimes& now) {
   Kinship kinship;
   std::vector<std::string> differences;
   for (const auto& [canary, gap] : kKindGaps) {
-    if (known[canary].empty() || now[canary].empty() || !differs(known[canary], now[canary], gap))
-      continue;
+    if (known[canary].empty() || now[canary].empty()) continue;
     const double ratio = median(now[canary]) / median(known[canary]);
+    kinship.doubtful = kinship.doubtful ||
+                       (std::abs(std::log(ratio)) > 0.7 * gap && now[canary].size() < kProcesses);
+    if (!differs(known[canary], now[canary], gap)) continue;
     kinship.slower_by = std::max(kinship.slower_by, ratio - 1);
     kinship.faster_by = std::max(kinship.faster_by, 1 / ratio - 1);
     differences.push_back(std::string(name_of(canary)) + " " + format_change(1, ratio));
   }
   kinship.familiar = differences.empty();
+  kinship.doubtful = kinship.doubtful && kinship.familiar;
   kinship.difference = join(differences, ", ");
   return kinship;
 }

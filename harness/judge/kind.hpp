@@ -14,7 +14,8 @@ using CanaryTimes = Per<Canary, std::vector<double>>;
 struct Kinship {
   std::size_t reference = 0;  ///< Its index in the entry.
   bool familiar = true;
-  double slower_by = 0;  ///< The largest share by which a canary is slower, beyond noise.
+  bool doubtful = false;  ///< Familiar so far, but a canary is off, and more processes may tell.
+  double slower_by = 0;   ///< The largest share by which a canary is slower, beyond noise.
   double faster_by = 0;
   std::string difference;  ///< As in `random +10.6%`.
 };

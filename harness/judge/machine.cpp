@@ -35,13 +35,17 @@ void raise_limit(Leeway& leeway, double limit_us, std::string cause) {
   leeway.card_only = false;
 }
 
+/// How far a case can move on a card whose canary moved by `share`. Between two kinds of H100 the
+/// read canary differs by 1.2%, and CUB's reduction by 6%.
+double reach_of(double share) { return std::max(share, std::min(4 * share, kUsualKindReach)); }
+
 void allow_for_card(Leeway& leeway, const Band& band, const Kinship& kinship) {
   if (kinship.familiar) return;
   const double unseen = 1 + kUnseenKindDifference;
-  leeway.limit_us =
-      std::max(band.limit_us, band.modes.back().median_us * unseen) * (1 + kinship.slower_by);
-  leeway.lower_us =
-      std::min(band.lower_us, band.modes.front().median_us / unseen) / (unseen + kinship.faster_by);
+  leeway.limit_us = std::max(band.limit_us, band.modes.back().median_us * unseen) *
+                    (1 + reach_of(kinship.slower_by));
+  leeway.lower_us = std::min(band.lower_us, band.modes.front().median_us / unseen) /
+                    (unseen + reach_of(kinship.faster_by));
   leeway.cause =
       "this machine is of a kind that the baseline has not met (canaries: " + kinship.difference +
       ")";
@@ -145,8 +149,7 @@ Leeway leeway_for(const Measurement& process, Metric metric, const Band& band, d
     allow_for(Canary::cpu, 1.03);
     allow_for(Canary::memory, 1.15);
     allow_for(Canary::launch, kSlowHost);
-    // On another kind of CPU the slower canaries are the kind, and `update` may record it.
-    leeway.card_only = leeway.card_only || !kinship.familiar;
+
   } else {
     allow_for(Canary::launch, kLaunchNoise);
   }

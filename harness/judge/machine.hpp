@@ -12,6 +12,9 @@ namespace paceline {
 /// Canaries slower by more than this are a neighbour under MPS or MIG, or a sick card: no kind is.
 constexpr double kSlowestKind = 0.30;
 
+/// A case can move this much between kinds of card whose canaries barely differ.
+constexpr double kUsualKindReach = 0.07;
+
 // Each of these says what disturbed a process, and is empty if nothing did.
 // `usual_mhz` is the clock to expect.
 

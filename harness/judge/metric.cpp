@@ -43,9 +43,11 @@ Tolerance tolerance_for(Metric metric, const Measurement& process, const Policy&
   if (metric == Metric::wall) {
     return {own.wall_tolerance_percent.value_or(chosen.value_or(kHostPercent)) / 100, 0};
   }
-  // A suite's tolerance is meant for kernels. Only the test itself can ask more of a transfer.
+  // A suite's tolerance is meant for kernels. Only the test itself can narrow a transfer's band.
   const bool is_main = main_metric(process.samples_us) == Metric::transfer;
-  return {(is_main ? own.tolerance_percent : Number()).value_or(kTransferPercent) / 100,
+  return {(is_main ? own.tolerance_percent : Number())
+                  .value_or(std::max(kTransferPercent, chosen.value_or(0))) /
+              100,
           kTransferFloorUs};
 }
 
@@ -113,10 +115,18 @@ std::pair<double, double> times_of(const Measurement& process, Metric metric, co
 /// Twice as slow, a case can land on its own slow mode. Then its fast mode has vanished.
 bool fast_mode_vanished(const Scale& scale, const std::vector<double>& undisturbed_us) {
   const Mode& fast = scale.band.modes.front();
-  return scale.band.modes.size() > 1 && fast.processes >= 3 &&
+  return scale.band.modes.size() > 1 && fast.processes >= kConfirmations &&
          undisturbed_us.size() >= kProcesses &&
          *std::min_element(undisturbed_us.begin(), undisturbed_us.end()) >
              1.1 * upper_limit(fast, scale.tolerance);
+}
+
+/// The slowest mode that comes often enough to confirm a slowdown; else the most frequent.
+const Mode& recurring_mode(const Band& band) {
+  return *std::max_element(
+      band.modes.rbegin(), band.modes.rend(), [](const Mode& a, const Mode& b) {
+        return std::min(a.processes, kConfirmations) < std::min(b.processes, kConfirmations);
+      });
 }
 
 std::string obstacle_to(Metric metric, const Measurement& process, const Reference& reference) {
@@ -190,10 +200,11 @@ Finding place(Metric metric, const Scale& scale, const std::vector<Measurement>&
                         band.lower_us,
                         band.limit_us,
                         static_cast<double>(slow_us.size())};
-  if (!limits_us.empty() && band.modes.back().median_us > 0) {
+  const double usual_us = recurring_mode(band).median_us;
+  if (!limits_us.empty() && usual_us > 0) {
     // On a faster kind of card than the baseline knows, a slowdown can hide in the difference.
     const double head_start = metric == Metric::gpu ? 1 + kinship.faster_by : 1;
-    finding.smallest_slowdown = head_start * median(limits_us) / band.modes.back().median_us - 1;
+    finding.smallest_slowdown = head_start * median(limits_us) / usual_us - 1;
   }
   return finding;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "judge/amendment.hpp"
 #include "judge/machine.hpp"
 #include "judge/reference.hpp"
 #include "model/statistics.hpp"
@@ -15,10 +16,6 @@ Update without_change(Change change, std::string note) {
   update.change = change;
   update.note = std::move(note);
   return update;
-}
-
-Acceptance acceptance(const UpdateRules& rules, const Update& update) {
-  return {rules.accept, rules.date, rules.commit, update.from_us, update.to_us, {}};
 }
 
 Update plan_unmeasured(const CaseResult& result, const Entry* entry, const UpdateRules& rules) {
@@ -69,111 +66,6 @@ std::string remarks_on(const Reference& reference, const Measurement& process) {
   if (!process.timer_note.empty()) remarks.push_back("timed by events: " + process.timer_note);
   return join(remarks, "; ");
 }
-
-void take_counts(Reference& kept, const Reference& fresh) {
-  kept.counts = fresh.counts;
-  kept.kernels = fresh.kernels;
-}
-
-/// Takes the metrics that gained and keeps the others, so that nothing creeps up.
-void take_gains(Reference& kept, const Reference& fresh,
-                const std::vector<Comparison>& comparisons) {
-  for (const Comparison& comparison : comparisons) {
-    const Metric metric = comparison.metric;
-    // Wall time holds the others, and falls with them.
-    const bool follows = metric == Metric::wall &&
-                         median(fresh.medians_us[metric]) < median(kept.medians_us[metric]);
-    if (comparison.verdict == Verdict::faster || follows)
-      kept.medians_us[metric] = fresh.medians_us[metric];
-  }
-  take_counts(kept, fresh);
-  kept.origin = fresh.origin;
-}
-
-/// Changes an entry that exists.
-class Amendment {
- public:
-  Amendment(const Entry& entry, const Judgement& judgement, Reference fresh, Update& update)
-      : entry_(entry),
-        judgement_(judgement),
-        update_(update),
-        kinship_(judgement.kinship.value_or(find_kin(entry, fresh.canaries_us))),
-        nearest_(entry.references[kinship_.reference]),
-        fresh_(std::move(fresh)) {
-    update_.from_us = main_time_us(nearest_);
-  }
-
-  void with_consent(const Setup& setup, const UpdateRules& rules) {
-    const CaseResult& result = judgement_.result;
-    if (rules.accept.empty()) {
-      update_.change = Change::refused;
-      update_.details = result.details;
-      update_.note =
-          result.verdict == Verdict::incomparable ? result.reason : "--refresh would replace it";
-      if (result.verdict == Verdict::regressed) {
-        const Comparison& slow = result.comparisons.front();
-        update_.note = std::string(name_of(slow.metric)) +
-                       " is slower: " + format_time(slow.baseline_us) + " -> " +
-                       format_time(slow.now_us);
-      }
-      return;
-    }
-    const bool done_before =
-        !entry_.accepted.empty() && entry_.accepted.back().reason == rules.accept &&
-        nearest_.medians_us.values == fresh_.medians_us.values && result.verdict == Verdict::pass;
-    if (done_before) return;
-    Entry& entry = begin(Change::accepted);
-    entry.setup = setup;
-    entry.accepted.push_back(acceptance(rules, update_));
-    carry_extras(nearest_, fresh_);
-    if (result.verdict != Verdict::pass) {
-      entry.references = {fresh_};  // The other kinds' times are those of other code.
-    } else if (kinship_.familiar) {
-      entry.references[kinship_.reference] = fresh_;
-    } else {
-      entry.references.push_back(fresh_);
-    }
-  }
-
-  void without_consent() {
-    const CaseResult& result = judgement_.result;
-    const bool on_gpu = !is_host_time(fresh_.medians_us, Metric::wall);
-    if (result.verdict == Verdict::inconclusive &&
-        (kinship_.familiar || !judgement_.card_excuses_all)) {
-      update_.change = Change::disturbed;
-      update_.note = "slow, but " + result.reason;
-    } else if (on_gpu && kinship_.slower_by > kSlowestKind) {
-      update_.change = Change::disturbed;
-      update_.note = "the canaries are too slow for a kind of card (" + kinship_.difference + ")";
-    } else if (result.verdict == Verdict::faster && !result.unstable) {
-      carry_extras(nearest_, fresh_);
-      Reference reference = kinship_.familiar ? nearest_ : fresh_;
-      take_gains(reference, fresh_, result.comparisons);
-      begin(Change::faster).references = {reference};
-    } else if (!kinship_.familiar) {
-      begin(Change::new_kind).references.push_back(fresh_);
-      update_.note =
-          "canaries: " + kinship_.difference + (update_.note.empty() ? "" : "; " + update_.note);
-    } else if (judgement_.counts_changed) {
-      carry_extras(nearest_, fresh_);
-      take_counts(begin(Change::recounted).references[kinship_.reference], fresh_);
-      update_.details = result.details;
-    }
-  }
-
- private:
-  Entry& begin(Change change) {
-    update_.change = change;
-    return update_.entry.emplace(entry_);
-  }
-
-  const Entry& entry_;
-  const Judgement& judgement_;
-  Update& update_;
-  Kinship kinship_;
-  const Reference& nearest_;
-  Reference fresh_;
-};
 
 }  // namespace
 
@@ -232,10 +124,8 @@ Update plan_update(const std::vector<Measurement>& processes, const Entry* entry
   if (entry == nullptr) {
     update.change = Change::added;
     update.entry = Entry{first.setup, {}, {}, {std::move(fresh)}, {}};
-  } else if (needs_consent) {
-    Amendment(*entry, judgement, std::move(fresh), update).with_consent(first.setup, rules);
   } else {
-    Amendment(*entry, judgement, std::move(fresh), update).without_consent();
+    amend(*entry, judgement, std::move(fresh), first.setup, rules, update);
   }
   return update;
 }

@@ -17,9 +17,10 @@ struct UpdateRules {
 };
 
 enum class Change {
-  failed,     ///< An error, or a build that is not optimized.
-  refused,    ///< It needs `--accept`.
-  disturbed,  ///< The machine was not fit to record.
+  failed,       ///< An error, or a build that is not optimized.
+  refused,      ///< It needs `--accept`.
+  disturbed,    ///< The machine was not fit to record.
+  unconfirmed,  ///< Too few processes were given.
   accepted,
   pruned,
   faster,
@@ -30,9 +31,9 @@ enum class Change {
   not_measured,  ///< Skipped, or no GPU.
   unchanged
 };
-constexpr std::array<std::string_view, 12> names(Change /*tag*/) {
-  return {"error",     "refused", "disturbed", "accepted", "pruned",  "faster",
-          "recounted", "added",   "new kind",  "missing",  "skipped", "unchanged"};
+constexpr std::array<std::string_view, 13> names(Change /*tag*/) {
+  return {"error",     "refused", "disturbed", "unconfirmed", "accepted", "pruned",   "faster",
+          "recounted", "added",   "new kind",  "missing",     "skipped",  "unchanged"};
 }
 
 /// What `update` does about one case.

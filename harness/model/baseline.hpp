@@ -35,7 +35,9 @@ struct Acceptance {
   std::string date;
   std::string commit;
   Number from_us;
-  Number to_us;
+  Number to_us;  ///< The main metric's median, as it was recorded.
+  Number to_transfer_us;
+  Number to_wall_us;
   Extra extra;
 };
 

@@ -100,7 +100,7 @@ void fields(A& a, Measurement& value) {
     a.optional(name_of(status), reason);
     if (reason && value.status != status) {
       value.status = status;
-      value.reason = *reason;
+      value.reason = reason->empty() ? "no reason given" : *reason;
     }
   }
   if (value.status != Status::measured) return;
@@ -166,6 +166,8 @@ void fields(A& a, Acceptance& value) {
   a.optional("commit", value.commit);
   a.optional("from_us", value.from_us, json::Range::positive);
   a.optional("to_us", value.to_us, json::Range::positive);
+  a.optional("to_transfer_us", value.to_transfer_us);
+  a.optional("to_wall_us", value.to_wall_us);
   a.rest(value.extra);
 }
 

@@ -99,6 +99,9 @@ class Verdicts(Scratch):
             ["--from", "absent"],
         ]:
             self.check(*options, expect=2)
+        (self.folder / "old.json").write_text('{"verdict": "pass"}')
+        self.tool("check", "--json", "old.json", "--tolerance", "x", expect=2)
+        self.assertFalse((self.folder / "old.json").exists())
         self.tool(expect=2)
         self.assertIn("no Paceline suite", self.tool("check", "--test-dir", ".", expect=2).text)
 

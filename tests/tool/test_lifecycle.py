@@ -36,6 +36,22 @@ class Lifecycle(Scratch):
         self.follow(self.check(*fast), "To lock the gain in")
         self.assertEqual(self.check(*self.script([line("a")])).verdicts, {"a": "regressed"})
 
+    def test_the_printed_command_repeats_the_same_work(self):
+        self.record([line("a")])
+        self.script([line("a", 120)])
+        work = [
+            "--env",
+            "FROM=3",
+            "--working-directory",
+            "script",
+            "--",
+            "sh",
+            "-c",
+            'cat "$FROM" >> "$PACELINE_OUTPUT"',
+        ]
+        self.follow(self.check(*work, expect=1), "If this is intended")
+        self.check(*work, expect=0)
+
     def test_a_contributor_needs_no_gpu(self):
         self.record([line("a"), line("kept")])
         self.check(

@@ -17,6 +17,21 @@ TEST(History, AReasonCoversOnlyTheSlowdownThatItWasGivenFor) {
   EXPECT_TRUE(differences(with_case(old), with_case(now), {}).at(0).unexplained);
 }
 
+TEST(History, NoEditByHandRaisesALimitUnseen) {
+  const Entry old = recorded(seven({100}));
+  const auto is_caught = [&](const Entry& now) {
+    const std::vector<Difference> found = differences(with_case(old), with_case(now), {});
+    return !found.empty() && found[0].unexplained;
+  };
+  EXPECT_TRUE(is_caught(recorded(seven({100, 100, 100, 100, 100, 100, 200}))));
+  EXPECT_TRUE(is_caught(recorded(seven({110}, slow_kind))));
+  UpdateRules rules;
+  rules.accept = "why";
+  Entry now = plan_update(seven({104}), &old, rules).entry.value();
+  now.references[0].medians_us[Metric::wall].assign(7, 5000);
+  EXPECT_TRUE(is_caught(now));
+}
+
 TEST(History, AnAddedKindOfCardIsNoChange) {
   const Entry old = recorded(seven({100}));
   const Entry now = plan_update(seven({110}, slow_kind), &old, {}).entry.value();

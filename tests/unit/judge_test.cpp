@@ -113,6 +113,24 @@ TEST_F(Judge, AFasterUnfamiliarCardSaysHowMuchCouldHide) {
   EXPECT_TRUE(on({105}).too_noisy);
 }
 
+TEST_F(Judge, ACaseMayFeelAKindOfCardMoreThanItsCanaryDoes) {
+  EXPECT_EQ(on({106}, [](Measurement& each) { each.canaries_us[Canary::read] = 88; }).verdict,
+            Verdict::inconclusive);
+}
+
+TEST_F(Judge, ADoubtAboutTheKindOfCardIsClearedBeforeACaseFails) {
+  std::vector<Measurement> processes =
+      seven({106}, [](Measurement& each) { each.canaries_us[Canary::read] = 88; });
+  for (std::size_t i = 0; i < 3; ++i) processes[i].canaries_us[Canary::read] = 87.5;
+  EXPECT_EQ(check(processes, &entry).verdict, Verdict::inconclusive);
+}
+
+TEST_F(Judge, AnOutlierInTheReferenceShowsInWhatItCatches) {
+  entry = recorded(seven({100, 100, 100, 100, 100, 100, 200}));
+  EXPECT_EQ(on({100}).smallest_slowdown_percent, 106);
+  EXPECT_TRUE(on({100}).too_noisy);
+}
+
 TEST_F(Judge, EachKindOfCardHasItsOwnNarrowBand) {
   entry = plan_update(seven({110}, slow_kind), &entry, {}).entry.value();
   EXPECT_EQ(on({110}, slow_kind).verdict, Verdict::pass);

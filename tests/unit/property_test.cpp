@@ -53,7 +53,7 @@ TEST_P(Property, ReadingWhatWasWrittenGivesItBack) {
   for (int i = 0; i < 30; ++i) {
     Entry& entry = baseline.cases[any_text()] = recorded(any_run(std::exp(between(-5, 15))));
     entry.accepted.push_back(
-        {any_text(), {}, {}, between(1, 2), {}, {{"note", "[1,{\"a\":null}]"}}});
+        {any_text(), {}, {}, between(1, 2), {}, {}, {}, {{"note", "[1,{\"a\":null}]"}}});
   }
   const Baseline read = parse_baseline(to_text(baseline), "file");
   EXPECT_EQ(to_text(read), to_text(baseline));

@@ -53,6 +53,67 @@ TEST_F(Updating, AGainTakesOnlyWhatGained) {
   EXPECT_EQ(stored(Metric::wall), 120);
 }
 
+TEST_F(Updating, AGainComesWithItsClockAndHost) {
+  EXPECT_EQ(on(seven({80},
+                     [](Measurement& each) {
+                       each.canaries_us[Canary::launch] = 2, each.sm_mhz = 2000;
+                     })),
+            Change::faster);
+  EXPECT_EQ(entry.references[0].canaries_us[Canary::launch][0], 2);
+  EXPECT_EQ(entry.references[0].sm_mhz, 2000);
+}
+
+TEST_F(Updating, OnlyAGainOfTheMainMetricDropsOtherKinds) {
+  on(seven({110}, slow_kind));
+  EXPECT_EQ(on(seven({100}, [](Measurement& each) { each.samples_us[Metric::wall] = {105}; })),
+            Change::faster);
+  EXPECT_EQ(entry.references.size(), 2U);
+  EXPECT_EQ(on(seven({50})), Change::faster);
+  EXPECT_EQ(entry.references.size(), 1U);
+}
+
+TEST_F(Updating, AFasterKindIsAddedBesideTheKnownOne) {
+  EXPECT_EQ(on(seven({80}, [](Measurement& each) { each.canaries_us[Canary::random] = 60; })),
+            Change::new_kind);
+  EXPECT_EQ(stored(Metric::gpu), 100);
+}
+
+TEST_F(Updating, AGainThatRaisesTheSlowModeNeedsAReason) {
+  entry = recorded(seven({100, 200}));
+  EXPECT_EQ(on(seven({90, 205})), Change::refused);
+}
+
+TEST_F(Updating, OneProcessDoesNotReplaceSeven) {
+  rules.policy.sequence = Sequence::given;
+  EXPECT_EQ(on({process(90)}), Change::unconfirmed);
+}
+
+TEST_F(Updating, OneReasonRecordsEveryKindOfAFleet) {
+  on(seven({110}, slow_kind));
+  rules.accept = "why";
+  on(seven({120}));
+  on(seven({145}, slow_kind));
+  EXPECT_EQ(std::pair(stored(Metric::gpu, 0), stored(Metric::gpu, 1)), std::pair(120.0, 145.0));
+  EXPECT_EQ(entry.accepted.size(), 1U);
+}
+
+TEST_F(Updating, AWallTimeThatCameLaterIsAdded) {
+  entry.references[0].medians_us[Metric::wall].clear();
+  EXPECT_EQ(on(seven({100})), Change::recounted);
+  EXPECT_EQ(stored(Metric::wall), 120);
+}
+
+TEST_F(Updating, ASlowHostIsNoNewKind) {
+  const auto host = [](double wall_us, double memory_us) {
+    return seven({1}, [=](Measurement& each) {
+      each.samples_us.values = {{{}, {}, {wall_us}}};
+      each.canaries_us[Canary::memory] = memory_us;
+    });
+  };
+  entry = recorded(host(100, 50));
+  EXPECT_EQ(on(host(190, 70)), Change::disturbed);
+}
+
 TEST_F(Updating, ChangedCountsKeepTheTimes) {
   EXPECT_EQ(on(seven({102}, [](Measurement& each) { each.counts[Count::operations] = 2; })),
             Change::recounted);

@@ -40,7 +40,11 @@ class CommandLine {
     try {
       app_.parse(arguments);
     } catch (const CLI::ParseError& error) {
-      return app_.exit(error) == 0 ? 0 : exit_code::kError;
+      if (app_.exit(error) == 0) return 0;
+      // Whoever reads the file must not find the last run's verdict there.
+      if (json_->count() > 0 && std::filesystem::is_regular_file(json_->results().front()))
+        os::remove(json_->results().front());
+      return exit_code::kError;
     }
     int code = exit_code::kError;
     try {
@@ -146,7 +150,7 @@ class CommandLine {
                            });
     add_work(check, check_.work);
     check.add_flag("--strict", check_.strict, "Fail a case that could not be judged");
-    text(check, "--json", "FILE", check_.json, "Write the verdicts here");
+    json_ = text(check, "--json", "FILE", check_.json, "Write the verdicts here");
     text(check, "--results", "DIR", check_.results,
          "Keep the processes here, for `update --from` and `report`");
     text(check, "--against", "GIT_REF", check_.against,
@@ -278,6 +282,7 @@ class CommandLine {
                 "paceline"};
   std::function<int()> action_;
   std::vector<std::string> command_;
+  const CLI::Option* json_ = nullptr;
   bool bisect_ = false;
   CheckOptions check_;
   UpdateOptions update_;

@@ -29,7 +29,12 @@ Results unfinished(const Job& job) {
 
 std::string describe_cases(const Results& results, bool coloured) {
   std::string text;
-  for (const CaseResult* result : worst_first(results)) text += describe_case(*result, coloured);
+  std::map<std::string, std::size_t> devices_of;
+  for (const CaseResult& result : results.cases) ++devices_of[full_name(result)];
+  for (const CaseResult* result : worst_first(results)) {
+    text += describe_case(*result, coloured);
+    if (devices_of[full_name(*result)] > 1) text += "  on " + printable(result->device) + "\n";
+  }
   return text;
 }
 

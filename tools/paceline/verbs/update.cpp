@@ -63,8 +63,9 @@ class Updater {
           if (entry == nullptr) return needs_more_to_record(processes);
           if (options_.only_new) return false;
           const Judgement judgement = judge(processes, entry, rules.policy);
-          return !judgement.settled ||
-                 ((rules.refresh || wants_update(judgement)) && needs_more_to_record(processes));
+          return !judgement.settled || ((rules.refresh || wants_update(judgement) ||
+                                         (judgement.kinship && judgement.kinship->doubtful)) &&
+                                        needs_more_to_record(processes));
         });
     const bool failed = command_failed(evidence);
     std::map<std::string, Cases> by_device;
@@ -122,7 +123,9 @@ class Updater {
     };
     if (any([](Change change) { return change == Change::failed; })) return exit_code::kError;
     if (any([](Change change) { return change == Change::refused; })) return exit_code::kRegressed;
-    if (any([](Change change) { return change == Change::disturbed; }))
+    if (any([](Change change) {
+          return change == Change::disturbed || change == Change::unconfirmed;
+        }))
       return exit_code::kUnfitMachine;
     if (any([](Change change) { return change != Change::not_measured; }))
       return exit_code::kPassed;

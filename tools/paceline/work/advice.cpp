@@ -42,6 +42,12 @@ Advisor::Advisor(const Job& job, Path build, const std::string& config,
   work_ = words({"--baselines", suite.baselines, "--suite", suite.name});
   if (!suite.device.empty()) work_ += words({"--device", suite.device});
   if (suite.format != Format::paceline) work_ += " --format " + std::string(name_of(suite.format));
+  for (const std::string& variable : suite.command.environment) work_ += words({"--env", variable});
+  if (!suite.command.working_directory.empty())
+    work_ += words({"--working-directory", suite.command.working_directory});
+  if (!suite.build_type.empty()) work_ += words({"--build-type", suite.build_type});
+  if (suite.command.timeout_seconds != os::Command().timeout_seconds)
+    work_ += " --timeout " + format_number(suite.command.timeout_seconds);
   if (suite.host) work_ += *suite.host ? " --host" : " --gpu";
   if (suite.tolerance_percent) work_ += " --tolerance " + format_number(*suite.tolerance_percent);
   command_ =
