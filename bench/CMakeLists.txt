@@ -38,6 +38,8 @@ target_link_libraries(live_suite PUBLIC Paceline::paceline)
 
 add_executable(neighbour neighbour.cu)
 add_executable(empty_launch empty_launch.cu)
+add_executable(one_case one_case.cu)
+target_link_libraries(one_case PRIVATE Paceline::main)
 
 find_package(benchmark CONFIG QUIET)
 if(benchmark_FOUND)

@@ -109,7 +109,7 @@ class Timers:
             )
         return Process(seconds, times, {})
 
-    def to_verdict(self, *arguments: str) -> float:
+    def to_verdict(self, *command: object) -> float:
         """The median time of a whole `check`, against a baseline recorded just before."""
         name = str(len(list(self.scratch.iterdir())))
         work = [
@@ -122,10 +122,8 @@ class Timers:
             self.scratch / name / "results",
         ]
         tool = self.build / "bin/paceline"
-        timed([tool, "update", *work[:-2], "--", self.suite, *arguments])
-        return median(
-            timed([tool, "check", *work, "--", self.suite, *arguments])[0] for _ in range(PROCESSES)
-        )
+        timed([tool, "update", *work[:-2], "--", *command])
+        return median(timed([tool, "check", *work, "--", *command])[0] for _ in range(PROCESSES))
 
 
 def spread(processes: list[Process], name: str) -> float:
@@ -175,9 +173,9 @@ def main(build: Path, scratch: Path) -> None:
     print_tables(runs)
 
     print(
-        f"\nPaceline, {len(WORKLOADS)} cases from start to verdict: {timers.to_verdict(ONLY_WORKLOADS, '--cold'):.2f} s"
+        f"\nPaceline, {len(WORKLOADS)} cases from start to verdict: {timers.to_verdict(timers.suite, ONLY_WORKLOADS, '--cold'):.2f} s"
     )
-    entry = timers.to_verdict("--gtest_filter=Live.spin_10us")
+    entry = timers.to_verdict(build / "bench/one_case")
     empty = median(timed([build / "bench/empty_launch"])[0] for _ in range(PROCESSES))
     print(
         f"One CTest entry: {entry:.3f} s, {entry / empty:.2f} times a process that launches an empty kernel ({empty:.3f} s)"

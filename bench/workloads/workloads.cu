@@ -33,7 +33,11 @@ auto shared_handle(Create create, cudaError_t (*destroy)(Handle)) {
   return std::shared_ptr<std::remove_pointer_t<Handle>>(handle, destroy);
 }
 
-auto make_stream() { return shared_handle(cudaStreamCreate, cudaStreamDestroy); }
+auto make_stream() {
+  return shared_handle(
+      [](cudaStream_t* stream) { return cudaStreamCreateWithFlags(stream, cudaStreamNonBlocking); },
+      cudaStreamDestroy);
+}
 auto make_event() {
   return shared_handle(
       [](cudaEvent_t* event) { return cudaEventCreateWithFlags(event, cudaEventDisableTiming); },

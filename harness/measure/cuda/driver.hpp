@@ -16,12 +16,13 @@
   F(cuGetErrorString)                                                                            \
   F(cuDeviceGet)                                                                                 \
   F(cuDeviceGetName)                                                                             \
-  F(cuDeviceGetUuid) F(cuDeviceGetAttribute) F(cuDevicePrimaryCtxRetain) F(cuCtxGetCurrent)      \
-      F(cuCtxSetCurrent) F(cuCtxGetDevice) F(cuCtxGetId) F(cuCtxSynchronize) F(cuModuleLoadData) \
-          F(cuModuleUnload) F(cuModuleGetFunction) F(cuFuncGetAttribute) F(cuKernelGetAttribute) \
-              F(cuLaunchKernel) F(cuMemAlloc) F(cuMemFree) F(cuMemsetD32) F(cuMemcpyDtoH)        \
-                  F(cuStreamCreate) F(cuStreamDestroy) F(cuEventCreate) F(cuEventDestroy)        \
-                      F(cuEventRecord) F(cuEventElapsedTime)
+  F(cuDeviceGetUuid)                                                                             \
+  F(cuDeviceGetAttribute) F(cuDevicePrimaryCtxRetain) F(cuCtxGetCurrent) F(cuCtxSetCurrent)      \
+      F(cuCtxGetDevice) F(cuCtxGetId) F(cuCtxSynchronize) F(cuModuleLoadData) F(cuModuleUnload)  \
+          F(cuModuleGetFunction) F(cuFuncGetAttribute) F(cuKernelGetAttribute) F(cuLaunchKernel) \
+              F(cuMemAlloc) F(cuMemFree) F(cuMemsetD32) F(cuMemcpyDtoH) F(cuStreamCreate)        \
+                  F(cuStreamDestroy) F(cuEventCreate) F(cuEventDestroy) F(cuEventRecord)         \
+                      F(cuEventElapsedTime)
 
 namespace paceline::cuda {
 

@@ -1,0 +1,112 @@
+"""The manual says what is so."""
+
+import re
+import shutil
+
+from project import Project
+from support import SOURCE, main
+
+PAGES = [SOURCE / "README.md", *sorted((SOURCE / "docs").glob("*.md"))]
+VERBS = ["check", "update", "compare", "diff", "rename", "report", "profile", "doctor", "resources"]
+# What each folder of harness/ may include, as docs/architecture.md draws it.
+MAY_INCLUDE = {
+    "include": {"paceline"},
+    "os": {"os"},
+    "model": {"os", "model"},
+    "measure": {"os", "model", "measure", "paceline"},
+    "judge": {"model", "judge"},
+    "import": {"os", "model", "import"},
+    "store": {"os", "model", "judge", "store"},
+    "report": {"model", "judge", "report"},
+}
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+class Manual(Project):
+    def test_links_lead_somewhere(self):
+        for page in PAGES:
+            for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
+                self.assertTrue((page.parent / target).exists(), f"{page.name}: {target}")
+
+    def test_each_verb_has_an_example_and_each_option_is_in_the_manual(self):
+        manual = (SOURCE / "docs/command-line.md").read_text()
+        for verb in VERBS:
+            text = self.tool(verb, "--help", expect=0).text
+            self.assertRegex(text, rf"Example:\s+paceline {verb}")
+            for option in set(re.findall(r"--[a-z-]+", text.split("Example:")[0])) - {"--help"}:
+                self.assertIn(option, manual)
+
+    def test_commands_use_options_that_exist(self):
+        for page in PAGES:
+            for verb, rest in re.findall(
+                r"^paceline (\w+)(.*)", "\n".join(blocks(page, "sh")), re.MULTILINE
+            ):
+                text = self.tool(verb, "--help", expect=0).text
+                for option in re.findall(r"(?<= )--[a-z-]+", re.split(" -- |#", rest)[0]):
+                    self.assertIn(option, text, page.name)
+
+    def test_the_readmes_test_is_the_examples(self):
+        self.assertEqual(
+            blocks(PAGES[0], "cpp"), [(SOURCE / "examples/saxpy/perf/saxpy_perf.cu").read_text()]
+        )
+
+    def test_the_json_samples_are_read(self):
+        line, baseline = blocks(SOURCE / "docs/formats.md", "json")
+        file = self.baselines / "nvidia-h100-80gb-hbm3/s.json"
+        file.parent.mkdir(parents=True)
+        file.write_text(baseline)
+        self.assertEqual(
+            self.check(*self.script([line.replace("\n", " ")])).verdicts, {"Spmm.Batch8": "pass"}
+        )
+
+    def test_getting_started_works_as_written(self):
+        page = SOURCE / "docs/getting-started.md"
+        head = "cmake_minimum_required(VERSION 3.25)\nproject(mylib CXX)\nadd_library(mylib INTERFACE)\n"
+        (self.folder / "CMakeLists.txt").write_text(head + blocks(page, "cmake")[0])
+        (self.folder / "sum_perf.cpp").write_text(blocks(page, "cpp")[0])
+        configure, build = blocks(page, "sh")[1].splitlines()[:2]
+        self.execute("sh", "-ec", f"{configure}\n{build}", expect=0, CMAKE_PREFIX_PATH=self.prefix)
+        self.build = self.folder / "build"  # Real times are this machine's mood, so none is judged.
+        self.assertEqual(self.ctest("-L", "perf", expect=0).verdicts, {"Sum.Million": "new"})
+
+    def test_the_samples_for_writing_tests_compile(self):
+        if not shutil.which("nvcc"):
+            self.skipTest("nvcc is not installed")
+        (self.folder / "samples.cu").write_text(
+            "".join(blocks(SOURCE / "docs/writing-tests.md", "cpp"))
+        )
+        self.execute(
+            "nvcc",
+            "-std=c++17",
+            "--extended-lambda",
+            "-c",
+            "-I",
+            self.prefix / "include",
+            "samples.cu",
+            expect=0,
+        )
+
+    def test_no_include_points_against_the_flow(self):
+        allowed = {SOURCE / "harness" / folder: may for folder, may in MAY_INCLUDE.items()}
+        allowed[SOURCE / "tools"] = {
+            "os",
+            "model",
+            "judge",
+            "import",
+            "store",
+            "report",
+            "work",
+            "verbs",
+        }
+        for folder, may in allowed.items():
+            for file in folder.rglob("*.?pp"):
+                self.assertLessEqual(
+                    set(re.findall(r'#include "(\w+)/', file.read_text())), may, file
+                )
+
+
+if __name__ == "__main__":
+    main()
