@@ -20,7 +20,7 @@ from typing import NamedTuple
 
 from peer_timers import WORKLOADS
 
-PROCESSES = 5
+PROCESSES = 4
 PEER_TIMERS = [sys.executable, Path(__file__).with_name("peer_timers.py")]
 ONLY_WORKLOADS = "--gtest_filter=" + ":".join("Live." + name for name in WORKLOADS)
 

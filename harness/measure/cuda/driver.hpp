@@ -9,20 +9,17 @@
 #include <string>
 #include <type_traits>
 
-#define PACELINE_DRIVER_FUNCTIONS(F)                                                             \
-  F(cuInit)                                                                                      \
-  F(cuDriverGetVersion)                                                                          \
-  F(cuGetErrorName)                                                                              \
-  F(cuGetErrorString)                                                                            \
-  F(cuDeviceGet)                                                                                 \
-  F(cuDeviceGetName)                                                                             \
-  F(cuDeviceGetUuid)                                                                             \
-  F(cuDeviceGetAttribute) F(cuDevicePrimaryCtxRetain) F(cuCtxGetCurrent) F(cuCtxSetCurrent)      \
-      F(cuCtxGetDevice) F(cuCtxGetId) F(cuCtxSynchronize) F(cuModuleLoadData) F(cuModuleUnload)  \
-          F(cuModuleGetFunction) F(cuFuncGetAttribute) F(cuKernelGetAttribute) F(cuLaunchKernel) \
-              F(cuMemAlloc) F(cuMemFree) F(cuMemsetD32) F(cuMemcpyDtoH) F(cuStreamCreate)        \
-                  F(cuStreamDestroy) F(cuEventCreate) F(cuEventDestroy) F(cuEventRecord)         \
-                      F(cuEventElapsedTime)
+// clang-format off
+#define PACELINE_DRIVER_FUNCTIONS(F) \
+  F(cuInit) F(cuDriverGetVersion) F(cuGetErrorName) F(cuGetErrorString) \
+  F(cuDeviceGet) F(cuDeviceGetName) F(cuDeviceGetUuid) F(cuDeviceGetAttribute) \
+  F(cuDevicePrimaryCtxRetain) F(cuCtxGetCurrent) F(cuCtxSetCurrent) F(cuCtxGetDevice) \
+  F(cuCtxGetId) F(cuCtxSynchronize) F(cuModuleLoadData) F(cuModuleUnload) \
+  F(cuModuleGetFunction) F(cuFuncGetAttribute) F(cuKernelGetAttribute) F(cuLaunchKernel) \
+  F(cuMemAlloc) F(cuMemFree) F(cuMemsetD32) F(cuMemcpyDtoH) \
+  F(cuStreamCreate) F(cuStreamDestroy) F(cuEventCreate) F(cuEventDestroy) \
+  F(cuEventRecord) F(cuEventElapsedTime)
+// clang-format on
 
 namespace paceline::cuda {
 
