@@ -98,7 +98,7 @@ def big_suites(build: Path, scratch: Path) -> None:
 
 
 def header(_: Path, scratch: Path) -> None:
-    seconds = {}
+    seconds: dict[str, float] = {}
     for name in (
         "gtest/gtest.h",
         "paceline/paceline.hpp",

@@ -31,7 +31,7 @@ std::string text_or(const json::Node& row, std::string_view key, const std::stri
 
 /// Before version 1.5 only the end of its name marks an aggregate, and a benchmark may end so too.
 Row classify(const json::Node& node, const std::set<std::string>& all_names) {
-  const std::string& name = node.at("name").text();
+  const std::string name = node.at("name").text();
   if (const auto type = node.find("run_type");
       type && (type->text() != "aggregate" || node.find("aggregate_name"))) {
     if (type->text() != "aggregate") return {node, name, {}};

@@ -28,7 +28,8 @@ def blocks(page, language):
 class Manual(Project):
     def test_links_lead_somewhere(self):
         for page in PAGES:
-            for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
+            prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
+            for target in re.findall(r"\]\((?!http)([^)#]+)", prose):
                 self.assertTrue((page.parent / target).exists(), f"{page.name}: {target}")
 
     def test_each_verb_has_an_example_and_each_option_is_in_the_manual(self):

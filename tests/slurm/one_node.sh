@@ -6,6 +6,7 @@ set -euo pipefail
 state=$(mktemp -d /tmp/paceline-slurm-XXXXXX)
 chmod 755 "$state"
 started=()
+# shellcheck disable=SC2317 # The trap calls it.
 stop() {
   kill "${started[@]}" 2>/dev/null || true
   wait

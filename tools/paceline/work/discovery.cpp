@@ -28,7 +28,7 @@ Listing ask(const Suite& suite) {
   const json::Document document(text, {file, {}});
   Listing listing;
   for (const json::Node& group : document.root().at("testsuites").items()) {
-    const std::string& group_name = group.at("name").text();
+    const std::string group_name = group.at("name").text();
     for (const json::Node& test : group.at("testsuite").items()) {
       const std::string name = group_name + "." + test.at("name").text();
       if (is_disabled(group_name) || is_disabled(test.at("name").text())) {

@@ -42,7 +42,8 @@ Histories read_histories(const Results& results) {
   Histories histories;
   for (const auto& [path, cases] : by_file) {
     const Path file = path.parent_path().filename() / path.filename();
-    const GitFolder& git = git_folder(path.parent_path().parent_path());
+    const Path folder = path.parent_path().parent_path();
+    const GitFolder& git = git_folder(folder);
     std::size_t bytes = 0;
     try {
       for (const GitFolder::Commit& commit : git.history(file, kMostCommits)) {
