@@ -52,7 +52,7 @@ function machineTable(item) {
 }
 
 function detail(item) {
-  const parts = [html("pre", { class: "wide" }, item.text + [item.device, item.cells[5]].filter(Boolean).map((line) => `  ${line}\n`).join(""))];
+  const parts = [html("pre", { class: "wide" }, item.text + [item.device, item.cells[5]].filter((line) => line && !item.text.includes(line)).map((line) => `  ${line}\n`).join(""))];
   if (item.processes.length === 0) return html("div", { class: "detail" }, parts);
 
   const has = (metric) => item.processes.some((process) => process[`${metric}_us`]);
