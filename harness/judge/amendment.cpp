@@ -48,13 +48,11 @@ class Amendment {
     const bool is_worse =
         result_.verdict == Verdict::regressed || result_.verdict == Verdict::incomparable;
     const std::size_t had = nearest_.medians_us[main_metric(nearest_.medians_us)].size();
-    if (is_worse) {
-      with_consent(setup);
-    } else if (fresh_.medians_us[main_metric(fresh_.medians_us)].size() <
-               std::min(had, kConfirmations)) {
+    const std::size_t has = fresh_.medians_us[main_metric(fresh_.medians_us)].size();
+    if (!is_worse && has < std::min(had, kConfirmations)) {
       update_.change = Change::unconfirmed;
       update_.note = "it takes three processes to change a baseline; a strict check leaves seven";
-    } else if (rules_.refresh || gain_raises_a_limit()) {
+    } else if (is_worse || rules_.refresh || gain_raises_a_limit()) {
       with_consent(setup);
     } else {
       without_consent();

@@ -36,7 +36,7 @@ CaseResult judge_reference(const Entry& old, const Entry& now, const Reference& 
   } else if (result.unstable && kinship.familiar) {
     // One slow process is enough to raise the limit.
     for (const Measurement& process : processes) {
-      const CaseResult alone = judge({process}, &old, policy).result;
+      CaseResult alone = judge({process}, &old, policy).result;
       if (alone.verdict == Verdict::regressed) return alone;
     }
   }
