@@ -71,7 +71,7 @@ Colour colour_of(Verdict verdict) {
 }
 
 std::string headline(const CaseResult& result) {
-  const std::string reason = result.reason.substr(0, result.reason.find('\n'));
+  std::string reason = result.reason.substr(0, result.reason.find('\n'));
   if (result.comparisons.empty()) {
     return result.time_us && result.verdict != Verdict::regressed
                ? format_time(*result.time_us) + "; " + reason

@@ -34,6 +34,11 @@ endif()
 
 # Code for every GPU that the toolkit knows, whatever architectures the parent project builds for.
 set(image "${CMAKE_CURRENT_BINARY_DIR}/kernels.fatbin")
+# conda links nvcc into targets/, where CMake finds it, but where it cannot find its own tools.
+file(REAL_PATH "${CUDAToolkit_NVCC_EXECUTABLE}" nvcc)
+if(CMAKE_CUDA_COMPILER_ID STREQUAL "NVIDIA")
+  set(nvcc "${CMAKE_CUDA_COMPILER}")
+endif()
 set(host_compiler "")
 if(CMAKE_CUDA_HOST_COMPILER)
   set(host_compiler -ccbin "${CMAKE_CUDA_HOST_COMPILER}")
@@ -41,8 +46,8 @@ endif()
 add_custom_command(
   OUTPUT "${image}"
   COMMAND
-    "${CUDAToolkit_NVCC_EXECUTABLE}" ${host_compiler} --fatbin -arch=all-major
-    -Wno-deprecated-gpu-targets -o "${image}" "${CMAKE_CURRENT_LIST_DIR}/kernels.cu"
+    "${nvcc}" ${host_compiler} --fatbin -arch=all-major -Wno-deprecated-gpu-targets -o "${image}"
+    "${CMAKE_CURRENT_LIST_DIR}/kernels.cu"
   DEPENDS "${CMAKE_CURRENT_LIST_DIR}/kernels.cu"
   COMMENT "Compiling Paceline's probes"
   VERBATIM
