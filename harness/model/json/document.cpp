@@ -139,7 +139,7 @@ const Value& value_at(const void* address) { return *static_cast<const Value*>(a
 }  // namespace
 
 struct Document::Tree {
-  Value root;
+  Value root = Value::object();
 };
 
 Document::Document(std::string_view text, Source source)
