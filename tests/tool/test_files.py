@@ -40,8 +40,11 @@ class Files(Scratch):
         self.record([line("µ")])
         self.before = self.file.read_bytes()
 
+    def command(self, verb, *arguments):
+        return [paceline(), verb, "--baselines", self.baselines, "--suite", "s", *arguments]
+
     def start(self, verb, *arguments):
-        command = [paceline(), verb, "--baselines", self.baselines, "--suite", "s", *arguments]
+        command = self.command(verb, *arguments)
         return subprocess.Popen(
             command,
             cwd=self.folder,
@@ -129,16 +132,7 @@ class Files(Scratch):
     def test_a_full_disk_leaves_the_baseline_whole(self):
         source = self.folder / "many.jsonl"
         source.write_text("".join(json.dumps(line(str(i))) + "\n" for i in range(200)))
-        update = [
-            paceline(),
-            "update",
-            "--baselines",
-            self.baselines,
-            "--suite",
-            "s",
-            "--from",
-            source,
-        ]
+        update = self.command("update", "--from", source)
         self.assertIn(
             "Free some space",
             self.execute("sh", "-c", 'ulimit -f 4; exec "$@"', "sh", *update, expect=2).text,
@@ -183,16 +177,7 @@ class Files(Scratch):
         if self.execute("sh", "-c", "strace -o /dev/null true").code != 0:
             self.skipTest("strace is not installed, or may not trace")
         (self.folder / "b.jsonl").write_text(json.dumps(line("b")))
-        update = [
-            paceline(),
-            "update",
-            "--baselines",
-            self.baselines,
-            "--suite",
-            "s",
-            "--from",
-            "b.jsonl",
-        ]
+        update = self.command("update", "--from", "b.jsonl")
         outcomes = set()
         for call in ("openat", "flock", "fchmod", "write", "fsync", "rename", "close"):
             for nth in range(1, 200):

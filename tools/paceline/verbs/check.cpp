@@ -44,7 +44,7 @@ class Check {
       : options_(options), work_(options.work, options.against) {
     const std::optional<BuildTree>& tree = work_.build();
     build_ = tree ? tree->folder() : Path(options.work.entry_of);
-    config_ = tree ? (tree->has_several_configs() ? tree->config() : "") : options.work.config;
+    config_ = tree ? tree->config_to_name() : options.work.config;
     results_folder_ =
         options.results.empty() && !build_.empty() ? results_folder(build_) : Path(options.results);
     all_.whole_run = tree.has_value();

@@ -91,8 +91,7 @@ int run_compare(const CompareOptions& options) {
     print(fmt::format("[{}/{}] {}\n", ++started, entries.size(), printable(name)));
     compare_entry(pair, options, results);
   }
-  if (results.cases.empty())
-    throw Error("-R " + options.pattern + " matches no case. It is held against <suite>.<case>.");
+  if (results.cases.empty()) throw Error(selection.matches_nothing());
   print(describe_ratios(results, wants_colour(os::output_is_terminal())));
   if (!options.json.empty()) os::write_file(options.json, to_text(results, Detail::verdicts));
   return outcome_of(results).exit_code;

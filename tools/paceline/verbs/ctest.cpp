@@ -48,7 +48,7 @@ std::vector<std::string> check_command(const Job& job, const BuildTree& build) {
   for (const std::string& variable : suite.command.environment) add("--env", variable);
   add("--working-directory", suite.command.working_directory);
   add("--entry-of", build.folder());
-  add("--config", build.has_several_configs() ? build.config() : "");
+  add("--config", build.config_to_name());
   if (suite.strict) words.emplace_back("--strict");
   words.emplace_back("--");
   const std::vector<std::string> command = launched_command(suite).arguments;
@@ -82,8 +82,7 @@ Results judge_orphans(const BuildTree& build, const Results& entries) {
   Gatherer gatherer(baselines, {});
   Results all;
   for (Job& job : find_orphans(build, Selection({}), devices, seen, baselines)) {
-    const Advisor advisor(job, build.folder(), build.has_several_configs() ? build.config() : "",
-                          {});
+    const Advisor advisor(job, build.folder(), build.config_to_name(), {});
     Results results = judge_job(job, gatherer, baselines, advisor, true);
     results.commit = entries.commit;
     save_results(results_folder(build.folder()),

@@ -16,8 +16,8 @@ class BuildTree {
   BuildTree(const Path& folder, std::string config);
 
   const Path& folder() const { return folder_; }
-  const std::string& config() const { return config_; }
-  bool has_several_configs() const { return several_configs_; }
+  /// What a command line must pass as --config; empty where the build has only one.
+  std::string config_to_name() const { return several_configs_ ? config_ : ""; }
   const std::vector<Suite>& suites() const { return suites_; }
 
  private:

@@ -16,6 +16,11 @@ class Selection {
   const std::string& pattern() const { return pattern_; }
   bool matches(const std::string& suite, const std::string& name) const;
 
+  /// The error for a run in which the pattern selected nothing.
+  std::string matches_nothing() const {
+    return "-R " + pattern_ + " matches no case. It is held against <suite>.<case>.";
+  }
+
  private:
   std::string pattern_;
   std::function<bool(const std::string&)> search_;

@@ -103,8 +103,7 @@ void Work::for_each_job(const std::function<std::vector<CaseKey>(Job&)>& act) {
   if (!any) {
     throw Error(selection_.pattern().empty()
                     ? "No measurement was made. Check the command and its filter."
-                    : "-R " + selection_.pattern() +
-                          " matches no case. It is held against <suite>.<case>.");
+                    : selection_.matches_nothing());
   }
 }
 
