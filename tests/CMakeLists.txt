@@ -69,6 +69,7 @@ foreach(
   add_script_test(tool/test_${name}.py tool)
 endforeach()
 add_script_test(docs/test_docs.py docs)
+add_script_test(release/test_release.py release)
 foreach(name ctest compare embedding)
   add_script_test(cmake/test_${name}.py cmake)
 endforeach()

@@ -1,0 +1,133 @@
+"""The two promises: what was written against a release, or by it, works in every later one.
+
+Each folder here is frozen. Its release's own tool wrote the baselines and results.
+"""
+
+import json
+import shutil
+from pathlib import Path
+
+from project import Project
+from support import line, main
+
+FROZEN = Path(__file__).parent / "0.1.0"
+STORED_VERDICTS = {
+    "Gather": "pass",
+    "Upload": "pass",
+    "RoundTrips": "pass",
+    "Checked": "faster",
+    "New.Name": "regressed",
+    "Cold": "incomparable",
+    "Shared": "inconclusive",
+    "Broken": "error",
+    "Deleted": "missing",
+    "Fresh": "new",
+    "Skips": "skipped",
+    "NoGpu": "unavailable",
+}
+
+
+def read(file):
+    return json.loads(file.read_text())
+
+
+class Programs(Project):
+    def test_a_project_builds_records_and_catches_a_slowdown(self):
+        shutil.copytree(FROZEN / "project", self.folder, dirs_exist_ok=True)
+        self.configure("-DPACELINE_STRICT=ON")
+        self.make()
+        self.ctest("-L", "perf", expect=8)
+        self.make("--target", "update_baselines")
+        run = self.ctest("-L", "perf", expect=0)
+        self.assertEqual(
+            {(case["suite"], case["case"]): round(case["time_us"]) for case in run.report["cases"]},
+            {
+                ("each", "Work.Plain"): 200,
+                ("each", "Fixture.Options/ours"): 100,
+                ("each", "Fixture.Options/theirs"): 100,
+                ("whole", "Work.Plain"): 300,
+                ("script", "k"): 7,
+            },
+        )
+        self.assertTrue((self.folder / "other_baselines").exists())
+        self.assertEqual(
+            self.ctest("-L", "nightly", expect=8, COST_US=107).verdicts,
+            {
+                "Work.Plain": "regressed",
+                "Fixture.Options/ours": "pass",
+                "Fixture.Options/theirs": "regressed",
+            },
+        )
+
+        self.commit()
+        self.git("add", "other_baselines")
+        self.git("commit", "-qm", "The other folder")
+        build = ["--test-dir", self.build]
+        slower = {"COST_US": 120}
+        for words, environment, code in [
+            (["check", *build, "-C", "Release", "-R", "Plain", "--strict", "--cdash"], {}, 0),
+            (["check", *build, "--bisect", "--json", "out.json", "--results", "kept"], slower, 1),
+            (["check", *build, "--tolerance", "30"], slower, 0),
+            (["report", "kept", "--out", "out"], {}, 0),
+            (["update", *build, "--only-new"], slower, 0),
+            (["update", *build, "--refresh", "--prune", "--accept", "why", "--dry-run"], {}, 0),
+            (["update", *build], slower, 1),
+            (["update", *build, "--accept", "why"], slower, 0),
+            (["check", *build, "--against", "HEAD"], slower, 1),
+            (["rename", *build, "script.k", "script.j"], {}, 0),
+            (["check", *build, "-R", "^script"], {}, 4),
+            (["diff", *build, "HEAD", "--tolerance", "1"], {}, 0),
+            (["compare", self.build, self.build, "-R", "^script", "--bisect"], {}, 0),
+            (["profile", "each.Work.Plain", *build, "--with", "nsys", "--dry-run"], {}, 0),
+            (["resources", "--gpus", "2", "--out", "gpus.json"], {}, 0),
+        ]:
+            self.execute(self.prefix / "bin/paceline", *words, expect=code, **environment)
+
+
+class StoredFiles(Project):
+    def setUp(self):
+        super().setUp()
+        for name in ("baselines", "results"):
+            shutil.copytree(FROZEN / name, self.folder / name)
+
+    def test_an_update_keeps_all_that_a_baseline_held(self):
+        files = sorted(self.baselines.glob("*/*.json"))
+        self.assertEqual(len(files), 4)
+        for file in files:
+            before = read(file)
+            self.tool(
+                *["update", "--baselines", "baselines", "--suite", file.stem],
+                *self.script([line("added", device=before["device"])]),
+                expect=0,
+                PACELINE_VARIANT=file.parent.name.partition("+")[2],
+            )
+            after = read(file)
+            del after["cases"]["added"]
+            self.assertEqual(after, before)
+
+    def test_results_are_judged_as_they_were(self):
+        self.assertEqual(self.check("--from", "results", expect=2).verdicts, STORED_VERDICTS)
+
+    def test_a_report_keeps_all_that_results_said(self):
+        self.tool("report", "results", "--out", "out", expect=0)
+        stored = [
+            {key: value for key, value in case.items() if key not in ("processes", "reference")}
+            for file in sorted((self.folder / "results").iterdir())
+            for case in read(file)["cases"]
+        ]
+        self.assertEqual(read(self.folder / "out/summary.json")["cases"], stored)
+
+    def test_results_update_baselines(self):
+        self.update("--from", "results", "-R", "Checked|Fresh", expect=0)
+        self.update("--from", "results", "-R", "New", expect=1)
+        self.update("--from", "results", "-R", "New|Cold", "--accept", "why", expect=0)
+        self.update("--from", "results", "-R", "Deleted", "--prune", "--accept", "why", expect=0)
+        verdicts = self.check("--from", "results").verdicts
+        self.assertEqual(
+            [verdicts[name] for name in ("Checked", "Fresh", "New.Name", "Cold", "Deleted")],
+            ["pass"] * 4 + ["skipped"],
+        )
+
+
+if __name__ == "__main__":
+    main()
