@@ -3,16 +3,20 @@
 _paceline_require(nlohmann_json::nlohmann_json nlohmann_json 3.11 json https://github.com/nlohmann/json.git v3.11.3)
 _paceline_require(fmt::fmt fmt "" fmt https://github.com/fmtlib/fmt.git 10.2.1 FMT_INSTALL=OFF)
 
-_paceline_add_library(os SOURCES os/files.cpp os/machine.cpp os/process.cpp USES ${CMAKE_DL_LIBS} pthread)
+_paceline_add_library(
+  base
+  SOURCES base/files.cpp base/json/archive.cpp base/json/document.cpp base/machine.cpp base/process.cpp base/statistics.cpp base/text.cpp
+  USES ${CMAKE_DL_LIBS} pthread
+)
 target_include_directories(
-  paceline_os
+  paceline_base
   PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>"
 )
 
 _paceline_add_library(
   model
-  SOURCES model/baseline.cpp model/json/archive.cpp model/json/document.cpp model/kernel_name.cpp model/measurement.cpp model/statistics.cpp model/text.cpp model/throughput.cpp model/verdict.cpp
-  USES paceline_os
+  SOURCES model/baseline.cpp model/kernel_name.cpp model/measurement.cpp model/throughput.cpp model/verdict.cpp
+  USES paceline_base
 )
 _paceline_add_library(
   measure
@@ -24,7 +28,7 @@ _paceline_add_library(
   SOURCES judge/amendment.cpp judge/band.cpp judge/budget.cpp judge/decision.cpp judge/explain.cpp judge/fitness.cpp judge/ratio.cpp judge/history.cpp judge/judge.cpp judge/kind.cpp judge/machine.cpp judge/metric.cpp judge/reference.cpp judge/update.cpp
   USES paceline_model
 )
-_paceline_add_library(store SOURCES store/git.cpp store/names.cpp store/store.cpp USES paceline_judge)
+_paceline_add_library(baseline SOURCES baseline/git.cpp baseline/names.cpp baseline/store.cpp USES paceline_judge)
 _paceline_add_library(import SOURCES import/google_benchmark.cpp import/import.cpp import/nvbench.cpp USES paceline_model)
 _paceline_add_library(
   report
@@ -38,18 +42,18 @@ endforeach()
 
 # Only one source sees the JSON library, and a user's test program gets none of its headers.
 target_include_directories(
-  paceline_model
+  paceline_base
   SYSTEM
   PRIVATE "$<TARGET_PROPERTY:nlohmann_json::nlohmann_json,INTERFACE_INCLUDE_DIRECTORIES>"
 )
 
 set_source_files_properties(
-  model/json/document.cpp
+  base/json/document.cpp
   PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release,RelWithDebInfo>:-O2>" SKIP_UNITY_BUILD_INCLUSION ON
 )
 
 include(measure/cuda/Cuda.cmake)
-_paceline_add_googletest_targets("${CMAKE_CURRENT_SOURCE_DIR}/measure/gtest")
+_paceline_add_googletest_targets("${CMAKE_CURRENT_SOURCE_DIR}/frameworks/gtest")
 
 add_executable(paceline_probe measure/probe_main.cpp)
 _paceline_set_up_target(paceline_probe)

@@ -42,7 +42,7 @@ target_compile_options(unit_tests PRIVATE -O0)
 set_target_properties(unit_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 5)
 target_link_libraries(
   unit_tests
-  PRIVATE paceline_measure paceline_report paceline_store GTest::gtest_main
+  PRIVATE paceline_measure paceline_report paceline_baseline GTest::gtest_main
 )
 target_compile_definitions(unit_tests PRIVATE "TEST_DATA=\"${CMAKE_CURRENT_SOURCE_DIR}/unit/data\"")
 add_test(NAME unit COMMAND unit_tests)

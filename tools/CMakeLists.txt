@@ -14,22 +14,22 @@ add_executable(
   paceline/verbs/report.cpp
   paceline/verbs/resources.cpp
   paceline/verbs/update.cpp
-  paceline/work/advice.cpp
-  paceline/work/baselines.cpp
-  paceline/work/build_tree.cpp
-  paceline/work/discovery.cpp
-  paceline/work/evidence.cpp
-  paceline/work/from_files.cpp
-  paceline/work/gather.cpp
-  paceline/work/gpus.cpp
-  paceline/work/job.cpp
-  paceline/work/launch.cpp
-  paceline/work/orphans.cpp
-  paceline/work/publish.cpp
-  paceline/work/selection.cpp
-  paceline/work/suite.cpp
-  paceline/work/verdicts.cpp
-  paceline/work/work.cpp
+  ../harness/run/advice.cpp
+  ../harness/run/baselines.cpp
+  ../harness/run/build_tree.cpp
+  ../harness/run/discovery.cpp
+  ../harness/run/evidence.cpp
+  ../harness/run/from_files.cpp
+  ../harness/run/gather.cpp
+  ../harness/run/gpus.cpp
+  ../harness/run/job.cpp
+  ../harness/run/launch.cpp
+  ../harness/run/orphans.cpp
+  ../harness/run/publish.cpp
+  ../harness/run/selection.cpp
+  ../harness/run/suite.cpp
+  ../harness/run/verdicts.cpp
+  ../harness/run/work.cpp
 )
 add_executable(Paceline::tool ALIAS paceline_tool)
 _paceline_set_up_target(paceline_tool)
@@ -37,7 +37,7 @@ target_include_directories(paceline_tool PRIVATE paceline)
 target_compile_definitions(paceline_tool PRIVATE "PACELINE_VERSION=\"${PROJECT_VERSION}\"")
 target_link_libraries(
   paceline_tool
-  PRIVATE paceline_import paceline_report paceline_store CLI11::CLI11 fmt::fmt
+  PRIVATE paceline_import paceline_report paceline_baseline CLI11::CLI11 fmt::fmt
 )
 set_source_files_properties(
   paceline/main.cpp

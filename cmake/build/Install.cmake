@@ -5,14 +5,14 @@ set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/Paceline")
 set(data_folder "${CMAKE_INSTALL_DATADIR}/paceline")
 
 install(
-  TARGETS paceline_os paceline_model paceline_measure paceline_tool
+  TARGETS paceline_base paceline_model paceline_measure paceline_tool
   EXPORT PacelineTargets
   INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}"
 )
 install(TARGETS paceline_probe)
 install(EXPORT PacelineTargets NAMESPACE Paceline:: DESTINATION "${package_folder}")
 install(DIRECTORY harness/include/ TYPE INCLUDE)
-install(DIRECTORY harness/measure/gtest DESTINATION "${data_folder}")
+install(DIRECTORY harness/frameworks/gtest DESTINATION "${data_folder}")
 install(PROGRAMS tools/update_baselines DESTINATION "${data_folder}")
 install(FILES LICENSE TYPE DOC)
 install(

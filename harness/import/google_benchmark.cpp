@@ -5,7 +5,7 @@
 #include <map>
 #include <set>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 namespace paceline {
 namespace {

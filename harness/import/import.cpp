@@ -1,9 +1,9 @@
 #include "import/import.hpp"
 
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "import/google_benchmark.hpp"
 #include "import/nvbench.hpp"
-#include "model/text.hpp"
-#include "os/error.hpp"
 
 namespace paceline {
 namespace {

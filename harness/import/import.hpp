@@ -4,8 +4,8 @@
 #include <variant>
 #include <vector>
 
+#include "base/files.hpp"
 #include "model/verdict.hpp"
-#include "os/files.hpp"
 
 namespace paceline {
 

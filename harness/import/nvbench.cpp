@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <map>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 namespace paceline {
 namespace {

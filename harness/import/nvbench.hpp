@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "model/json/document.hpp"
+#include "base/json/document.hpp"
 #include "model/measurement.hpp"
 
 namespace paceline {

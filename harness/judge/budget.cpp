@@ -2,9 +2,9 @@
 
 #include <functional>
 
+#include "base/statistics.hpp"
+#include "base/text.hpp"
 #include "judge/machine.hpp"
-#include "model/statistics.hpp"
-#include "model/text.hpp"
 
 namespace paceline {
 namespace {

@@ -4,10 +4,10 @@
 #include <cmath>
 #include <map>
 
+#include "base/statistics.hpp"
+#include "base/text.hpp"
 #include "judge/machine.hpp"
 #include "model/kernel_name.hpp"
-#include "model/statistics.hpp"
-#include "model/text.hpp"
 
 namespace paceline {
 namespace {

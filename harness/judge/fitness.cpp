@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "base/statistics.hpp"
+#include "base/text.hpp"
 #include "judge/machine.hpp"
 #include "judge/reference.hpp"
-#include "model/statistics.hpp"
-#include "model/text.hpp"
 
 namespace paceline {
 namespace {

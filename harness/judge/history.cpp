@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <tuple>
 
+#include "base/statistics.hpp"
 #include "judge/machine.hpp"
 #include "judge/reference.hpp"
 #include "judge/update.hpp"
-#include "model/statistics.hpp"
 
 namespace paceline {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/statistics.hpp"
+#include "base/text.hpp"
 #include "judge/decision.hpp"
-#include "model/statistics.hpp"
-#include "model/text.hpp"
 
 namespace paceline {
 namespace {

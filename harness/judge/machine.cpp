@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "model/statistics.hpp"
-#include "model/text.hpp"
+#include "base/statistics.hpp"
+#include "base/text.hpp"
 
 namespace paceline {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "base/statistics.hpp"
 #include "judge/machine.hpp"
-#include "model/statistics.hpp"
 
 namespace paceline {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "base/statistics.hpp"
 #include "judge/kind.hpp"
 #include "judge/machine.hpp"
-#include "model/statistics.hpp"
 
 namespace paceline {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "base/statistics.hpp"
+#include "base/text.hpp"
 #include "judge/amendment.hpp"
 #include "judge/machine.hpp"
 #include "judge/reference.hpp"
-#include "model/statistics.hpp"
-#include "model/text.hpp"
 
 namespace paceline {
 namespace {

@@ -2,15 +2,15 @@
 
 #include <algorithm>
 
+#include "base/error.hpp"
+#include "base/machine.hpp"
+#include "base/statistics.hpp"
+#include "base/text.hpp"
 #include "measure/gpu_sampler.hpp"
 #include "measure/host_sampler.hpp"
 #include "measure/range.hpp"
 #include "model/protocol.hpp"
-#include "model/statistics.hpp"
-#include "model/text.hpp"
 #include "model/throughput.hpp"
-#include "os/error.hpp"
-#include "os/machine.hpp"
 
 namespace paceline {
 namespace {

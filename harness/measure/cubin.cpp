@@ -6,7 +6,7 @@
 #include <map>
 #include <vector>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 namespace paceline {
 namespace {

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/error.hpp"
+#include "base/statistics.hpp"
 #include "measure/pacing.hpp"
 #include "measure/range.hpp"
 #include "measure/watch.hpp"
-#include "model/statistics.hpp"
-#include "os/error.hpp"
 
 namespace paceline {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/statistics.hpp"
 #include "measure/range.hpp"
-#include "model/statistics.hpp"
 
 namespace paceline {
 namespace {

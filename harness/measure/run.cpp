@@ -5,14 +5,14 @@
 #include <cstdlib>
 #include <set>
 
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/machine.hpp"
+#include "base/statistics.hpp"
+#include "base/text.hpp"
 #include "measure/case.hpp"
 #include "measure/device.hpp"
 #include "model/protocol.hpp"
-#include "model/statistics.hpp"
-#include "model/text.hpp"
-#include "os/error.hpp"
-#include "os/files.hpp"
-#include "os/machine.hpp"
 
 namespace paceline::detail {
 namespace {

@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <cstring>
 
+#include "base/machine.hpp"
+#include "base/statistics.hpp"
 #include "measure/host_sampler.hpp"
-#include "model/statistics.hpp"
-#include "os/machine.hpp"
 
 namespace paceline {
 namespace {

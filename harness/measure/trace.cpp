@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/statistics.hpp"
+#include "base/statistics.hpp"
 
 namespace paceline {
 namespace {

@@ -50,7 +50,7 @@ Baseline parse_baseline(std::string_view text, const std::string& file) {
   const json::Document document(
       text, {file, "Restore the file from git, or delete it and run `paceline update`."});
   const json::Node root = document.root();
-  json::check_format(root.at("format"));
+  check_format(root.at("format"));
 
   Baseline baseline;
   for (const auto& [key, member] : root.members()) {

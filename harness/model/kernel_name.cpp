@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <memory>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 namespace paceline {
 namespace {

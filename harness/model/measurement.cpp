@@ -3,17 +3,17 @@
 #include <future>
 #include <thread>
 
+#include "base/error.hpp"
+#include "base/statistics.hpp"
+#include "base/text.hpp"
 #include "model/schema.hpp"
-#include "model/statistics.hpp"
-#include "model/text.hpp"
-#include "os/error.hpp"
 
 namespace paceline {
 namespace {
 
 /// Leaves in `measurement` what it read before a fault, which names the case that it belongs to.
 void read_into(Measurement& measurement, const json::Node& object) {
-  if (const auto format = object.find("format")) json::check_format(*format);
+  if (const auto format = object.find("format")) check_format(*format);
   json::Reader::read(object, measurement);
 }
 

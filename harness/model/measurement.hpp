@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "model/json/document.hpp"
+#include "base/json/document.hpp"
 #include "model/values.hpp"
 
 namespace paceline {

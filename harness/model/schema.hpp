@@ -2,11 +2,20 @@
 
 // The JSON of measurements and baselines. docs/formats.md describes the same keys for users.
 
+#include "base/json/archive.hpp"
 #include "model/baseline.hpp"
-#include "model/json/archive.hpp"
 #include "model/measurement.hpp"
 
 namespace paceline {
+
+/// Refuses a document whose "format" is not one that this version reads.
+inline void check_format(const json::Node& format) {
+  if (format.number() > kFormat) {
+    format.fail("is " + format.dump() + ", but this Paceline reads format " +
+                std::to_string(kFormat) + ": a newer one wrote the file. Upgrade Paceline");
+  }
+  if (format.number() != kFormat) format.fail("must be " + std::to_string(kFormat));
+}
 
 template <class A, class Enum, class T>
 void each_field(A& a, Per<Enum, T>& values, json::Range range) {

@@ -1,6 +1,6 @@
 #include "model/throughput.hpp"
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 namespace paceline {
 namespace {

@@ -2,30 +2,14 @@
 
 // The parts that measurements and baselines share.
 
-#include <array>
-#include <cstddef>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <type_traits>
-#include <utility>
-#include <vector>
+#include "base/values.hpp"
 
 namespace paceline {
 
 /// The version of the protocol, of baselines and of results.
 constexpr int kFormat = 1;
 
-using Number = std::optional<double>;
-
-/// Within these bounds no ratio or sum of stored numbers overflows.
-constexpr double kSmallestNumber = 1e-12;
-constexpr double kLargestNumber = 1e30;
-
 constexpr bool is_time(double value) { return value >= kSmallestNumber && value <= kLargestNumber; }
-
-/// Members that a person or a later version added to an object: each key and its JSON text.
-using Extra = std::vector<std::pair<std::string, std::string>>;
 
 enum class Metric { gpu, transfer, wall };
 constexpr std::array<std::string_view, 3> names(Metric /*tag*/) {
@@ -43,28 +27,6 @@ enum class Count { operations, launches, bytes_copied, synchronizations, allocat
 constexpr std::array<std::string_view, 5> names(Count /*tag*/) {
   return {"operations", "launches", "bytes_copied", "synchronizations", "allocations"};
 }
-
-template <class Enum>
-constexpr std::string_view name_of(Enum value) {
-  return names(value)[static_cast<std::size_t>(value)];
-}
-
-/// Every value of an enumeration, in order.
-template <class Enum>
-constexpr auto every() {
-  std::array<Enum, names(Enum{}).size()> values{};
-  for (std::size_t i = 0; i < values.size(); ++i) values[i] = static_cast<Enum>(i);
-  return values;
-}
-
-/// One `T` for each value of an enumeration.
-template <class Enum, class T>
-struct Per {
-  std::array<T, names(Enum{}).size()> values{};
-
-  T& operator[](Enum key) { return values[static_cast<std::size_t>(key)]; }
-  const T& operator[](Enum key) const { return values[static_cast<std::size_t>(key)]; }
-};
 
 using Times = Per<Metric, std::vector<double>>;
 using Counts = Per<Count, Number>;

@@ -120,7 +120,7 @@ std::string to_text(const Results& results, Detail detail) {
 }
 
 Results read_results(const json::Node& root) {
-  json::check_format(root.at("format"));
+  check_format(root.at("format"));
   Results results;
   json::Reader reader(root);
   reader.optional("strict", results.strict);

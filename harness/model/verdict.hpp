@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "base/json/document.hpp"
 #include "model/baseline.hpp"
-#include "model/json/document.hpp"
 #include "model/measurement.hpp"
 
 namespace paceline {

@@ -6,7 +6,7 @@
 #include <map>
 #include <set>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 #include "report/escape.hpp"
 #include "report/text.hpp"
 

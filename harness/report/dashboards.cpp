@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <map>
 
-#include "model/json/document.hpp"
-#include "model/statistics.hpp"
-#include "model/text.hpp"
+#include "base/json/document.hpp"
+#include "base/statistics.hpp"
+#include "base/text.hpp"
 #include "model/throughput.hpp"
 #include "report/documents.hpp"
 #include "report/escape.hpp"

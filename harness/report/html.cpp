@@ -1,9 +1,9 @@
 #include "report/html.hpp"
 
+#include "base/statistics.hpp"
 #include "judge/explain.hpp"
 #include "judge/machine.hpp"
 #include "model/schema.hpp"
-#include "model/statistics.hpp"
 #include "report/text.hpp"
 
 namespace paceline {

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 #include "report/documents.hpp"
 #include "report/escape.hpp"
 #include "report/text.hpp"

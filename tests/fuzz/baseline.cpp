@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <cstdlib>
 
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "judge/history.hpp"
-#include "model/text.hpp"
-#include "os/error.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace paceline;

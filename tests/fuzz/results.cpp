@@ -2,10 +2,10 @@
 
 #include <cstdint>
 
+#include "base/error.hpp"
 #include "import/import.hpp"
 #include "judge/update.hpp"
 #include "model/kernel_name.hpp"
-#include "os/error.hpp"
 #include "report/documents.hpp"
 #include "report/html.hpp"
 #include "report/text.hpp"

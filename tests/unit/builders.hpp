@@ -4,10 +4,10 @@
 
 #include <functional>
 
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "judge/reference.hpp"
 #include "judge/update.hpp"
-#include "model/text.hpp"
-#include "os/error.hpp"
 
 namespace paceline {
 

@@ -1,11 +1,11 @@
 #include <cmath>
 
+#include "base/files.hpp"
+#include "base/statistics.hpp"
 #include "builders.hpp"
 #include "fake_device.hpp"
 #include "measure/gpu_sampler.hpp"
 #include "measure/host_sampler.hpp"
-#include "model/statistics.hpp"
-#include "os/files.hpp"
 
 namespace paceline {
 namespace {

@@ -1,7 +1,7 @@
+#include "baseline/names.hpp"
 #include "builders.hpp"
 #include "model/kernel_name.hpp"
 #include "report/escape.hpp"
-#include "store/names.hpp"
 
 namespace paceline {
 namespace {

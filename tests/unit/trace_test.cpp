@@ -2,10 +2,10 @@
 
 #include <random>
 
+#include "base/files.hpp"
 #include "builders.hpp"
 #include "measure/call_kind.hpp"
 #include "measure/cubin.hpp"
-#include "os/files.hpp"
 
 namespace paceline {
 namespace {

@@ -4,8 +4,8 @@
 #include <cstdio>
 #include <functional>
 
+#include "base/process.hpp"
 #include "model/verdict.hpp"
-#include "os/process.hpp"
 #include "report/escape.hpp"
 #include "verbs/options.hpp"
 

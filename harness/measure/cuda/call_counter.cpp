@@ -1,10 +1,10 @@
 #include "measure/cuda/call_counter.hpp"
 
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "measure/call_kind.hpp"
 #include "measure/cuda/driver.hpp"
 #include "model/kernel_name.hpp"
-#include "model/text.hpp"
-#include "os/error.hpp"
 
 namespace paceline::cuda {
 namespace {

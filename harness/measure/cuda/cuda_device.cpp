@@ -4,12 +4,12 @@
 #include <map>
 #include <random>
 
+#include "base/error.hpp"
+#include "base/machine.hpp"
 #include "measure/cuda/nvml.hpp"
 #include "measure/cuda/probes.hpp"
 #include "measure/cuda/tracer.hpp"
 #include "model/protocol.hpp"
-#include "os/error.hpp"
-#include "os/machine.hpp"
 
 namespace paceline {
 namespace cuda {

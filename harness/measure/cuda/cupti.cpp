@@ -3,12 +3,12 @@
 #include <array>
 #include <cstdlib>
 
+#include "base/error.hpp"
+#include "base/library.hpp"
+#include "base/machine.hpp"
 #include "measure/cuda/call_counter.hpp"
 #include "measure/cuda/record_reader.hpp"
 #include "measure/cuda/tracer.hpp"
-#include "os/error.hpp"
-#include "os/library.hpp"
-#include "os/machine.hpp"
 
 /// Calls a CUPTI function by name, and throws if it fails.
 #define PACELINE_CUPTI(name, ...) check(find<decltype(name)>(#name)(__VA_ARGS__))

@@ -2,9 +2,9 @@
 
 #include <cuda_runtime_api.h>
 
+#include "base/error.hpp"
+#include "base/library.hpp"
 #include "measure/device.hpp"
-#include "os/error.hpp"
-#include "os/library.hpp"
 
 // Null unless the test links a CUDA runtime.
 #pragma weak cudaGetLastError

@@ -2,8 +2,8 @@
 
 #include <string>
 
+#include "base/library.hpp"
 #include "model/values.hpp"
-#include "os/library.hpp"
 
 namespace paceline::cuda {
 

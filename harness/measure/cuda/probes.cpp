@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "model/statistics.hpp"
-#include "os/error.hpp"
-#include "os/machine.hpp"
+#include "base/error.hpp"
+#include "base/machine.hpp"
+#include "base/statistics.hpp"
 
 namespace paceline::cuda {
 namespace {

@@ -2,16 +2,16 @@
 
 #include <algorithm>
 
+#include "base/error.hpp"
+#include "base/machine.hpp"
 #include "judge/ratio.hpp"
-#include "os/error.hpp"
-#include "os/machine.hpp"
 #include "report/changes.hpp"
 #include "report/escape.hpp"
-#include "work/evidence.hpp"
-#include "work/gpus.hpp"
-#include "work/launch.hpp"
-#include "work/publish.hpp"
-#include "work/selection.hpp"
+#include "run/evidence.hpp"
+#include "run/gpus.hpp"
+#include "run/launch.hpp"
+#include "run/publish.hpp"
+#include "run/selection.hpp"
 
 namespace paceline {
 namespace {

@@ -4,14 +4,14 @@
 
 #include <algorithm>
 
-#include "model/text.hpp"
-#include "os/error.hpp"
-#include "os/machine.hpp"
+#include "base/error.hpp"
+#include "base/machine.hpp"
+#include "base/text.hpp"
 #include "report/text.hpp"
+#include "run/orphans.hpp"
+#include "run/publish.hpp"
+#include "run/verdicts.hpp"
 #include "verbs/options.hpp"
-#include "work/orphans.hpp"
-#include "work/publish.hpp"
-#include "work/verdicts.hpp"
 
 namespace paceline {
 namespace {

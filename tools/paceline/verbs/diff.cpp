@@ -1,12 +1,12 @@
 #include <algorithm>
 
-#include "os/error.hpp"
+#include "base/error.hpp"
+#include "baseline/git.hpp"
+#include "baseline/names.hpp"
+#include "baseline/store.hpp"
 #include "report/changes.hpp"
-#include "store/git.hpp"
-#include "store/names.hpp"
-#include "store/store.hpp"
-#include "work/build_tree.hpp"
-#include "work/publish.hpp"
+#include "run/build_tree.hpp"
+#include "run/publish.hpp"
 
 namespace paceline {
 namespace {

@@ -1,13 +1,13 @@
 #include <fmt/core.h>
 
+#include "base/error.hpp"
+#include "base/machine.hpp"
+#include "baseline/names.hpp"
+#include "baseline/store.hpp"
 #include "judge/fitness.hpp"
-#include "os/error.hpp"
-#include "os/machine.hpp"
 #include "report/escape.hpp"
-#include "store/names.hpp"
-#include "store/store.hpp"
-#include "work/build_tree.hpp"
-#include "work/publish.hpp"
+#include "run/build_tree.hpp"
+#include "run/publish.hpp"
 
 namespace paceline {
 namespace {

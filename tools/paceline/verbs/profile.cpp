@@ -1,14 +1,14 @@
 #include <algorithm>
 
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "model/protocol.hpp"
-#include "model/text.hpp"
-#include "os/error.hpp"
 #include "report/escape.hpp"
-#include "work/build_tree.hpp"
-#include "work/discovery.hpp"
-#include "work/gpus.hpp"
-#include "work/job.hpp"
-#include "work/publish.hpp"
+#include "run/build_tree.hpp"
+#include "run/discovery.hpp"
+#include "run/gpus.hpp"
+#include "run/job.hpp"
+#include "run/publish.hpp"
 
 namespace paceline {
 namespace {

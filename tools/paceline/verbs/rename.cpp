@@ -2,13 +2,13 @@
 
 #include <list>
 
-#include "model/text.hpp"
-#include "os/error.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "baseline/names.hpp"
+#include "baseline/store.hpp"
 #include "report/escape.hpp"
-#include "store/names.hpp"
-#include "store/store.hpp"
-#include "work/build_tree.hpp"
-#include "work/publish.hpp"
+#include "run/build_tree.hpp"
+#include "run/publish.hpp"
 
 namespace paceline {
 namespace {

@@ -1,8 +1,8 @@
-#include "os/machine.hpp"
+#include "base/machine.hpp"
 #include "report/escape.hpp"
 #include "report/text.hpp"
-#include "work/build_tree.hpp"
-#include "work/publish.hpp"
+#include "run/build_tree.hpp"
+#include "run/publish.hpp"
 
 namespace paceline {
 

@@ -1,11 +1,11 @@
 #include <fmt/core.h>
 
-#include "model/text.hpp"
-#include "os/error.hpp"
-#include "os/machine.hpp"
+#include "base/error.hpp"
+#include "base/machine.hpp"
+#include "base/text.hpp"
+#include "run/gpus.hpp"
+#include "run/publish.hpp"
 #include "verbs/options.hpp"
-#include "work/gpus.hpp"
-#include "work/publish.hpp"
 
 namespace paceline {
 

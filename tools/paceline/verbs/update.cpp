@@ -4,14 +4,14 @@
 
 #include <algorithm>
 
-#include "model/text.hpp"
-#include "os/error.hpp"
-#include "os/machine.hpp"
+#include "base/error.hpp"
+#include "base/machine.hpp"
+#include "base/text.hpp"
+#include "baseline/git.hpp"
 #include "report/changes.hpp"
 #include "report/escape.hpp"
-#include "store/git.hpp"
-#include "work/publish.hpp"
-#include "work/work.hpp"
+#include "run/publish.hpp"
+#include "run/work.hpp"
 
 namespace paceline {
 namespace {

@@ -1,0 +1,169 @@
+#include "base/files.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+
+#include "base/error.hpp"
+
+namespace paceline::os {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void fail_reading(const Path& path, int code) {
+  throw Error(path.string() + ": cannot read: " + describe_errno(code) +
+              ". Check the path and its permissions.");
+}
+
+[[noreturn]] void fail_writing(const Path& path, int code) {
+  const bool full = code == ENOSPC || code == EDQUOT || code == EFBIG;
+  throw Error(path.string() + ": cannot write: " + describe_errno(code) +
+              (full ? ". Free some space" : ". Make its folder writable") + ", then try again.");
+}
+
+void refuse_if_too_large(const Path& path, std::size_t bytes) {
+  if (bytes > kMaxFileBytes) {
+    throw Error(path.string() + ": larger than the limit of " +
+                std::to_string(kMaxFileBytes >> 20) +
+                " MB. Check that it is the right file, or split the suite.");
+  }
+}
+
+bool write_all(const Descriptor& file, std::string_view content) {
+  while (!content.empty()) {
+    const ssize_t written = ::write(file.get(), content.data(), content.size());
+    if (written < 0 && errno != EINTR) return false;
+    if (written > 0) content.remove_prefix(static_cast<std::size_t>(written));
+  }
+  return true;
+}
+
+}  // namespace
+
+void make_folder(const Path& folder) {
+  std::error_code failure;
+  if (!folder.empty()) fs::create_directories(folder, failure);
+  if (failure) fail_writing(folder, failure.value());
+}
+
+void remove(const Path& path) {
+  std::error_code failure;
+  fs::remove_all(path, failure);
+  if (failure) fail_writing(path, failure.value());
+}
+
+std::string read_file(const Path& path) {
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  struct stat status {};
+  if (!file || ::fstat(file.get(), &status) != 0) fail_reading(path, errno);
+  refuse_if_too_large(path, static_cast<std::size_t>(status.st_size));
+
+  std::string content;
+  content.reserve(static_cast<std::size_t>(status.st_size));
+  std::array<char, 1 << 16> block;
+  while (const ssize_t count = ::read(file.get(), block.data(), block.size())) {
+    if (count < 0 && errno != EINTR) fail_reading(path, errno);
+    if (count > 0) content.append(block.data(), static_cast<std::size_t>(count));
+    refuse_if_too_large(path, content.size());  // A pipe has no size to check beforehand.
+  }
+  return content;
+}
+
+std::string read_tail(const Path& path, std::size_t bytes) {
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  const off_t size = file ? ::lseek(file.get(), 0, SEEK_END) : 0;
+  if (size <= 0) return {};
+  std::string tail(std::min(bytes, static_cast<std::size_t>(size)), '\0');
+  const ssize_t count =
+      ::pread(file.get(), tail.data(), tail.size(), size - static_cast<off_t>(tail.size()));
+  tail.resize(static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
+  return tail;
+}
+
+void write_file(const Path& path, std::string_view content, Durability durability) {
+  struct stat old {};
+  const bool existed = ::stat(path.c_str(), &old) == 0;
+  if (existed && !S_ISREG(old.st_mode)) {  // A pipe or /dev/stdout is written to, never replaced.
+    append_file(path, content);
+    return;
+  }
+  const Path target = existed ? fs::canonical(path) : path;  // A symbolic link stays one.
+  make_folder(target.parent_path());
+  // Whoever syncs holds a lock, and can reuse one name: that clears what a killed writer left.
+  const std::string owner =
+      durability == Durability::synced ? "update" : std::to_string(::getpid());
+  const Path draft = target.parent_path() / (".paceline-" + owner + ".tmp");
+  ::unlink(draft.c_str());
+  const Descriptor file(::open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  if (!file) fail_writing(path, errno);
+  if (existed) ::fchmod(file.get(), old.st_mode & 0777);
+  if (!write_all(file, content) || (durability == Durability::synced && ::fsync(file.get()) != 0) ||
+      std::rename(draft.c_str(), target.c_str()) != 0) {
+    const int code = errno;
+    ::unlink(draft.c_str());
+    fail_writing(path, code);
+  }
+}
+
+void append_file(const Path& path, std::string_view content) {
+  const Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
+  if (!file || !write_all(file, content)) fail_writing(path, errno);
+}
+
+bool exists(const Path& path) {
+  struct stat status {};
+  if (::lstat(path.c_str(), &status) == 0) return true;
+  if (errno != ENOENT && errno != ENOTDIR) fail_reading(path, errno);
+  return false;
+}
+
+std::vector<Path> list_folder(const Path& folder) {
+  std::error_code failure;
+  std::vector<Path> paths;
+  for (const auto& entry : fs::directory_iterator(folder, failure)) {
+    if (entry.path().filename().native().front() != '.') paths.push_back(entry.path());
+  }
+  if (failure && failure.value() != ENOENT && failure.value() != ENOTDIR) {
+    fail_reading(folder, failure.value());
+  }
+  std::sort(paths.begin(), paths.end());
+  return paths;
+}
+
+Lock::Lock(const Path& path, const std::function<void()>& on_wait)
+    // O_CREAT comes second: in /tmp it fails on a file that another user made.
+    : descriptor_(::open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+  if (!descriptor_) {
+    descriptor_ =
+        Descriptor(::open(path.c_str(), O_RDONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0644));
+    if (!descriptor_) fail_writing(path, errno);
+    ::fchmod(descriptor_.get(), 0644);
+  }
+  // A file system without locks, as some network ones are, is no reason to stop.
+  if (::flock(descriptor_.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) return;
+  if (on_wait) on_wait();
+  while (::flock(descriptor_.get(), LOCK_EX) != 0 && errno == EINTR) {
+  }
+}
+
+TemporaryFolder::TemporaryFolder(const Path& parent) {
+  const Path base = fs::absolute(parent.empty() ? fs::temp_directory_path() : parent);
+  make_folder(base);
+  std::string name = (base / "paceline-XXXXXX").string();
+  if (::mkdtemp(name.data()) == nullptr) fail_writing(name, errno);
+  path_ = name;
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+}  // namespace paceline::os

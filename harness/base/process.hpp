@@ -1,0 +1,47 @@
+#pragma once
+
+#include <exception>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/files.hpp"
+
+namespace paceline::os {
+
+/// A program to start. No shell reads any of it.
+struct Command {
+  std::vector<std::string> arguments;
+  std::vector<std::string> environment;  ///< `NAME=value` sets a variable; `NAME` removes it.
+  Path working_directory;
+  double timeout_seconds = 600;
+};
+
+/// How a process ended.
+struct Exit {
+  std::optional<int> code;  ///< Empty unless it exited by itself.
+  std::string description;  ///< Completes "the command ...".
+
+  bool succeeded() const { return code == 0; }
+};
+
+/// This process was told to stop while a child ran. The child is gone.
+struct Interrupted : std::exception {
+  explicit Interrupted(int number) : signal(number) {}
+  int signal;
+};
+
+/// Runs a command to its end, with its output and errors in the files named (empty: inherited).
+/// Whatever it started is ended with it.
+Exit run(const Command& command, const Path& output, const Path& errors);
+
+/// What a command printed, or nothing if it failed.
+std::optional<std::string> output_of(const std::vector<std::string>& arguments);
+
+/// Ends this process as the signal would have.
+[[noreturn]] void die_of(const Interrupted& interrupted);
+
+/// Makes a write past the file size limit an error to report, where it would be fatal.
+void survive_write_limits();
+
+}  // namespace paceline::os

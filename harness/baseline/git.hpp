@@ -1,0 +1,48 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/files.hpp"
+
+namespace paceline {
+
+/// A folder, as git knows it. The folder need not exist yet, or any more.
+class GitFolder {
+ public:
+  explicit GitFolder(const Path& folder);
+
+  /// The short name of the commit that is checked out; empty outside a repository.
+  const std::string& head() const { return head_; }
+
+  /// The folder's path from the top of its repository; the path given outside one.
+  const Path& relative() const { return relative_; }
+
+  /// The full name of a commit. Throws if there is no such commit.
+  std::string resolve(const std::string& revision) const;
+
+  /// The files under the folder at a commit, relative to the folder.
+  std::vector<Path> files_at(const std::string& commit) const;
+  std::string read_at(const std::string& commit, const Path& file) const;
+
+  struct Commit {
+    std::string name;
+    std::string date;
+    std::string subject;
+  };
+
+  /// The last commits that changed a file, newest first.
+  std::vector<Commit> history(const Path& file, std::size_t most) const;
+
+ private:
+  std::string output_of(std::vector<std::string> arguments) const;
+
+  Path top_;
+  Path relative_;
+  std::string head_;
+};
+
+/// Asks git about each folder once.
+const GitFolder& git_folder(const Path& folder);
+
+}  // namespace paceline

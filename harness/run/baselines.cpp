@@ -1,0 +1,40 @@
+#include "run/baselines.hpp"
+
+#include "base/error.hpp"
+#include "baseline/names.hpp"
+
+namespace paceline {
+
+Store& Baselines::store(const Path& folder) {
+  return stores_.try_emplace(folder, folder, revision_).first->second;
+}
+
+const Baseline& Baselines::of(const Suite& suite, const std::string& device) {
+  const Baseline*& baseline = found_[{suite.name, device, suite.variant, suite.baselines}];
+  if (baseline == nullptr)
+    baseline = &store(suite.baselines).read(baseline_path(device, suite.variant, suite.name));
+  return *baseline;
+}
+
+const Entry* Baselines::entry(const Suite& suite, const CaseKey& key) {
+  if (key.device.empty()) return nullptr;
+  const auto& cases = of(suite, key.device).cases;
+  const auto match = cases.find(key.name);
+  return match == cases.end() ? nullptr : &match->second;
+}
+
+std::vector<const Baseline*> Baselines::on_any_device(const Suite& suite) {
+  Store& folder = store(suite.baselines);
+  std::vector<const Baseline*> found;
+  for (const Path& file : folder.files()) {
+    if (file.stem() != suite.name || variant_of(file.parent_path()) != suite.variant) continue;
+    try {
+      found.push_back(&folder.read(file));
+    } catch (const Error&) {
+      continue;  // The device that uses the file will report it.
+    }
+  }
+  return found;
+}
+
+}  // namespace paceline

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "run/suite.hpp"
+#include "verbs/options.hpp"
+
+namespace paceline {
+
+/// One configuration of a CMake build: the suites that it registered, and where its results go.
+class BuildTree {
+ public:
+  /// An empty `config` means the only one, or else Release.
+  BuildTree(const Path& folder, std::string config);
+
+  const Path& folder() const { return folder_; }
+  /// What a command line must pass as --config; empty where the build has only one.
+  std::string config_to_name() const { return several_configs_ ? config_ : ""; }
+  const std::vector<Suite>& suites() const { return suites_; }
+
+ private:
+  Path folder_;
+  std::string config_;
+  bool several_configs_ = false;
+  std::vector<Suite> suites_;
+};
+
+/// The baselines folder named; else those of the build named; else ./baselines.
+std::set<Path> baselines_folders(const BaselinesOptions& where);
+
+inline Path reports_folder(const Path& build) { return build / "paceline"; }
+inline Path results_folder(const Path& build) { return reports_folder(build) / "results"; }
+
+}  // namespace paceline

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "run/suite.hpp"
+
+namespace paceline {
+
+struct Listing {
+  std::vector<std::string> enabled;
+  std::set<std::string> disabled;
+};
+
+/// The GoogleTest tests of a suite; none if it cannot say. Such a suite is run whole, which gives
+/// the real error. Each suite is asked once.
+const Listing& list_tests(const Suite& suite);
+
+}  // namespace paceline

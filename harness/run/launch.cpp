@@ -1,0 +1,176 @@
+#include "run/launch.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "base/error.hpp"
+#include "base/machine.hpp"
+#include "base/text.hpp"
+#include "import/google_benchmark.hpp"
+#include "model/protocol.hpp"
+#include "run/gpus.hpp"
+
+namespace paceline {
+namespace {
+
+constexpr std::size_t kLogBytes = 2000;
+constexpr std::size_t kLogLines = 12;
+
+std::string last_output(const Path& log) {
+  const std::string tail = os::read_tail(log, kLogBytes);
+  const std::vector<std::string_view> lines = split_lines(trim(tail));
+  std::string text;
+  for (std::size_t i = lines.size() - std::min(lines.size(), kLogLines); i < lines.size(); ++i) {
+    text.append("\n| ").append(lines[i]);
+  }
+  return text;
+}
+
+std::vector<Measurement> read_output(const Path& file, const Suite& suite) {
+  try {
+    if (!os::exists(file)) return {};
+    const std::string name = "the output of " + suite.name;
+    std::string text = os::read_file(file);
+    if (suite.format == Format::paceline || trim(text).empty())
+      return parse_lines(decode_text(std::move(text)), name);
+    Imported imported = import_text(std::move(text), name, suite.host == true);
+    if (auto* measurements = std::get_if<std::vector<Measurement>>(&imported))
+      return std::move(*measurements);
+    return {};
+  } catch (const Error& error) {
+    return {unmeasured({}, Status::error, error.what())};
+  }
+}
+
+bool has_error(const std::vector<Measurement>& measurements) {
+  return std::any_of(measurements.begin(), measurements.end(),
+                     [](const Measurement& each) { return each.status == Status::error; });
+}
+
+}  // namespace
+
+Launcher::Progress Launcher::read_progress(const Path& file) {
+  Progress progress;
+  if (!os::exists(file)) return progress;
+  const std::string text = os::read_file(file);
+  std::set<std::string, std::less<>> waiting;
+  for (const std::string_view line : split_lines(text)) {
+    const std::string test(line.substr(line.find(' ') + 1));
+    if (starts_with(line, protocol::kPlanned)) waiting.insert(test);
+    if (starts_with(line, protocol::kFinished)) progress.running.clear();
+    if (starts_with(line, protocol::kStarted)) {
+      waiting.erase(test);
+      progress.running = test;
+      progress.began = true;
+    }
+  }
+  progress.waiting.assign(waiting.begin(), waiting.end());
+  return progress;
+}
+
+Launcher::Launcher(Suite suite, const Path& scratch) : suite_(std::move(suite)), folder_(scratch) {
+  if (suite_.format == Format::paceline) return;
+  own_device_ = os::cpu_model();
+  if (suite_.host == false && suite_.device.empty()) {
+    const std::vector<Gpu> gpus = visible_gpus(setting(suite_, "CUDA_VISIBLE_DEVICES"));
+    own_device_ = gpus.empty() ? "" : gpus.front().name;
+  }
+}
+
+Launcher::Process Launcher::start(std::size_t attempt, const std::vector<std::string>& wanted) {
+  const Path output = folder_.path() / "output.json";
+  const Path progress = folder_.path() / "progress";
+  const Path cases = folder_.path() / "cases";
+  const Path log = folder_.path() / "log";
+  for (const Path& file : {output, progress, log}) os::remove(file);
+
+  os::Command command = launched_command(suite_);
+  const auto set = [&](const char* name, const std::string& value) {
+    command.environment.push_back(value.empty() ? name : std::string(name) + "=" + value);
+  };
+  const std::string list = join(wanted, "\n") + "\n";
+  const bool listable =
+      static_cast<std::size_t>(std::count(list.begin(), list.end(), '\n')) == wanted.size();
+  if (listable) os::write_file(cases, list);
+  set(protocol::kCases, listable ? cases : "");
+  set(protocol::kOutput, suite_.format == Format::paceline ? output : "");
+  set(protocol::kProgress, progress);
+  set(protocol::kAttempt, std::to_string(attempt));
+  set(protocol::kHost, suite_.host ? std::to_string(static_cast<int>(*suite_.host)) : "");
+  set(protocol::kProfile, "");
+
+  std::vector<std::string> more;
+  if (suite_.format == Format::google_benchmark) more = google_benchmark_arguments(output, wanted);
+  if (suite_.format == Format::nvbench) more = {"--json", output};
+  command.arguments.insert(command.arguments.end(), more.begin(), more.end());
+
+  const os::Exit exit = os::run(command, log, log);
+  return {exit, read_output(output, suite_), read_progress(progress), last_output(log)};
+}
+
+std::vector<Measurement> Launcher::measure(std::size_t attempt, std::vector<std::string> wanted) {
+  if (suite_.format != Format::paceline && own_device_.empty()) {
+    return {unmeasured(suite_.name, Status::unavailable,
+                       "nvidia-smi shows no GPU. For a benchmark that needs none, say HOST")};
+  }
+  std::vector<Measurement> all;
+  for (std::size_t left = SIZE_MAX;;) {
+    Process process = start(attempt, wanted);
+    std::vector<Measurement>& found = process.measurements;
+    const Progress& progress = process.progress;
+    const std::string ending = process.exit.description + process.log;
+    // GoogleTest exits with 1 after a failed test, which has its own line.
+    const bool explained = progress.began && process.exit.code == 1 && has_error(found);
+    if (!progress.running.empty()) {
+      found.push_back(unmeasured(
+          progress.running, Status::error,
+          "the test " + (process.exit.succeeded() ? "ended the process: it " + ending : ending)));
+    } else if (!process.exit.succeeded() && !explained) {
+      found.push_back(unmeasured({}, Status::error, "the command " + ending));
+    } else if (found.empty()) {
+      found.push_back(
+          unmeasured({}, Status::error,
+                     "no measurement: the command wrote none. Check its filter and its format; a "
+                     "test program must link Paceline::main or call paceline::init()" +
+                         process.log));
+    }
+    std::move(found.begin(), found.end(), std::back_inserter(all));
+
+    // One test's crash is no reason to leave the tests after it unjudged.
+    if (!progress.began || progress.waiting.empty() || progress.waiting.size() >= left) break;
+    wanted = progress.waiting;
+    left = wanted.size();
+  }
+  complete_from_suite(all, suite_, own_device_);
+  return all;
+}
+
+void complete_from_suite(std::vector<Measurement>& measurements, const Suite& suite,
+                         const std::string& own_device) {
+  std::set<std::string> devices;
+  for (const Measurement& each : measurements) {
+    if (!each.device.name.empty()) devices.insert(each.device.name);
+  }
+  if (!suite.device.empty() && devices.size() > 1) {
+    const auto is_other = [&](const Measurement& each) {
+      return !each.device.name.empty() && each.device.name != suite.device;
+    };
+    measurements.erase(std::remove_if(measurements.begin(), measurements.end(), is_other),
+                       measurements.end());
+    if (devices.count(suite.device) == 0) {
+      measurements.push_back(unmeasured(
+          {}, Status::error,
+          "nothing was measured on \"" + suite.device +
+              "\". Pass --device one of: " + join({devices.begin(), devices.end()}, ", ")));
+    }
+  }
+  for (Measurement& each : measurements) {
+    std::string& device = each.device.name;
+    if (!suite.device.empty()) device = suite.device;
+    if (device.empty())
+      device = own_device.empty() && devices.size() == 1 ? *devices.begin() : own_device;
+    if (each.setup.build_type.empty()) each.setup.build_type = suite.build_type;
+  }
+}
+
+}  // namespace paceline

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "run/suite.hpp"
+
+namespace paceline {
+
+/// Starts a suite's command, and reads what it measured. It never throws for the command's faults.
+class Launcher {
+ public:
+  /// The protocol's files go under `scratch`, which a launcher's other machines must see.
+  Launcher(Suite suite, const Path& scratch);
+
+  /// One process's measurements of at least `wanted` (empty: all). A crash, a hang or a bad line is
+  /// an error among them; it has no case name if it is not known whose fault it was.
+  std::vector<Measurement> measure(std::size_t attempt, std::vector<std::string> wanted);
+
+ private:
+  /// How far a test program got, if it says.
+  struct Progress {
+    std::vector<std::string> waiting;  ///< Planned, and never started.
+    std::string running;
+    bool began = false;
+  };
+
+  struct Process {
+    os::Exit exit;
+    std::vector<Measurement> measurements;
+    Progress progress;
+    std::string log;
+  };
+
+  static Progress read_progress(const Path& file);
+  Process start(std::size_t attempt, const std::vector<std::string>& wanted);
+
+  Suite suite_;
+  os::TemporaryFolder folder_;
+  std::string own_device_;  ///< For a format that names none.
+};
+
+/// Gives measurements the device and build type that the suite states, and a nameless device
+/// `own_device`. Of several devices, the suite's picks one.
+void complete_from_suite(std::vector<Measurement>& measurements, const Suite& suite,
+                         const std::string& own_device);
+
+}  // namespace paceline

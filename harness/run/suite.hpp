@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/process.hpp"
+#include "import/import.hpp"
+
+namespace paceline {
+
+/// A command that gives measurements, and where its baselines are.
+struct Suite {
+  std::string name;
+  Path baselines;
+  std::string variant;
+
+  std::vector<std::string> launcher;
+  os::Command command;  ///< Without the launcher.
+  Format format = Format::paceline;
+  std::optional<bool> host;  ///< Empty where nobody said.
+  std::string device;        ///< Names the device, or picks one of several.
+  std::string build_type;    ///< For measurements that state none.
+
+  Number tolerance_percent;
+  bool strict = false;
+
+  bool has_googletest = false;  ///< Its tests can be listed.
+  bool one_process = false;
+  std::vector<std::string> labels;
+  Path project_baselines;  ///< The project's default folder, which may be another than `baselines`.
+};
+
+/// A variable as the suite's command will see it.
+std::string setting(const Suite& suite, const char* name);
+
+/// Checks the suite's name, and applies PACELINE_STRICT, PACELINE_VARIANT and PACELINE_DEVICE.
+void apply_settings(Suite& suite);
+
+Format parse_format(const std::string& name);
+
+/// The suite's command behind its launcher.
+os::Command launched_command(const Suite& suite);
+
+}  // namespace paceline
