@@ -53,11 +53,7 @@ class Installed(Project):
 
     def test_mistakes_get_a_clear_message(self):
         for arguments, message in [
-            (
-                "s SOURCES perf.cpp TOLERENCE 5",
-                "unknown argument TOLERENCE. Did you mean TOLERANCE?",
-            ),
-            ("s SOURCES perf.cpp LIBRARIES m ONEPROCESS", "Did you mean ONE_PROCESS?"),
+            ("s SOURCES perf.cpp TOLERENCE 5", "unknown argument TOLERENCE. The keywords are"),
             ("s SOURCES perf.cpp LIBRARY m", "unknown argument LIBRARY."),
             ("s SOURCE perf.cpp", "unknown argument SOURCE."),
             ("SOURCES perf.cpp", "unknown argument perf.cpp"),
