@@ -1,76 +1,42 @@
 #include "base/text.hpp"
 
+#include <iconv.h>
+
 #include <algorithm>
 #include <cmath>
-#include <cstdint>
+#include <iomanip>
+#include <locale>
+#include <sstream>
 
 namespace paceline {
 namespace {
 
-void append_utf8(std::string& out, std::uint32_t point) {
-  if (point < 0x80) {
-    out += static_cast<char>(point);
-    return;
-  }
-  const int following = point < 0x800 ? 1 : (point < 0x10000 ? 2 : 3);
-  out += static_cast<char>((0xFF80U >> following) | (point >> (6 * following)));
-  for (int i = following - 1; i >= 0; --i) {
-    out += static_cast<char>(0x80 | ((point >> (6 * i)) & 0x3F));
-  }
-}
-
-std::string from_utf16(std::string_view bytes, bool little_endian) {
-  const auto unit = [&](std::size_t at) {
-    const std::uint32_t first = static_cast<unsigned char>(bytes[at]);
-    const std::uint32_t second = static_cast<unsigned char>(bytes[at + 1]);
-    return little_endian ? second << 8 | first : first << 8 | second;
-  };
-  std::string text;
-  for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) {
-    std::uint32_t point = unit(at);
-    if ((point & 0xFC00) == 0xD800 && at + 3 < bytes.size()) {
-      at += 2;
-      point = 0x10000 + ((point & 0x3FF) << 10 | (unit(at) & 0x3FF));
-    }
-    append_utf8(text, point);
-  }
-  return text;
-}
-
-/// The length of the character that the text starts with; zero if it is not UTF-8 or not XML.
-std::size_t character_length(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text.front());
-  if (lead < 0x80) return 1;
-  const std::size_t length = lead < 0xE0 ? 2 : (lead < 0xF0 ? 3 : 4);
-  std::uint32_t point = lead & (0xFFU >> (length + 1));
-  for (const char c : text.substr(1, length - 1))
-    point = point << 6 | (static_cast<unsigned char>(c) & 0x3FU);
-  if (point > 0x10FFFF || (point >= 0xD800 && point < 0xE000) || point == 0xFFFE || point == 0xFFFF)
-    return 0;
-  std::string again;
-  append_utf8(again, point);
-  return again == text.substr(0, length) && again.size() == length ? length : 0;
+std::string with_decimals(double number, int decimals) {
+  static thread_local std::ostringstream stream = [] {
+    std::ostringstream made;
+    made.imbue(std::locale::classic());
+    return made;
+  }();
+  stream.str({});
+  stream << std::fixed << std::setprecision(decimals) << number;
+  return stream.str();
 }
 
 }  // namespace
 
-std::string valid_utf8(std::string_view text) {
-  std::string out;
-  out.reserve(text.size());
-  while (!text.empty()) {
-    const std::size_t length = character_length(text);
-    out += length == 0 ? "\xEF\xBF\xBD" : text.substr(0, length);
-    text.remove_prefix(std::max<std::size_t>(length, 1));
-  }
-  return out;
-}
-
 std::string decode_text(std::string bytes) {
-  if (starts_with(bytes, "\xFF\xFE") || starts_with(bytes, "\xFE\xFF")) {
-    return from_utf16(std::string_view(bytes).substr(2), bytes[0] == '\xFF');
-  }
-  if (starts_with(bytes, "\xEF\xBB\xBF")) bytes.erase(0, 3);
-  return bytes;
+  if (starts_with(bytes, "\xEF\xBB\xBF")) return bytes.substr(3);
+  if (!starts_with(bytes, "\xFF\xFE") && !starts_with(bytes, "\xFE\xFF")) return bytes;
+  std::string text(2 * bytes.size(), '\0');
+  char* from = bytes.data();
+  char* to = text.data();
+  std::size_t from_left = bytes.size();
+  std::size_t to_left = text.size();
+  iconv_t converter = ::iconv_open("UTF-8", "UTF-16");
+  ::iconv(converter, &from, &from_left, &to, &to_left);
+  ::iconv_close(converter);
+  text.resize(text.size() - to_left);
+  return text.append(from, from_left);  // What is not UTF-16 stays, for the parser to refuse.
 }
 
 std::vector<std::string_view> split_lines(std::string_view text) {
@@ -122,19 +88,13 @@ std::string format_number(double number, int digits) {
   if (!(size < 1e18)) return "over 1e18";
   if (size < 1e-12) return "0";
   const int decimals = std::max(0, digits - 1 - static_cast<int>(std::floor(std::log10(size))));
-  const auto places = static_cast<std::size_t>(decimals);
-  std::string text = std::to_string(std::llround(size * std::pow(10, decimals)));
-  if (text.size() <= places) text.insert(0, places + 1 - text.size(), '0');
-  if (places > 0) text.insert(text.size() - places, ".");
-  return number < 0 ? "-" + text : text;
+  return with_decimals(number, decimals);
 }
 
 std::string format_change(double from, double to) {
   if (from <= 0 || !(to / from < 1e15)) return "n/a";
-  const long long tenths = std::llround(1000 * (to / from - 1));
-  const long long size = std::llabs(tenths);
-  return (tenths < 0 ? "-" : "+") + std::to_string(size / 10) + "." + std::to_string(size % 10) +
-         "%";
+  const double percent = std::round(1000 * (to / from - 1)) / 10;
+  return (percent < 0 ? "-" : "+") + with_decimals(std::abs(percent), 1) + "%";
 }
 
 std::string count_of(std::size_t count, std::string_view one, std::string_view many) {

@@ -9,9 +9,6 @@ namespace paceline {
 /// A file's bytes as UTF-8 without a byte order mark. UTF-16 is known by its mark.
 std::string decode_text(std::string bytes);
 
-/// The text with U+FFFD for each byte that is not part of a UTF-8 character.
-std::string valid_utf8(std::string_view text);
-
 /// The lines of a text, without their LF or CRLF.
 std::vector<std::string_view> split_lines(std::string_view text);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/json/document.hpp"
 #include "base/text.hpp"
 
 namespace paceline {
@@ -21,7 +22,7 @@ std::string with_backslashes(std::string_view text, std::string_view special) {
 }
 
 std::string on_one_line(std::string_view text) {
-  std::string out = valid_utf8(text);
+  std::string out = json::valid_utf8(text);
   std::replace_if(out.begin(), out.end(), is_control, ' ');
   return out;
 }
@@ -39,12 +40,13 @@ std::string printable(std::string_view text) {
 
 std::string escape_xml(std::string_view text) {
   std::string out;
-  for (const char c : valid_utf8(text)) {
+  for (const char c : json::valid_utf8(text)) {
     if (is_one_of(c, "<>&\"'\n")) {
       out += "&#" + std::to_string(int{c}) + ";";
     } else {
       out += is_control(c) ? ' ' : c;
     }
+    if (ends_with(out, "\uFFFE") || ends_with(out, "\uFFFF")) out.back() = '\xBD';  // Not in XML.
   }
   return out;
 }

@@ -24,7 +24,8 @@ Listing ask(const Suite& suite) {
                            {"--gtest_list_tests", "--gtest_output=json:" + file.string()});
   if (!os::run(command, "/dev/null", "/dev/null").succeeded()) return {};
 
-  const std::string text = valid_utf8(os::read_file(file));  // It prints parameters as they are.
+  const std::string text =
+      json::valid_utf8(os::read_file(file));  // It prints parameters as they are.
   const json::Document document(text, {file, {}});
   Listing listing;
   for (const json::Node& group : document.root().at("testsuites").items()) {

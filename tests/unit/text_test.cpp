@@ -44,11 +44,12 @@ TEST(Text, TimesAndChanges) {
 TEST(Text, OtherEncodingsReadAsUtf8) {
   EXPECT_EQ(decode_text("\xEF\xBB\xBF{}"), "{}");
   EXPECT_EQ(decode_text(std::string("\xFF\xFE\xB5\0\x3D\xD8\0\xDE", 8)), "µ😀");
-  EXPECT_EQ(valid_utf8("µ\xB5\xC0\x80😀"), "µ\uFFFD\uFFFD\uFFFD😀");
+  EXPECT_EQ(json::valid_utf8("µ\xB5\xC0\x80😀"), "µ\uFFFD\uFFFD\uFFFD😀");
 }
 
 TEST(Text, UsersTextStaysText) {
   EXPECT_EQ(shell_word("it's $(x)"), "'it'\\''s $(x)'");
+  EXPECT_EQ(escape_xml("<\uFFFF"), "&#60;\uFFFD");
   EXPECT_EQ(csv_field("=1+\"2\""), "\"'=1+\"\"2\"\"\"");
   EXPECT_EQ(escape_markdown("a|<b>*\n"), "a\\|&lt;b&gt;\\* ");
   EXPECT_EQ(printable("\x1b[31m<CTestLabel>"), " [31m< CTestLabel>");

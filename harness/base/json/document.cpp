@@ -244,6 +244,12 @@ void Node::fail(const std::string& complaint) const {
   document_->fail_at(offset, (key.empty() ? "the JSON value " : "\"" + key + "\" ") + complaint);
 }
 
+std::string valid_utf8(std::string_view text) {
+  std::string quoted;
+  append_quoted(quoted, text);
+  return Value::parse(quoted).get<std::string>();
+}
+
 void append_quoted(std::string& out, std::string_view text) {
   const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
   if (std::all_of(text.begin(), text.end(), is_plain)) {

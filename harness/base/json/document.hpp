@@ -74,6 +74,9 @@ class Document {
   std::unique_ptr<Tree> tree_;
 };
 
+/// The text with U+FFFD for each byte that is not part of a UTF-8 character.
+std::string valid_utf8(std::string_view text);
+
 /// Appends text as a JSON string. Bytes that are not UTF-8 become U+FFFD.
 void append_quoted(std::string& out, std::string_view text);
 
