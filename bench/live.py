@@ -69,12 +69,9 @@ class Card:
         self.tool(
             "update", "--baselines", self.own, "--from", self.first_results
         ).check_returncode()
-        known = self.tool(
-            "update", "--baselines", FLEET, "--from", self.first_results, "--dry-run"
-        ).stdout
-
-        self.fleet_exists = " added" not in known
-        self.kind = "kind known" if "new kind" not in known else "kind unknown"
+        by_fleet = self.check("unchanged", FLEET)
+        self.fleet_exists = all(case["verdict"] != "new" for case in by_fleet)
+        self.kind = "kind unknown" if any("card" in case for case in by_fleet) else "kind known"
 
     def tool(self, *arguments: object) -> "subprocess.CompletedProcess[str]":
         command = [str(word) for word in (self.build / "bin/paceline", *arguments)]
@@ -134,6 +131,8 @@ class Card:
                 key: case.get(key)
                 for key in ("case", "verdict", "reason", "details", "comparisons")
             }
+            if own and "card" in case:
+                row["verdict"] = f"{row['verdict']}, but called another kind"
             if (
                 change == "planted"
                 and case["verdict"] == "regressed"
@@ -165,6 +164,10 @@ class Card:
     def unchanged(self) -> None:
         for _ in range(6):
             self.score("unchanged")
+
+    def same_card(self) -> None:
+        for _ in range(10):
+            self.score("unchanged", own=True)
 
     def regressions(self) -> None:
         self.score("planted mistakes", "planted", only=list(PLANTED), record_as="planted")
@@ -257,6 +260,7 @@ def main(arguments: list[str]) -> None:
         card = Card(Path(arguments[0]).resolve(), Path(scratch))
         trials = {
             "unchanged": card.unchanged,
+            "same_card": card.same_card,
             "regressions": card.regressions,
             "tight": card.tight,
             "disturbed": card.disturbed,

@@ -1,12 +1,11 @@
 #!/usr/bin/env python3
 """The replay scoreboard: the real `paceline update` and `check`, fed from recordings. It needs no GPU.
 
-    bench/replay.py TOOL [FOLDER...]
+    bench/replay.py TOOL
 
-Each folder holds one recording for each card, as .jsonl or .jsonl.gz, in the measurement protocol
-with "condition" and "process" added. The default is each folder in bench/recordings. A card is judged
-by baselines from the other cards of its model, once with each of its processes coming first.
-Exits 1 if a target is missed.
+bench/recordings holds one recording for each card, in the measurement protocol with "condition" and
+"process" added. A card is judged by baselines from other cards of its model, once with each of its
+processes coming first. Exits 1 if a target is missed.
 """
 
 import gzip
@@ -16,7 +15,9 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 Processes = dict[str, list[str]]  # The lines of each case.
 Card = dict[str, Processes]  # By condition.
@@ -24,12 +25,18 @@ Scores = dict[
     tuple[str, bool], Counter[str]
 ]  # By condition, and by whether the kind of card was known.
 
+RECORDINGS = Path(__file__).parent / "recordings"
+# The cards to judge, and those that record their baselines. No threshold was tuned on held_out.
+TUNED = {"live": ("live/*", "live/*"), "study": ("study/*", "study/*")}
+HELD_OUT = {"held out": ("held_out/*", "live/*")}
+CAPPED = {"200 W by 700 W": ("capped/*-200w.*", "capped/*-700w.*")}
+
 HARMLESS = ["unchanged", "moved_buffers", "cpu_loaded", "gpu_shared", "gpu_shared_lightly"]
 FEED = ["sh", "-c", 'cat "$0/$PACELINE_ATTEMPT" >> "$PACELINE_OUTPUT"']
 
 
 def read_card(file: Path) -> tuple[str, Card]:
-    data = gzip.decompress(file.read_bytes()) if file.suffix == ".gz" else file.read_bytes()
+    data = gzip.decompress(file.read_bytes())
     card: Card = defaultdict(lambda: defaultdict(list))
     for line in data.decode().splitlines():
         record = json.loads(line)
@@ -44,6 +51,10 @@ def as_recorded(card: Card) -> Processes:
         case: lines[:1] + moved[case] if moved else lines
         for case, lines in card["unchanged"].items()
     }
+
+
+def is_on_another_kind(case: dict[str, Any]) -> bool:
+    return any(effect["cause"] == "other_kind" for effect in case.get("card", []))
 
 
 class Replay:
@@ -80,69 +91,93 @@ class Replay:
             sys.exit(run.stdout + run.stderr)
         return run.stdout
 
+    def check(self, processes: Processes, first: int) -> list[dict[str, Any]]:
+        report = self.scratch / "verdicts.json"
+        self.run("check", processes, first, "--json", str(report))
+        cases: list[dict[str, Any]] = json.loads(report.read_text())["cases"]
+        return cases
+
+    def record(self, card: Card) -> None:
+        """As the manual says: a plain update, then a reason for each case that a kind of card slows."""
+        self.run("update", as_recorded(card), 0)
+        slower = [
+            f"--case=replay.{case['case']}"
+            for case in self.check(as_recorded(card), 0)
+            if case["verdict"] == "inconclusive" and is_on_another_kind(case)
+        ]
+        if slower:
+            self.run("update", as_recorded(card), 0, *slower, "--accept", "another kind of card")
+
     def score(self, card: Card, others: list[Card], scores: Scores) -> None:
         for other in others:
-            self.run("update", as_recorded(other), 0)
-        known = (
-            self.run("update", as_recorded(card), 0, "--dry-run").count("new kind")
-            <= len(card["unchanged"]) / 2
-        )
-        report = self.scratch / "verdicts.json"
+            self.record(other)
+        unchanged = self.check(as_recorded(card), 0)
+        known = sum(map(is_on_another_kind, unchanged)) <= len(unchanged) / 2
         for condition, processes in card.items():
             for first in range(max(map(len, processes.values()))):
-                self.run("check", processes, first, "--json", str(report))
-                for case in json.loads(report.read_text())["cases"]:
+                for case in self.check(processes, first):
                     if first < len(processes.get(case["case"], [])):
                         scores[condition, known][case["verdict"]] += 1
 
 
-def score_folder(tool: str, folder: Path) -> Scores:
-    cards = [read_card(file) for file in sorted(folder.glob("*.jsonl*"))]
-    scores: Scores = defaultdict(Counter)
-    for model, card in cards:
-        others = [other for name, other in cards if name == model and other is not card]
-        if others:
+def score_sets(tool: str, sets: dict[str, tuple[str, str]]) -> Scores:
+    """Prints a row for each set, condition and kind, and returns their sum."""
+    total: Scores = defaultdict(Counter)
+    for title, (judged, recording) in sets.items():
+        recorders = {file: read_card(file) for file in sorted(RECORDINGS.glob(recording))}
+        scores: Scores = defaultdict(Counter)
+        for file in sorted(RECORDINGS.glob(judged)):
+            model, card = read_card(file)
+            others = [
+                other for each, (name, other) in recorders.items() if name == model and each != file
+            ]
             with tempfile.TemporaryDirectory() as scratch:
                 Replay(tool, Path(scratch)).score(card, others, scores)
-    return scores
+        for (condition, known), counts in sorted(scores.items()):
+            total[condition, known] += counts
+            cells = [title, condition, "known" if known else "unknown", sum(counts.values())]
+            cells += [counts[verdict] for verdict in ("regressed", "inconclusive", "faster")]
+            print("| " + " | ".join(map(str, cells)) + " |")
+    return total
 
 
-def share_regressed(scores: Scores, conditions: list[str], kinds: list[bool]) -> tuple[float, str]:
+def share(
+    title: str,
+    scores: Scores,
+    verdict: str,
+    conditions: list[str],
+    kinds: Sequence[bool] = (True, False),
+) -> float:
+    """Prints and returns the share of some trials that had a verdict."""
     counts = sum(
         (scores.get((condition, known), Counter()) for condition in conditions for known in kinds),
         Counter[str](),
     )
-    share = counts["regressed"] / max(sum(counts.values()), 1)
-    return share, f"{counts['regressed']} of {sum(counts.values())} ({share:.2%})"
+    found = counts[verdict] / max(sum(counts.values()), 1)
+    print(f"{title}: {counts[verdict]} of {sum(counts.values())} {verdict} ({found:.2%})")
+    return found
 
 
 def main(arguments: list[str]) -> int:
-    if not arguments:
+    if len(arguments) != 1:
         sys.exit(__doc__)
-    folders = [Path(name) for name in arguments[1:]] or sorted(
-        (Path(__file__).parent / "recordings").glob("*/")
-    )
-    total: Scores = defaultdict(Counter)
     print(
-        "| recordings | condition | kind of card | verdicts | regressed | inconclusive | faster |\n| --- | --- | --- | ---: | ---: | ---: | ---: |"
+        "| recordings | condition | kind of card | verdicts | regressed | inconclusive | faster |"
     )
-    for folder in folders:
-        for (condition, known), counts in sorted(score_folder(arguments[0], folder).items()):
-            total[condition, known] += counts
-            cells = [folder.name, condition, "known" if known else "unknown", sum(counts.values())]
-            cells += [counts[verdict] for verdict in ("regressed", "inconclusive", "faster")]
-            print("| " + " | ".join(map(str, cells)) + " |")
-
-    alarms, alarms_text = share_regressed(total, HARMLESS, [True, False])
-    caught, caught_text = share_regressed(total, ["work_plus_5"], [True])
-    print(f"\nFalse alarms: {alarms_text}; the target is at most 0.1%.")
-    print(
-        f"5% more work caught, where the baselines know the kind of card: {caught_text}; the target is at least 95%."
-    )
-    print(
-        f"5% more work caught, on all cards: {share_regressed(total, ['work_plus_5'], [True, False])[1]}."
-    )
-    return 0 if alarms <= 0.001 and caught >= 0.95 else 1
+    print("| --- | --- | --- | ---: | ---: | ---: | ---: |")
+    tuned, held_out, capped = (score_sets(arguments[0], sets) for sets in (TUNED, HELD_OUT, CAPPED))
+    print()
+    met = [
+        share("Unchanged (target: at most 0.1%)", tuned, "regressed", HARMLESS) <= 0.001,
+        share("5% more work, kind known (target: 95%)", tuned, "regressed", ["work_plus_5"], [True])
+        >= 0.95,
+        share("Capped, unchanged (target: none)", capped, "regressed", ["unchanged"]) == 0,
+        share("Capped, unchanged (target: 70%)", capped, "pass", ["unchanged"]) >= 0.70,
+    ]
+    share("5% more work, kind unknown", tuned, "regressed", ["work_plus_5"], [False])
+    share("Held out, unchanged", held_out, "regressed", HARMLESS)
+    share("Held out, 5% more work, kind known", held_out, "regressed", ["work_plus_5"], [True])
+    return 0 if all(met) else 1
 
 
 if __name__ == "__main__":

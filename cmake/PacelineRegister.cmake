@@ -30,6 +30,8 @@ function(_paceline_register target program arguments_variable facts)
   string(
     APPEND facts
     "name=${suite}\n"
+    "build=${CMAKE_BINARY_DIR}\n"
+    "source=${CMAKE_SOURCE_DIR}\n"
     "host=${arg_HOST}\n"
     "strict=$<BOOL:${PACELINE_STRICT}>\n"
     "baselines=${arg_BASELINES}\n"
@@ -46,6 +48,7 @@ function(_paceline_register target program arguments_variable facts)
   _paceline_write_for_each_config("${suite}.suite" "${facts}")
 
   set(include_file "${CMAKE_CURRENT_BINARY_DIR}/paceline-${suite}.cmake")
+  file(RELATIVE_PATH way_to_top "${CMAKE_CURRENT_BINARY_DIR}" "${CMAKE_BINARY_DIR}")
   get_property(multi_config GLOBAL PROPERTY GENERATOR_IS_MULTI_CONFIG)
   configure_file(
     "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/PacelineEntries.cmake.in"

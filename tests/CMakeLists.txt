@@ -30,8 +30,10 @@ add_executable(
   unit/history_test.cpp
   unit/json_test.cpp
   unit/judge_test.cpp
+  unit/machine_test.cpp
+  unit/pairs_test.cpp
   unit/property_test.cpp
-  unit/ratio_test.cpp
+  unit/run_test.cpp
   unit/sampler_test.cpp
   unit/text_test.cpp
   unit/trace_test.cpp
@@ -39,10 +41,10 @@ add_executable(
 )
 _paceline_set_up_target(unit_tests)
 target_compile_options(unit_tests PRIVATE -O0)
-set_target_properties(unit_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 5)
+set_target_properties(unit_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 6)
 target_link_libraries(
   unit_tests
-  PRIVATE paceline_measure paceline_report paceline_baseline GTest::gtest_main
+  PRIVATE paceline_measure paceline_report paceline_run GTest::gtest_main
 )
 target_compile_definitions(unit_tests PRIVATE "TEST_DATA=\"${CMAKE_CURRENT_SOURCE_DIR}/unit/data\"")
 add_test(NAME unit COMMAND unit_tests)

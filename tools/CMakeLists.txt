@@ -14,31 +14,14 @@ add_executable(
   paceline/verbs/report.cpp
   paceline/verbs/resources.cpp
   paceline/verbs/update.cpp
-  ../harness/run/advice.cpp
-  ../harness/run/baselines.cpp
-  ../harness/run/build_tree.cpp
-  ../harness/run/discovery.cpp
-  ../harness/run/evidence.cpp
-  ../harness/run/from_files.cpp
-  ../harness/run/gather.cpp
-  ../harness/run/gpus.cpp
-  ../harness/run/job.cpp
-  ../harness/run/launch.cpp
-  ../harness/run/orphans.cpp
-  ../harness/run/publish.cpp
-  ../harness/run/selection.cpp
-  ../harness/run/suite.cpp
-  ../harness/run/verdicts.cpp
-  ../harness/run/work.cpp
+  paceline/publish.cpp
+  paceline/verbs/judged.cpp
 )
 add_executable(Paceline::tool ALIAS paceline_tool)
 _paceline_set_up_target(paceline_tool)
 target_include_directories(paceline_tool PRIVATE paceline)
 target_compile_definitions(paceline_tool PRIVATE "PACELINE_VERSION=\"${PROJECT_VERSION}\"")
-target_link_libraries(
-  paceline_tool
-  PRIVATE paceline_import paceline_report paceline_baseline CLI11::CLI11 fmt::fmt
-)
+target_link_libraries(paceline_tool PRIVATE paceline_report paceline_run CLI11::CLI11 fmt::fmt)
 set_source_files_properties(
   paceline/main.cpp
   PROPERTIES COMPILE_OPTIONS -O0 SKIP_UNITY_BUILD_INCLUSION ON

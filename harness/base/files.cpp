@@ -45,6 +45,22 @@ bool write_all(const Descriptor& file, std::string_view content) {
   return true;
 }
 
+/// Fills a new file, and puts it in the place of `target`, whose permissions it takes.
+bool replace(const Path& target, const Path& draft, const Descriptor& file,
+             std::string_view content, bool synced) {
+  struct stat old {};
+  if (::stat(target.c_str(), &old) == 0) ::fchmod(file.get(), old.st_mode & 0777);
+  return write_all(file, content) && (!synced || ::fsync(file.get()) == 0) &&
+         std::rename(draft.c_str(), target.c_str()) == 0;
+}
+
+bool is_at(const Descriptor& file, const Path& path) {
+  struct stat held {};
+  struct stat named {};
+  return ::fstat(file.get(), &held) == 0 && ::stat(path.c_str(), &named) == 0 &&
+         held.st_dev == named.st_dev && held.st_ino == named.st_ino;
+}
+
 }  // namespace
 
 void make_folder(const Path& folder) {
@@ -87,29 +103,61 @@ std::string read_tail(const Path& path, std::size_t bytes) {
   return tail;
 }
 
-void write_file(const Path& path, std::string_view content, Durability durability) {
+Path resolved(const Path& path) {
+  std::error_code failure;
+  const Path full = fs::weakly_canonical(fs::absolute(path), failure);
+  if (failure) fail_reading(path, failure.value());
+  return full.has_filename() ? full : full.parent_path();
+}
+
+void write_file(const Path& path, std::string_view content) {
   struct stat old {};
-  const bool existed = ::stat(path.c_str(), &old) == 0;
-  if (existed && !S_ISREG(old.st_mode)) {  // A pipe or /dev/stdout is written to, never replaced.
-    append_file(path, content);
+  if (::stat(path.c_str(), &old) == 0 && !S_ISREG(old.st_mode)) {
+    append_file(path, content);  // A pipe or /dev/stdout is written to, never replaced.
     return;
   }
-  const Path target = existed ? fs::canonical(path) : path;  // A symbolic link stays one.
+  const Path target = resolved(path);  // A symbolic link stays one.
   make_folder(target.parent_path());
-  // Whoever syncs holds a lock, and can reuse one name: that clears what a killed writer left.
-  const std::string owner =
-      durability == Durability::synced ? "update" : std::to_string(::getpid());
-  const Path draft = target.parent_path() / (".paceline-" + owner + ".tmp");
+  const Path draft = target.parent_path() / (".paceline-" + std::to_string(::getpid()) + ".tmp");
   ::unlink(draft.c_str());
   const Descriptor file(::open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-  if (!file) fail_writing(path, errno);
-  if (existed) ::fchmod(file.get(), old.st_mode & 0777);
-  if (!write_all(file, content) || (durability == Durability::synced && ::fsync(file.get()) != 0) ||
-      std::rename(draft.c_str(), target.c_str()) != 0) {
+  if (!file || !replace(target, draft, file, content, false)) {
     const int code = errno;
     ::unlink(draft.c_str());
     fail_writing(path, code);
   }
+}
+
+// The draft is its own lock. So no lock file is left for git, the next writer takes over what a
+// killed one left, and NFS, which locks only what is open for writing, works too.
+Draft::Draft(const Path& file)
+    : file_(file),
+      target_(resolved(file)),
+      path_(target_.parent_path() / ("." + target_.filename().string() + ".tmp")) {
+  make_folder(target_.parent_path());
+  do {  // Whoever held it before has renamed or removed it.
+    descriptor_ =
+        Descriptor(::open(path_.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666));
+    if (!descriptor_) fail_writing(file_, errno);
+    while (::flock(descriptor_.get(), LOCK_EX) != 0) {
+      if (errno == EINTR) continue;
+      throw Error(file_.string() + ": cannot lock: " + describe_errno(errno) +
+                  ". Another update could overwrite this one, so nothing was written. Use a "
+                  "checkout on a file system that has locks.");
+    }
+  } while (!is_at(descriptor_, path_));
+}
+
+Draft::~Draft() {
+  if (descriptor_) ::unlink(path_.c_str());
+}
+
+void Draft::commit(std::string_view content) {
+  if (::ftruncate(descriptor_.get(), 0) != 0 ||
+      !replace(target_, path_, descriptor_, content, true))
+    fail_writing(file_, errno);
+  descriptor_ = Descriptor();
+  ::fsync(Descriptor(::open(target_.parent_path().c_str(), O_RDONLY | O_CLOEXEC)).get());
 }
 
 void append_file(const Path& path, std::string_view content) {

@@ -24,13 +24,8 @@ std::string read_file(const Path& path);
 /// At most the last `bytes` of a file; nothing if it is unreadable.
 std::string read_tail(const Path& path, std::size_t bytes);
 
-/// Whether a write must survive a power cut. Results can be measured again; baselines cannot.
-/// A synced write needs a lock that covers its folder.
-enum class Durability { cached, synced };
-
 /// Replaces the file in one step, and makes its folder. A failure leaves the old content.
-void write_file(const Path& path, std::string_view content,
-                Durability durability = Durability::cached);
+void write_file(const Path& path, std::string_view content);
 
 void append_file(const Path& path, std::string_view content);
 
@@ -45,10 +40,33 @@ bool exists(const Path& path);
 /// What a folder holds, sorted, without hidden names. An absent folder holds nothing.
 std::vector<Path> list_folder(const Path& folder);
 
+/// One spelling for a path, whatever links and dots it holds. It need not exist.
+Path resolved(const Path& path);
+
+/// The next version of a file that must not be lost. While it lasts, no other process has one for
+/// that file, by whichever link it came.
+class Draft {
+ public:
+  /// Waits for its turn. Throws where the file system has no locks.
+  explicit Draft(const Path& file);
+  Draft(const Draft&) = delete;
+  Draft& operator=(const Draft&) = delete;
+  ~Draft();
+
+  /// Replaces the file in one step that survives a power cut, and ends the turn.
+  void commit(std::string_view content);
+
+ private:
+  Path file_;
+  Path target_;
+  Path path_;
+  Descriptor descriptor_;
+};
+
 /// An exclusive lock between processes. It ends with the object, or with the process.
 class Lock {
  public:
-  /// Locks an existing folder, or a file that it makes. Calls `on_wait` if it has to wait.
+  /// Locks a file, which it makes. Calls `on_wait` if it has to wait.
   explicit Lock(const Path& path, const std::function<void()>& on_wait = {});
 
  private:

@@ -88,7 +88,8 @@ std::string format_number(double number, int digits) {
   if (!(size < 1e18)) return "over 1e18";
   if (size < 1e-12) return "0";
   const int decimals = std::max(0, digits - 1 - static_cast<int>(std::floor(std::log10(size))));
-  return with_decimals(number, decimals);
+  const double scale = std::pow(10, decimals);  // A stream would round a half to even.
+  return with_decimals(std::round(number * scale) / scale, decimals);
 }
 
 std::string format_change(double from, double to) {

@@ -50,25 +50,30 @@ std::string GitFolder::resolve(const std::string& revision) const {
   return std::string(trim(*name));
 }
 
-std::vector<Path> GitFolder::files_at(const std::string& commit) const {
-  std::istringstream listing(
-      output_of({"ls-tree", "-r", "-z", "--name-only", commit, "--", relative_}));
+std::vector<Path> GitFolder::paths_from(const std::vector<std::string>& arguments) const {
+  std::istringstream listing(output_of(arguments));
   std::vector<Path> files;
-  for (std::string name; std::getline(listing, name, '\0');)
-    files.push_back(Path(name).lexically_relative(relative_));
+  for (std::string name; std::getline(listing, name, '\0');) files.emplace_back(name);
   return files;
 }
 
+std::vector<Path> GitFolder::files_at(const std::string& commit, const Path& folder) const {
+  return paths_from({"ls-tree", "-r", "-z", "--name-only", commit, "--", folder});
+}
+
 std::string GitFolder::read_at(const std::string& commit, const Path& file) const {
-  return output_of(
-      {"cat-file", "blob", commit + ":" + (relative_ / file).lexically_normal().string()});
+  return output_of({"cat-file", "blob", commit + ":" + file.lexically_normal().string()});
+}
+
+std::vector<Path> GitFolder::ignored_files() const {
+  return paths_from(
+      {"ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", relative_});
 }
 
 std::vector<GitFolder::Commit> GitFolder::history(const Path& file, std::size_t most) const {
   if (top_.empty()) return {};
-  std::istringstream log(
-      output_of({"log", "--no-show-signature", "--diff-filter=AM", "--format=%h %cs %s", "-n",
-                 std::to_string(most), "--", relative_ / file}));
+  std::istringstream log(output_of({"log", "--no-show-signature", "--diff-filter=AM",
+                                    "--format=%h %cs %s", "-n", std::to_string(most), "--", file}));
   std::vector<Commit> commits;
   for (Commit commit; log >> commit.name >> commit.date && std::getline(log, commit.subject);) {
     commit.subject = trim(commit.subject);

@@ -21,9 +21,15 @@ class GitFolder {
   /// The full name of a commit. Throws if there is no such commit.
   std::string resolve(const std::string& revision) const;
 
-  /// The files under the folder at a commit, relative to the folder.
-  std::vector<Path> files_at(const std::string& commit) const;
+  /// The top of the repository.
+  const Path& top() const { return top_; }
+
+  /// The files under a folder at a commit. Paths here and below start at the top.
+  std::vector<Path> files_at(const std::string& commit, const Path& folder) const;
   std::string read_at(const std::string& commit, const Path& file) const;
+
+  /// The files under this folder that git ignores.
+  std::vector<Path> ignored_files() const;
 
   struct Commit {
     std::string name;
@@ -36,6 +42,8 @@ class GitFolder {
 
  private:
   std::string output_of(std::vector<std::string> arguments) const;
+
+  std::vector<Path> paths_from(const std::vector<std::string>& arguments) const;
 
   Path top_;
   Path relative_;

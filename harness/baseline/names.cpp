@@ -19,6 +19,8 @@ std::string hex(std::uint64_t value, int digits) {
   return text;
 }
 
+}  // namespace
+
 std::string dashed(std::string_view text) {
   std::string key;
   for (const char c : lower_case(text)) {
@@ -33,8 +35,6 @@ std::string dashed(std::string_view text) {
   if (ends_with(key, "-")) key.pop_back();
   return key;
 }
-
-}  // namespace
 
 std::string checked_variant(const std::string& variant) {
   const std::string lower = lower_case(variant);
@@ -72,6 +72,11 @@ const std::string& checked_suite(const std::string& suite) {
         "\" makes no file name. Use 1 to 200 characters, with no slash and no dot in front.");
   }
   return suite;
+}
+
+bool is_file_stem(const std::string& name) {
+  const std::size_t dash = name.find_last_not_of("0123456789abcdef");
+  return dash != std::string::npos && name[dash] == '-' && name.size() - dash == 17;
 }
 
 std::string file_stem(std::string_view text) {

@@ -7,6 +7,9 @@
 
 namespace paceline {
 
+/// A name in lower case with dashes. Two spellings of a device have the same.
+std::string dashed(std::string_view text);
+
 /// A device's folder: its name in lower case with dashes, and `+variant` if there is one.
 std::string device_key(std::string_view device, const std::string& variant);
 
@@ -21,5 +24,8 @@ const std::string& checked_suite(const std::string& suite);
 
 /// A plain file name for any text, which no other text gets.
 std::string file_stem(std::string_view text);
+
+/// Whether a name could be from `file_stem`.
+bool is_file_stem(const std::string& name);
 
 }  // namespace paceline

@@ -1,17 +1,19 @@
 #include "baseline/store.hpp"
 
+#include <set>
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "baseline/git.hpp"
 #include "baseline/names.hpp"
-#include "judge/history.hpp"
+
+#include "baseline/history.hpp"
+#include "baseline/rise.hpp"
 
 namespace paceline {
 namespace {
 
-bool is_baseline_path(const Path& file) {
-  return file.extension() == ".json" && std::distance(file.begin(), file.end()) == 2;
-}
+/// The `<device>/<suite>.json` at the end of a path.
+Path last_two_parts(const Path& path) { return path.parent_path().filename() / path.filename(); }
 
 }  // namespace
 
@@ -41,31 +43,45 @@ Snapshot load_snapshot(const Path& folder) {
   return snapshot;
 }
 
-void save_baseline(const Path& file, const Baseline& baseline) {
-  const std::string text = to_text(baseline);
+std::string storable_text(const Path& file, const Baseline& baseline) {
+  std::string text = to_text(baseline);
   if (text.size() > os::kMaxFileBytes)
     throw Error(file.string() + ": would be too large to read again. Split the suite.");
-  os::write_file(file, text, os::Durability::synced);
+  return text;
 }
 
 Snapshot snapshot_at(const Path& folder, const std::string& revision) {
   const GitFolder& git = git_folder(folder);
   const std::string commit = git.resolve(revision);
   Snapshot snapshot;
-  for (const Path& file : git.files_at(commit)) {
-    if (!is_baseline_path(file)) continue;
-    snapshot[file] = parse_baseline(decode_text(git.read_at(commit, file)),
-                                    revision + ":" + (git.relative() / file).string());
+  const auto load = [&](const Path& path) {
+    const Path file = last_two_parts(path);
+    if (path.extension() != ".json" || snapshot.count(file) > 0) return;
+    snapshot[file] =
+        parse_baseline(decode_text(git.read_at(commit, path)), revision + ":" + path.string());
+  };
+  const auto folder_of = [](const Path& path) { return path.parent_path().parent_path(); };
+  for (const Path& path : git.files_at(commit, git.relative())) {
+    if (path == (git.relative() / last_two_parts(path)).lexically_normal()) load(path);
+  }
+
+  // A file that the folder did not have may have lain in another, from which it has vanished.
+  std::set<Path> added;
+  for (const Path& file : list_baselines(folder)) {
+    if (snapshot.count(file) == 0) added.insert(file);
+  }
+  if (added.empty()) return snapshot;
+  const std::vector<Path> tree = git.files_at(commit, ".");
+  std::set<Path> moved_folders;
+  for (const Path& path : tree) {
+    if (added.count(last_two_parts(path)) == 0 || os::exists(git.top() / path)) continue;
+    load(path);
+    if (!os::exists(git.top() / folder_of(path))) moved_folders.insert(folder_of(path));
+  }
+  for (const Path& path : tree) {
+    if (moved_folders.count(folder_of(path)) > 0) load(path);
   }
   return snapshot;
-}
-
-void edit_baseline(const Path& folder, const Path& file,
-                   const std::function<bool(Baseline&)>& edit) {
-  os::make_folder(folder);
-  const os::Lock lock(folder);  // The folder itself, so that no lock file lands in git.
-  Baseline baseline = load_baseline(folder / file);
-  if (edit(baseline)) save_baseline(folder / file, baseline);
 }
 
 Store::Store(Path folder, const std::string& revision)
@@ -94,15 +110,35 @@ std::vector<Path> Store::files() const {
   return files;
 }
 
+bool Store::reload(const Path& file) {
+  const Path path = folder_ / file;
+  std::optional<std::string> text;
+  if (os::exists(path)) text = os::read_file(path);
+  if (texts_.count(file) > 0 && texts_[file] == text) return false;
+  loaded_[file] = text ? parse_baseline(decode_text(*text), path) : Baseline();
+  texts_[file] = std::move(text);
+  return true;
+}
+
 const Baseline& Store::read(const Path& file) {
   if (const auto fault = faults_.find(file); fault != faults_.end()) throw Error(fault->second);
-  if (historic_ || loaded_.count(file) > 0) return loaded_[file];
   try {
-    return loaded_.emplace(file, load_baseline(folder_ / file)).first->second;
+    if (!historic_ && texts_.count(file) == 0) reload(file);
   } catch (const Error& error) {
     faults_[file] = error.what();
     throw;
   }
+  return loaded_[file];
+}
+
+void Store::edit(const Path& file, const Edit& edit) {
+  os::Draft draft(folder_ / file);
+  const bool has_changed = reload(file);
+  if (!edit(loaded_[file], has_changed)) return;
+  texts_.erase(file);  // If the write fails, the next reader must not see the edit.
+  std::string text = storable_text(folder_ / file, loaded_[file]);
+  draft.commit(text);
+  texts_[file] = std::move(text);
 }
 
 std::vector<Acceptance> Store::accepted_since(const Path& file, const std::string& name) const {

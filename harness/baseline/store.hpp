@@ -20,36 +20,41 @@ std::vector<Path> list_baselines(const Path& folder);
 
 Snapshot load_snapshot(const Path& folder);
 
-/// Replaces the file in one step. The caller holds the folder's lock.
-void save_baseline(const Path& file, const Baseline& baseline);
+/// The text of a baseline that is to be written to `file`. Throws if it could not be read again.
+std::string storable_text(const Path& file, const Baseline& baseline);
 
-/// The baselines that a folder held at a git revision.
+/// The baselines that a folder held at a git revision, and those that have moved into it since.
 Snapshot snapshot_at(const Path& folder, const std::string& revision);
 
-/// Changes a baseline under a lock, so that two editors each keep the other's work. `edit` gets the
-/// file as it is now, and returns whether to write it.
-void edit_baseline(const Path& folder, const Path& file,
-                   const std::function<bool(Baseline&)>& edit);
-
-/// Reads the baselines of one folder, each once.
+/// The baselines of one folder, each read once.
 class Store {
  public:
   /// With a revision, it gives the baselines of that commit under their cases' present names.
   Store(Path folder, const std::string& revision);
 
-  const Path& folder() const { return folder_; }
   std::vector<Path> files() const;
 
   /// Throws, each time, if the file is broken.
   const Baseline& read(const Path& file);
 
+  /// Changes a baseline that was read, under a lock, so that two editors each keep the other's
+  /// work. `edit` learns whether the file has changed since, and returns whether to write it.
+  using Edit = std::function<bool(Baseline& baseline, bool has_changed)>;
+  void edit(const Path& file, const Edit& edit);
+
+  /// The same in memory alone.
+  void pretend(const Path& file, const Edit& edit) { edit(loaded_[file], false); }
+
   /// What was accepted for a case since the revision.
   std::vector<Acceptance> accepted_since(const Path& file, const std::string& name) const;
 
  private:
+  bool reload(const Path& file);
+
   Path folder_;
   bool historic_;
   Snapshot loaded_;
+  std::map<Path, std::optional<std::string>> texts_;  ///< Empty where there was no file.
   std::map<Path, std::string> faults_;
   std::map<std::pair<Path, std::string>, std::vector<Acceptance>> accepted_since_;
 };

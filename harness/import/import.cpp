@@ -16,19 +16,31 @@ bool looks_like_lines(std::string_view text) {
          !contains(first, "\"cases\" :");
 }
 
-void collect(const Path& folder, int depth, std::vector<Path>& files) {
+void collect(const Path& folder, int depth, ResultFiles& found) {
+  if (depth > kDeepestFolder) {
+    throw Error(folder.string() + ": lies deeper than the limit of " +
+                std::to_string(kDeepestFolder) + " folders. Name a folder nearer to the results.");
+  }
   // Given all of <build>/paceline, as a CI artifact is, take the results and not the reports.
   if (os::exists(folder / "results") && os::exists(folder / "summary.json")) {
-    collect(folder / "results", depth, files);
+    collect(folder / "results", depth, found);
     return;
   }
   for (const Path& path : os::list_folder(folder)) {
+    const std::string extension = lower_case(path.extension().string());
     if (std::filesystem::is_directory(path)) {
-      if (depth < kDeepestFolder) collect(path, depth + 1, files);
-    } else if (path.extension() == ".json" || path.extension() == ".jsonl") {
-      files.push_back(path);
+      collect(path, depth + 1, found);
+    } else {
+      const bool is_json = extension == ".json" || extension == ".jsonl" || extension == ".ndjson";
+      (is_json ? found.files : found.ignored).push_back(path);
     }
   }
+}
+
+Output output_of(std::vector<Measurement> lines) {
+  Output output;
+  for (Measurement& line : lines) output.add(std::move(line));
+  return output;
 }
 
 }  // namespace
@@ -41,17 +53,19 @@ Imported import_text(std::string text, const std::string& file, bool on_host) {
   const json::Document document(text, {file, "Fetch the file again, or run again what wrote it."});
   const json::Node root = document.root();
   if (root.find("cases")) return read_results(root);
-  if (root.find("case")) return std::vector{read_measurement(root)};
+  if (root.find("case")) return output_of({read_measurement(root)});
   if (!root.find("benchmarks")) root.fail("is no result of Paceline, Google Benchmark or NVBench");
-  return root.find("devices") ? read_nvbench(root) : read_google_benchmark(root, on_host);
+  return output_of(root.find("devices") ? read_nvbench(root)
+                                        : read_google_benchmark(root, on_host));
 }
 
-std::vector<Path> result_files(const std::vector<std::string>& paths) {
-  std::vector<Path> files;
+ResultFiles result_files(const std::vector<std::string>& paths) {
+  ResultFiles found;
+  std::vector<Path>& files = found.files;
   for (const std::string& path : paths) {
     const std::size_t before = files.size();
     if (std::filesystem::is_directory(path)) {
-      collect(path, 0, files);
+      collect(path, 0, found);
     } else {
       files.emplace_back(path);
     }
@@ -61,7 +75,7 @@ std::vector<Path> result_files(const std::vector<std::string>& paths) {
           ": holds no .json or .jsonl file. Name the folder <build>/paceline/results of a run.");
     }
   }
-  return files;
+  return found;
 }
 
 }  // namespace paceline

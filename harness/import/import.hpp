@@ -15,7 +15,7 @@ constexpr std::array<std::string_view, 3> names(Format /*tag*/) {
 }
 
 /// What a file holds: the measurements of one process, or the results of a `check`.
-using Imported = std::variant<std::vector<Measurement>, Results>;
+using Imported = std::variant<Output, Results>;
 
 /// Reads any text that Paceline knows, by its content. Throws an error that names `file`.
 /// A measurement has no device name if the file gives none. `on_host` says that no time is a GPU's.
@@ -25,7 +25,12 @@ inline Imported import_file(const Path& file, bool on_host = false) {
   return import_text(os::read_file(file), file, on_host);
 }
 
+struct ResultFiles {
+  std::vector<Path> files;
+  std::vector<Path> ignored;  ///< In the folders, but not named as JSON.
+};
+
 /// The files that paths stand for: a file for itself, a folder for the results under it.
-std::vector<Path> result_files(const std::vector<std::string>& paths);
+ResultFiles result_files(const std::vector<std::string>& paths);
 
 }  // namespace paceline

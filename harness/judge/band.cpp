@@ -6,45 +6,133 @@
 #include "base/statistics.hpp"
 
 namespace paceline {
+namespace {
 
-std::vector<Mode> split_into_modes(std::vector<double> medians_us, double floor_us) {
-  constexpr double kGap = 0.10;
-  std::sort(medians_us.begin(), medians_us.end());
-  std::vector<Mode> modes;
-  for (auto first = medians_us.begin(); first != medians_us.end();) {
-    auto last = std::adjacent_find(first, medians_us.end(), [&](double a, double b) {
-      return b - a > std::max(kGap * a, floor_us);
-    });
-    if (last != medians_us.end()) ++last;
-    modes.push_back(
-        {median({first, last}), *first, *(last - 1), static_cast<std::size_t>(last - first)});
-    first = last;
+Tolerance tolerance_for(Metric metric, const Measurement& process, const Number& suite_percent) {
+  const TestLimits& own = process.limits;
+  Tolerance tolerance = default_tolerance(figure_of(metric));
+  Number percent = own.tolerance_percent ? own.tolerance_percent : suite_percent;
+  if (metric == Metric::gpu) tolerance.floor_us = gpu_floor_us(process);
+  if (metric == Metric::wall && own.wall_tolerance_percent) percent = own.wall_tolerance_percent;
+  // A tolerance is meant for kernels. Only a test of copies can narrow their band.
+  if (metric == Metric::transfer &&
+      !(own.tolerance_percent && main_metric(process.samples_us) == metric))
+    percent = std::max(percent, Number(100 * tolerance.share));
+  if (percent) tolerance.share = *percent / 100;
+  return tolerance;
+}
+
+/// Raises the band's upper edges to those of a level that lies on top of `base_us`.
+void cover(Band& band, const Level& level, double base_us) {
+  const auto at = [&](Statistic each) { return base_us + level[each].value_or(0); };
+  const double slowest_us = at(Statistic::slowest) * kRounding;
+  const double limit_us = std::max(upper_limit(at(Statistic::typical), band.tolerance), slowest_us);
+  const double spread_us = at(Statistic::far) - at(Statistic::slowest);
+  band.near_us = std::max({band.near_us, slowest_us, limit_us - spread_us});
+  band.limit_us = std::max(band.limit_us, limit_us);
+  band.far_us = std::max({band.far_us, limit_us, at(Statistic::far),
+                          upper_limit(at(Statistic::slowest), band.tolerance)});
+  band.fast_limit_us =
+      std::max(band.fast_limit_us, upper_limit(at(Statistic::fast_mode), band.tolerance));
+}
+
+/// The wall time of a GPU case passes if the whole call is no slower, or its overhead is not. What
+/// the GPU lost is for `gpu` to report, and what it won may leave the host exposed.
+Band band_of_call(const Measurement& process, const Reference& reference, const Mode& mode,
+                  const Limits& limits, const Number& suite_percent) {
+  const double gpu_us = median(process.samples_us[Metric::gpu]);
+  const double transfer_us = median(process.samples_us[Metric::transfer]);
+  const double gpu_share = tolerance_for(Metric::gpu, process, suite_percent).share;
+  const double drift_us =
+      gpu_us *
+          (process.setup.sustained ? kSustainedDrift : std::max(kGpuTolerance.share, gpu_share)) +
+      transfer_us * kTransferDrift;
+  const Level& overhead = limits.levels[Figure::overhead];
+  const Level& wall = limits.levels[Figure::wall];
+  const double overhead_us = std::max(0.0, overhead[Statistic::typical].value_or(0));
+
+  Tolerance allowed = kOverheadTolerance;
+  for (const Count count : every<Count>()) {
+    if (limits.counts[count] && process.counts[count] > limits.counts[count])
+      allowed = kRisenCountTolerance;
   }
-  return modes;
+  Band band;
+  double rise_us = std::max({overhead_us * allowed.share, allowed.floor_us, drift_us});
+  double fall_us = std::max({overhead_us / 2, kOverheadTolerance.floor_us, drift_us});
+  if (const Number& percent = process.limits.wall_tolerance_percent)
+    rise_us = fall_us = wall[Statistic::typical].value_or(0) * *percent / 100;
+  band.tolerance = {0, rise_us};
+  cover(band, wall, 0);
+  cover(band, overhead, gpu_us + transfer_us);
+
+  const double was_busy_us =
+      mode.median_us - modes_of(reference, Figure::overhead).front().median_us;
+  band.lower_us = std::min(mode.median_us - fall_us, mode.fastest_us / kRounding) -
+                  std::max(0.0, was_busy_us - gpu_us - transfer_us);
+  band.host_part_us = overhead_us + rise_us;
+  return band;
 }
 
-double upper_limit(const Mode& mode, const Tolerance& tolerance) {
-  // Stored medians have four digits, so the slowest process may have been a little above its own.
-  return std::max({mode.median_us * (1 + tolerance.share), mode.median_us + tolerance.floor_us,
-                   mode.slowest_us * 1.0005});
+/// The GPU's time holds some of the host's: events count the gaps between launches, and a late
+/// launch shortens the overlap of two streams.
+void expose_to_host(Band& band, const Measurement& process, const Reference& reference,
+                    double typical_us) {
+  const Number& operations = process.counts[Count::operations];
+  const double launch_us = median(reference.canaries_us[Canary::launch]);
+  if (operations) band.host_part_us = launch_us * *operations;
+  if (process.setup.timer != "cupti") return;
+  double overlap_us = -typical_us;
+  for (const Kernel& kernel : reference.kernels) overlap_us += kernel.time_us;
+  if (reference.kernels.empty() && operations > 1) overlap_us = launch_us;
+  band.most_host_us = std::max(0.0, overlap_us);
+  band.host_part_us = std::min(band.host_part_us, band.most_host_us);
 }
 
-Band band_of(std::vector<Mode> modes, const Tolerance& tolerance) {
-  const Mode& fastest = modes.front();
-  const double lower =
-      std::min({fastest.median_us / (1 + tolerance.share), fastest.median_us - tolerance.floor_us,
-                fastest.fastest_us * 0.9995});
-  const double limit = upper_limit(modes.back(), tolerance);
-  return {std::move(modes), lower, limit};
+}  // namespace
+
+double gpu_floor_us(const Measurement& process) {
+  return std::max(process.setup.timer == "events" ? kEventsFloorUs : kGpuTolerance.floor_us,
+                  kFloorTicks * process.tick_us.value_or(0));
 }
 
-double nearest_mode_us(const Band& band, double time_us) {
-  return std::min_element(band.modes.begin(), band.modes.end(),
-                          [&](const Mode& a, const Mode& b) {
-                            return std::abs(a.median_us - time_us) <
-                                   std::abs(b.median_us - time_us);
-                          })
-      ->median_us;
+Band plain_band(Metric metric, const Measurement& process, double limit_us) {
+  Band band;
+  band.near_us = band.limit_us = band.far_us = limit_us;
+  band.is_gpu_time = metric == Metric::gpu;
+  if (band.is_gpu_time && process.setup.timer == "cupti") band.most_host_us = 0;
+  band.host_part_us = std::min(limit_us, band.most_host_us);
+  return band;
+}
+
+Band band_of(Metric metric, const Measurement& process, const Reference& reference,
+             const std::vector<Mode>& modes, const Limits& limits,
+             const Number& tolerance_percent) {
+  if (metric == Metric::wall && !is_host_case(reference.medians_us))
+    return band_of_call(process, reference, modes.front(), limits, tolerance_percent);
+  Band band;
+  const Tolerance& tolerance = band.tolerance = tolerance_for(metric, process, tolerance_percent);
+  cover(band, limits.levels[figure_of(metric)], 0);
+  const Mode& fast = modes.front();
+  band.lower_us = std::min({fast.median_us / (1 + tolerance.share),
+                            fast.median_us - tolerance.floor_us, fast.fastest_us / kRounding});
+  band.host_part_us = band.limit_us;
+  band.is_gpu_time = metric == Metric::gpu;
+  if (band.is_gpu_time) expose_to_host(band, process, reference, modes.back().median_us);
+  return band;
+}
+
+double excusable_us(const Band& band, const Factors& slowdown) {
+  if (std::isinf(slowdown.gpu)) return slowdown.gpu;
+  const double host_us =
+      std::isinf(slowdown.host) ? slowdown.host : band.host_part_us * (slowdown.host - 1);
+  return band.limit_us * (band.is_gpu_time ? slowdown.gpu : 1) +
+         std::min(host_us, band.most_host_us);
+}
+
+double hastened_us(const Band& band, double time_us, const Factors& head_start) {
+  if (band.is_gpu_time) return time_us / head_start.gpu;
+  const double host_share = band.host_part_us / std::max(band.limit_us, kSmallestNumber);
+  return time_us * (1 - std::min(host_share, 1.0) * (1 - 1 / head_start.host));
 }
 
 }  // namespace paceline

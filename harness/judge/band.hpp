@@ -1,38 +1,41 @@
 #pragma once
 
-#include <vector>
+#include <limits>
+
+#include "judge/limits.hpp"
+#include "judge/machine.hpp"
 
 namespace paceline {
 
-struct Tolerance {
-  double share = 0;
-  double floor_us = 0;
-};
-
-/// Processes that landed close together.
-struct Mode {
-  double median_us = 0;
-  double fastest_us = 0;
-  double slowest_us = 0;
-  std::size_t processes = 0;
-};
-
-/// The times that pass.
+/// The times that pass, for one metric of one process.
 struct Band {
-  std::vector<Mode> modes;  ///< Fastest first.
-  double lower_us = 0;
-  double limit_us = 0;
+  Tolerance tolerance;
+  double lower_us = 0;       ///< Under this, the case is faster.
+  double near_us = 0;        ///< Over this, one process is too few to pass.
+  double limit_us = 0;       ///< Over this, it is slower.
+  double far_us = 0;         ///< Over this, by more than the reference's own spread.
+  double fast_limit_us = 0;  ///< The limit that the fastest mode alone would set.
+
+  bool is_gpu_time = false;
+  double host_part_us = 0;  ///< The part of the limit that a slower host stretches.
+  double most_host_us = std::numeric_limits<double>::infinity();  ///< The most that it can add.
 };
 
-/// Splits process medians at each gap that is over 10% and over `floor_us`.
-std::vector<Mode> split_into_modes(std::vector<double> medians_us, double floor_us);
+/// The default floor for GPU time, by the process's timer.
+double gpu_floor_us(const Measurement& process);
 
-/// The slowest time that still passes for a mode.
-double upper_limit(const Mode& mode, const Tolerance& tolerance);
+/// A band with nothing but a limit, for a time of the process.
+Band plain_band(Metric metric, const Measurement& process, double limit_us);
 
-Band band_of(std::vector<Mode> modes, const Tolerance& tolerance);
+/// `modes` are the reference's for the metric, and `limits` its limits. `tolerance_percent` is for
+/// a case that states none.
+Band band_of(Metric metric, const Measurement& process, const Reference& reference,
+             const std::vector<Mode>& modes, const Limits& limits, const Number& tolerance_percent);
 
-/// The median of the mode that a time is closest to.
-double nearest_mode_us(const Band& band, double time_us);
+/// The slowest time that the machine could explain. Infinite if it could explain any.
+double excusable_us(const Band& band, const Factors& slowdown);
+
+/// What a faster machine could make of a time.
+double hastened_us(const Band& band, double time_us, const Factors& head_start);
 
 }  // namespace paceline

@@ -1,90 +1,87 @@
 #include "judge/budget.hpp"
 
-#include <functional>
-
 #include "base/statistics.hpp"
-#include "base/text.hpp"
-#include "judge/machine.hpp"
 
 namespace paceline {
 namespace {
 
-using Limit = std::function<double(const Measurement&)>;
-
-BudgetFinding judge_time(const std::vector<Measurement>& processes, Sequence sequence,
-                         const Limit& limit_us, const std::string& what) {
+/// `limit_us(process)` is the most that a process may take.
+template <class Limit>
+Decision judge_time(const std::vector<Measurement>& processes, const std::vector<Machine>& machines,
+                    Sequence sequence, Limit limit_us, Breach& breach) {
   std::vector<Standing> standings;
-  std::vector<double> times;
-  std::vector<double> limits;
-  std::string excuse;
-  for (const Measurement& process : processes) {
-    if (main_time_us(process) <= limit_us(process)) {
-      standings.push_back(Standing::inside);
-      continue;
-    }
-    const std::string obstacle = disturbance(process, {});
-    standings.push_back(obstacle.empty() ? Standing::far_beyond : Standing::excused);
-    if (!obstacle.empty()) excuse = ", but " + obstacle;
-    times.push_back(main_time_us(process));
-    limits.push_back(limit_us(process));
+  std::vector<double> times_us;
+  std::vector<double> limits_us;
+  for (std::size_t i = 0; i < processes.size(); ++i) {
+    const Measurement& process = processes[i];
+    const Band band = plain_band(main_metric(process.samples_us), process, limit_us(process));
+    const double time_us = main_time_us(process);
+    standings.push_back(standing_of(time_us, band, machines[i]));
+    if (standings.back() < Standing::excused) continue;
+    if (standings.back() == Standing::excused) breach.excuses = excuses_for(band, machines[i]);
+    times_us.push_back(time_us);
+    limits_us.push_back(band.limit_us);
   }
-  BudgetFinding finding{decide(standings, false, sequence), {}};
-  if (finding.decision.verdict == Verdict::pass) return finding;
-  finding.reason = std::string(name_of(main_metric(processes.front().samples_us))) + " " +
-                   format_time(median(times)) + " is over " + what + " (" +
-                   format_time(median(limits)) + ")" +
-                   (finding.decision.verdict == Verdict::inconclusive ? excuse : "");
-  return finding;
+  breach.seen = median(times_us);
+  breach.allowed = median(limits_us);
+  return decide(standings, false, sequence);
 }
 
 /// Counts are exact, so one process decides, however disturbed.
-BudgetFinding judge_count(const std::vector<Measurement>& processes, Count count, double most,
-                          const std::string& option) {
+Decision judge_count(const std::vector<Measurement>& processes, Count count, Breach& breach) {
   for (const Measurement& process : processes) {
-    const Number& seen = process.counts[count];
-    if (!seen) {
-      return {{Verdict::inconclusive},
-              option + " cannot be checked: nothing counted the " + std::string(name_of(count)) +
-                  (process.timer_note.empty() ? "" : ", because " + process.timer_note)};
-    }
-    if (*seen > most) {
-      return {{Verdict::regressed},
-              std::string(name_of(count)) + ": " + format_number(*seen, 1) +
-                  " in each call, and the test says " + option};
-    }
+    breach.seen = process.counts[count];
+    if (!breach.seen) return {Verdict::inconclusive};
+    if (*breach.seen > breach.allowed) return {Verdict::regressed};
   }
   return {};
 }
 
 }  // namespace
 
-std::vector<BudgetFinding> judge_budgets(const std::vector<Measurement>& processes,
-                                         Sequence sequence) {
-  const Limits& limits = processes.front().limits;
-  std::vector<BudgetFinding> findings;
-  if (const Number& most = limits.max_launches) {
-    findings.push_back(judge_count(processes, Count::launches, *most,
-                                   "max_launches(" + format_number(*most, 1) + ")"));
+Decision judge_budgets(const std::vector<Measurement>& processes,
+                       const std::vector<Machine>& machines, Sequence sequence,
+                       std::vector<Breach>& breaches) {
+  const TestLimits& stated = processes.front().limits;
+  Decision worst;
+  const auto hold = [&](Budget budget, auto judge_budget) {
+    Breach breach;
+    breach.budget = budget;
+    const Decision decision = judge_budget(breach);
+    worst = worse_of(worst, decision);
+    breach.verdict = decision.verdict;
+    if (decision.verdict != Verdict::pass) breaches.push_back(std::move(breach));
+  };
+  const auto hold_count = [&](Budget budget, Count count, double most) {
+    hold(budget, [&](Breach& breach) {
+      breach.allowed = most;
+      return judge_count(processes, count, breach);
+    });
+  };
+  if (stated.max_launches) hold_count(Budget::max_launches, Count::launches, *stated.max_launches);
+  if (stated.no_allocations) hold_count(Budget::no_allocations, Count::allocations, 0);
+  if (stated.no_synchronization) hold_count(Budget::no_synchronization, Count::synchronizations, 0);
+  if (stated.budget_us) {
+    hold(Budget::time, [&](Breach& breach) {
+      const auto limit_us = [&](const Measurement&) { return *stated.budget_us; };
+      return judge_time(processes, machines, sequence, limit_us, breach);
+    });
   }
-  if (limits.no_allocations)
-    findings.push_back(judge_count(processes, Count::allocations, 0, "no_allocations()"));
-  if (limits.no_synchronization) {
-    findings.push_back(judge_count(processes, Count::synchronizations, 0, "no_synchronization()"));
+  for (std::size_t i = 0; i < stated.at_most.size(); ++i) {
+    hold(Budget::at_most, [&](Breach& breach) {
+      // Both cases ran on one card, so no baseline's card has a say.
+      std::vector<Machine> alone;
+      alone.reserve(processes.size());
+      for (const Measurement& process : processes) alone.push_back(assess(process, {}));
+      breach.stated = stated.at_most[i];
+      const auto limit_us = [&](const Measurement& process) {
+        const std::vector<AtMost>& own = process.limits.at_most;
+        return breach.stated.ratio * (i < own.size() ? own[i] : breach.stated).other_us;
+      };
+      return judge_time(processes, alone, sequence, limit_us, breach);
+    });
   }
-  if (limits.budget_us) {
-    findings.push_back(judge_time(
-        processes, sequence, [&](const Measurement&) { return *limits.budget_us; }, "its budget"));
-  }
-  for (std::size_t i = 0; i < limits.at_most.size(); ++i) {
-    const AtMost& stated = limits.at_most[i];
-    const auto limit = [&](const Measurement& process) {
-      const std::vector<AtMost>& own = process.limits.at_most;
-      return stated.ratio * (i < own.size() ? own[i] : stated).other_us;
-    };
-    findings.push_back(judge_time(processes, sequence, limit,
-                                  format_number(stated.ratio) + " times " + stated.other));
-  }
-  return findings;
+  return worst;
 }
 
 }  // namespace paceline

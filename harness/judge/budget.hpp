@@ -4,13 +4,9 @@
 
 namespace paceline {
 
-/// A limit that the test states itself, and what came of it.
-struct BudgetFinding {
-  Decision decision;
-  std::string reason;  ///< Empty if it holds.
-};
-
-std::vector<BudgetFinding> judge_budgets(const std::vector<Measurement>& processes,
-                                         Sequence sequence);
+/// Holds the processes against the limits that the test states itself, and lists those not met.
+Decision judge_budgets(const std::vector<Measurement>& processes,
+                       const std::vector<Machine>& machines, Sequence sequence,
+                       std::vector<Breach>& breaches);
 
 }  // namespace paceline

@@ -1,35 +1,71 @@
 #include "judge/decision.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace paceline {
 
+Standing standing_of(double time_us, const Band& band, const Machine& machine) {
+  const double most_us = excusable_us(band, machine.slowdown);
+  if (time_us > most_us) {
+    if (time_us > kGrossExcess * most_us && time_us > band.far_us) return Standing::grossly_beyond;
+    return time_us > band.far_us ? Standing::far_beyond : Standing::beyond;
+  }
+  if (time_us > band.limit_us) return Standing::excused;
+  if (std::isinf(most_us)) return Standing::inside;  // A disturbed process may pass, and no more.
+  if (time_us < hastened_us(band, band.lower_us, machine.head_start)) return Standing::under;
+  // A clock wanders up by 2% for a while, and can hide as much.
+  const bool may_hide = band.is_gpu_time && time_us * machine.head_start.gpu > band.limit_us;
+  return time_us > band.near_us || may_hide ? Standing::near_limit : Standing::inside;
+}
+
+std::vector<Effect> excuses_for(const Band& band, const Machine& machine) {
+  std::vector<Effect> excuses;
+  std::copy_if(
+      machine.effects.begin(), machine.effects.end(), std::back_inserter(excuses),
+      [&](const Effect& effect) { return excusable_us(band, effect.factors) > band.limit_us; });
+  return excuses;
+}
+
 Decision decide(const std::vector<Standing>& standings, bool several_modes, Sequence sequence) {
-  const auto count = [&](Standing standing) {
-    return static_cast<std::size_t>(std::count(standings.begin(), standings.end(), standing));
+  const auto at_least = [&](Standing least) {
+    return static_cast<std::size_t>(std::count_if(standings.begin(), standings.end(),
+                                                  [&](Standing each) { return each >= least; }));
   };
   const std::size_t all = standings.size();
-  const std::size_t under = count(Standing::under);
-  const std::size_t beyond = count(Standing::beyond) + count(Standing::far_beyond);
-  const std::size_t slow = beyond + count(Standing::excused);
-
-  Decision by_majority{Verdict::pass, true, beyond > 0};
-  if (2 * under > all) by_majority.verdict = Verdict::faster;
-  if (2 * slow > all) by_majority = {2 * beyond > all ? Verdict::regressed : Verdict::inconclusive};
-  if (sequence == Sequence::given) return by_majority;
+  const std::size_t under = all - at_least(Standing::inside);
+  const std::size_t slow = at_least(Standing::excused);
+  const std::size_t beyond = at_least(Standing::beyond);
+  const bool complete = all >= kProcesses;
 
   // Three of seven often lie just past the slowest of seven others by chance, so a narrow excess
   // must also outnumber the processes that passed.
-  const bool complete = all >= kProcesses;
-  if (count(Standing::far_beyond) >= kConfirmations || 2 * beyond > std::max(all, kProcesses) ||
+  const std::size_t of = std::max(all, kProcesses);
+  if (at_least(Standing::far_beyond) * kProcesses >= kConfirmations * of || 2 * beyond > of ||
       (complete && beyond >= kConfirmations && beyond > all - slow)) {
     return {Verdict::regressed};
   }
-  const bool plain = !several_modes && slow == 0;
-  const bool passes = under == 0 && (count(Standing::near_limit) == 0 || all >= kConfirmations);
-  const bool gains = under >= kConfirmations && by_majority.verdict == Verdict::faster;
-  by_majority.settled = complete || (plain && (passes || gains));
-  return by_majority;
+  Decision decision{Verdict::pass, true, beyond > 0};
+  if (2 * under > all) decision.verdict = Verdict::faster;
+  if (2 * slow > all) decision = {2 * beyond > all ? Verdict::regressed : Verdict::inconclusive};
+  if (sequence == Sequence::given) {
+    const bool is_open = 2 * slow == all || at_least(Standing::grossly_beyond) > 0;
+    if (!complete && is_open && decision.verdict != Verdict::regressed)
+      decision = {Verdict::inconclusive};
+    return decision;
+  }
+  const bool passes = under == 0 && (at_least(Standing::near_limit) == 0 || all >= kConfirmations);
+  const bool gains = under >= kConfirmations && decision.verdict == Verdict::faster;
+  decision.settled = complete || (!several_modes && slow == 0 && (passes || gains));
+  return decision;
+}
+
+Decision worse_of(const Decision& a, const Decision& b) {
+  const auto is_proven = [](const Decision& each) {
+    return each.verdict == Verdict::regressed && each.settled;
+  };
+  return {std::min(a.verdict, b.verdict), is_proven(a) || is_proven(b) || (a.settled && b.settled),
+          a.unstable || b.unstable};
 }
 
 }  // namespace paceline

@@ -1,26 +1,29 @@
 #pragma once
 
+// From where each process stands to a verdict.
+
 #include <vector>
 
+#include "judge/band.hpp"
 #include "model/verdict.hpp"
 
 namespace paceline {
 
-/// A reference has this many processes, and a check runs at most as many.
-constexpr std::size_t kProcesses = 7;
-
-/// So many processes must agree before a change is believed.
-constexpr std::size_t kConfirmations = 3;
-
-/// Where one process stands to one limit.
+/// Where one process stands to one band.
 enum class Standing {
   under,
   inside,
-  near_limit,  ///< Inside, but by so little that luck or a fast clock may be why.
+  near_limit,  ///< Inside, but by so little that luck or a fast machine may be why.
   excused,     ///< Beyond, but the machine may be the cause.
   beyond,
-  far_beyond  ///< By more than the reference's own spread.
+  far_beyond,  ///< By more than the reference's own spread.
+  grossly_beyond
 };
+
+Standing standing_of(double time_us, const Band& band, const Machine& machine);
+
+/// The effects that bear on a band.
+std::vector<Effect> excuses_for(const Band& band, const Machine& machine);
 
 /// How the processes came to be.
 enum class Sequence {
@@ -35,5 +38,8 @@ struct Decision {
 };
 
 Decision decide(const std::vector<Standing>& standings, bool several_modes, Sequence sequence);
+
+/// What two decisions about one case come to.
+Decision worse_of(const Decision& a, const Decision& b);
 
 }  // namespace paceline

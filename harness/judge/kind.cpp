@@ -4,91 +4,123 @@
 #include <cmath>
 
 #include "base/statistics.hpp"
-#include "base/text.hpp"
-#include "judge/decision.hpp"
+#include "judge/machine.hpp"
+#include "judge/thresholds.hpp"
 
 namespace paceline {
 namespace {
 
-/// The least difference in a canary that makes another kind of card, or of CPU. Reads are steady on
-/// one card; arithmetic follows the clock, and copies the placement of their buffer.
-/// The cost of a launch belongs to the host, and tells no kind.
-constexpr std::array<std::pair<Canary, double>, 6> kKindGaps{{{Canary::arithmetic, 0.03},
-                                                              {Canary::read, 0.007},
-                                                              {Canary::random, 0.02},
-                                                              {Canary::copy, 0.035},
-                                                              {Canary::cpu, 0.15},
-                                                              {Canary::memory, 0.30}}};
+/// Whatever disturbs a canary slows it, so those near the fastest are the quiet ones.
+void keep_quiet(std::vector<double>& times_us, Canary canary) {
+  double share = kQuietShare;
+  for (const CanaryGap& gap : kKindGaps) {
+    if (gap.canary == canary) share = std::max(share, 2 * gap.share);
+  }
+  const double most_us = *std::min_element(times_us.begin(), times_us.end()) * (1 + share);
+  times_us.erase(
+      std::remove_if(times_us.begin(), times_us.end(), [&](double us) { return us > most_us; }),
+      times_us.end());
+}
 
-/// The range of the values, less one outlier at each end if there are enough.
+/// The range of the values, less one at each end if there are enough.
 std::pair<double, double> usual_range(std::vector<double> values) {
   std::sort(values.begin(), values.end());
-  const std::size_t skip = values.size() >= 5 ? 1 : 0;
+  const std::size_t skip = values.size() >= kQuorum ? 1 : 0;
   return {values[skip], values[values.size() - 1 - skip]};
 }
 
-bool differs(const std::vector<double>& known, const std::vector<double>& now, double gap) {
-  if (std::abs(std::log(median(now) / median(known))) < gap) return false;
+bool lie_apart(const std::vector<double>& known, const std::vector<double>& now, double gap) {
   const auto [known_low, known_high] = usual_range(known);
   const auto [low, high] = usual_range(now);
-  const double apart = std::max(low - known_high, known_low - high);
-  return apart > std::max(gap * median(known), known_high - known_low) / 2;
+  return std::max(low - known_high, known_low - high) >
+         std::max(gap * median(known), known_high - known_low) / 2;
 }
 
-double distance(const CanaryTimes& known, const CanaryTimes& now) {
-  double sum = 0;
-  for (const auto& [canary, gap] : kKindGaps) {
-    if (known[canary].empty() || now[canary].empty()) continue;
-    sum += std::pow(std::log(median(now[canary]) / median(known[canary])) / gap, 2);
-  }
-  return sum;
-}
-
-Kinship compare(const CanaryTimes& known, const CanaryTimes& now) {
-  Kinship kinship;
-  std::vector<std::string> differences;
+/// Also gives how far apart the two are, as the sum of the squares of their gaps.
+std::pair<KindMatch, double> compare(const CanaryTimes& known, const CanaryTimes& now) {
+  KindMatch match;
+  double distance = 0;
+  bool is_plain = false;
   for (const auto& [canary, gap] : kKindGaps) {
     if (known[canary].empty() || now[canary].empty()) continue;
     const double ratio = median(now[canary]) / median(known[canary]);
-    kinship.doubtful = kinship.doubtful ||
-                       (std::abs(std::log(ratio)) > 0.7 * gap && now[canary].size() < kProcesses);
-    if (!differs(known[canary], now[canary], gap)) continue;
-    kinship.slower_by = std::max(kinship.slower_by, ratio - 1);
-    kinship.faster_by = std::max(kinship.faster_by, 1 / ratio - 1);
-    differences.push_back(std::string(name_of(canary)) + " " + format_change(1, ratio));
+    const double gaps = std::abs(std::log(ratio)) / gap;
+    distance += gaps * gaps;
+    if (gaps >= 1 && lie_apart(known[canary], now[canary], gap)) {
+      match.canary_ratios[canary] = ratio;
+      match.familiar = false;
+    }
+    const std::size_t seen = now[canary].size();
+    is_plain = is_plain || (gaps > kDoubtfulGap && seen >= kConfirmations && !match.familiar);
+    match.doubtful = match.doubtful || (gaps > 1 / kDoubtfulGap && seen < kProcesses);
   }
-  kinship.familiar = differences.empty();
-  kinship.doubtful = kinship.doubtful && kinship.familiar;
-  kinship.difference = join(differences, ", ");
-  return kinship;
+  match.doubtful = match.doubtful && !is_plain;
+  return {match, distance};
 }
 
 }  // namespace
 
-CanaryTimes canaries_of(const std::vector<const Measurement*>& processes) {
-  CanaryTimes canaries;
-  for (const Measurement* process : processes) {
-    for (const Canary canary : every<Canary>()) {
-      if (const Number& time = process->canaries_us[canary]) canaries[canary].push_back(*time);
-    }
+bool Card::observe(const Canaries& canaries_us) {
+  const CanaryTimes before = canaries_us_;
+  for (const Canary canary : every<Canary>()) {
+    if (!canaries_us[canary]) continue;
+    std::vector<double>& times_us = canaries_us_[canary];
+    times_us.push_back(*canaries_us[canary]);
+    keep_quiet(times_us, canary);
+    times_us.resize(std::min(times_us.size(), kProcesses));
   }
-  return canaries;
+  return canaries_us_.values != before.values;
 }
 
-Kinship find_kin(const Entry& entry, const CanaryTimes& canaries) {
-  Kinship best;
-  double best_distance = 0;
-  for (std::size_t i = 0; i < entry.references.size(); ++i) {
-    const CanaryTimes& known = entry.references[i].canaries_us;
-    Kinship kinship = compare(known, canaries);
-    kinship.reference = i;
-    const double away = distance(known, canaries);
-    if (i == 0 || std::pair(!kinship.familiar, away) < std::pair(!best.familiar, best_distance)) {
-      best = std::move(kinship);
-      best_distance = away;
+Canaries quiet_canaries(const Processes& lines) {
+  CanaryTimes times;
+  for (const Measurement* line : lines) {
+    const Machine machine = assess(*line, {});
+    if (machine.has(is_host_case(line->samples_us) ? Cause::busy_host : Cause::shared_gpu))
+      continue;
+    for (const Canary canary : every<Canary>()) {
+      // The cost of a launch belongs to the moment, and not to the card.
+      const Number& time_us = line->canaries_us[canary];
+      if (time_us && canary != Canary::launch) times[canary].push_back(*time_us);
     }
   }
-  return best;
+  for (const Canary canary : every<Canary>()) {
+    if (!times[canary].empty()) keep_quiet(times[canary], canary);
+  }
+  return medians_of(times);
+}
+
+KindMatch match_kind(const CanaryTimes& known, const CanaryTimes& now) {
+  return compare(known, now).first;
+}
+
+KindMatch match_kind(const Entry& entry, const CanaryTimes& now) {
+  std::pair<KindMatch, double> best;
+  for (std::size_t i = 0; i < entry.references.size(); ++i) {
+    auto [match, distance] = compare(entry.references[i].canaries_us, now);
+    match.reference = i;
+    if (i == 0 ||
+        std::pair(!match.familiar, distance) < std::pair(!best.first.familiar, best.second))
+      best = {match, distance};
+  }
+  return best.first;
+}
+
+double slower_by(const Canaries& ratios) {
+  double share = 0;
+  for (const Number& ratio : ratios.values) share = std::max(share, ratio.value_or(1) - 1);
+  return share;
+}
+
+double faster_by(const Canaries& ratios) {
+  double share = 0;
+  for (const Number& ratio : ratios.values) share = std::max(share, 1 / ratio.value_or(1) - 1);
+  return share;
+}
+
+double kind_factor(double share) {
+  return 1 +
+         std::max(share, std::clamp(kKindAmplification * share, kLeastKindReach, kMostKindReach));
 }
 
 }  // namespace paceline

@@ -1,28 +1,37 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "model/baseline.hpp"
+#include "model/machine.hpp"
 #include "model/measurement.hpp"
 
 namespace paceline {
 
-using CanaryTimes = Per<Canary, std::vector<double>>;
+/// What a run knows of one card, or CPU. It belongs to the run, so every case meets the same kind.
+class Card {
+ public:
+  /// Adds the canaries of one process. Those of the first seven quiet ones decide.
+  /// Returns whether that changed anything.
+  bool observe(const Canaries& canaries_us);
 
-/// How this card stands to the nearest one that an entry knows.
-struct Kinship {
-  std::size_t reference = 0;  ///< Its index in the entry.
-  bool familiar = true;
-  bool doubtful = false;  ///< Familiar so far, but a canary is off, and more processes may tell.
-  double slower_by = 0;   ///< The largest share by which a canary is slower, beyond noise.
-  double faster_by = 0;
-  std::string difference;  ///< As in `random +10.6%`.
+  const CanaryTimes& canaries_us() const { return canaries_us_; }
+
+ private:
+  CanaryTimes canaries_us_;
 };
 
-CanaryTimes canaries_of(const std::vector<const Measurement*>& processes);
+/// The card's canaries as one process saw them over all its cases, when they were quiet.
+Canaries quiet_canaries(const Processes& lines);
+
+KindMatch match_kind(const CanaryTimes& known, const CanaryTimes& now);
 
 /// Picks the reference whose canaries are nearest, and says whether it is the same kind of card.
-Kinship find_kin(const Entry& entry, const CanaryTimes& canaries);
+KindMatch match_kind(const Entry& entry, const CanaryTimes& now);
+
+/// The largest share by which one of the ratios is slower; zero if none is.
+double slower_by(const Canaries& ratios);
+double faster_by(const Canaries& ratios);
+
+/// How many times as long a case can take on a kind of card whose canaries differ by `share`.
+double kind_factor(double share);
 
 }  // namespace paceline

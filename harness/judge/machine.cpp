@@ -1,159 +1,143 @@
 #include "judge/machine.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 
-#include "base/statistics.hpp"
-#include "base/text.hpp"
+#include "judge/thresholds.hpp"
 
 namespace paceline {
 namespace {
 
-constexpr double kLowestClock = 0.90;
-constexpr double kMostCpuWaitPercent = 20;
-/// Kinds of card differ by up to this in ways that no canary shows.
-constexpr double kUnseenKindDifference = 0.03;
-constexpr double kClockNoise = 0.015;
-constexpr double kLaunchNoise = 1.10;
-constexpr double kSlowHost = 1.25;
+constexpr double kAny = std::numeric_limits<double>::infinity();
 
-/// How many times slower than in the reference a canary is; 1 if either lacks it.
-double canary_ratio(const Measurement& process, const Reference& reference, Canary canary) {
-  const std::vector<double>& known = reference.canaries_us[canary];
-  const Number& now = process.canaries_us[canary];
-  return now && !known.empty() ? *now / median(known) : 1;
+/// The one rule by which causes combine: their factors multiply.
+Effect& add(Machine& machine, Cause cause, Factors factors, Number seen = {}, Number usual = {}) {
+  machine.slowdown.gpu *= factors.gpu;
+  machine.slowdown.host *= factors.host;
+  return machine.effects.emplace_back(Effect{cause, factors, seen, usual, {}, {}});
 }
 
-std::string slow_host(Canary canary, double ratio) {
-  return "the host is slower than the baseline's (" + std::string(name_of(canary)) + " canary " +
-         format_change(1, ratio) + ")";
-}
+/// One, if either is unknown.
+double ratio_of(const Number& a, const Number& b) { return a > 0 && b > 0 ? *a / *b : 1; }
 
-void raise_limit(Leeway& leeway, double limit_us, std::string cause) {
-  if (limit_us <= leeway.limit_us) return;
-  leeway.limit_us = limit_us;
-  leeway.cause = std::move(cause);
-  leeway.card_only = false;
-}
-
-/// How far a case can move on a card whose canary moved by `share`. Between two kinds of H100 the
-/// read canary differs by 1.2%, and CUB's reduction by 6%.
-double reach_of(double share) { return std::max(share, std::min(4 * share, kUsualKindReach)); }
-
-void allow_for_card(Leeway& leeway, const Band& band, const Kinship& kinship) {
-  if (kinship.familiar) return;
-  const double unseen = 1 + kUnseenKindDifference;
-  leeway.limit_us = std::max(band.limit_us, band.modes.back().median_us * unseen) *
-                    (1 + reach_of(kinship.slower_by));
-  leeway.lower_us = std::min(band.lower_us, band.modes.front().median_us / unseen) /
-                    (unseen + reach_of(kinship.faster_by));
-  leeway.cause =
-      "this machine is of a kind that the baseline has not met (canaries: " + kinship.difference +
-      ")";
-}
-
-void allow_for_clock(Leeway& leeway, const Band& band, const Measurement& process,
-                     const Reference& reference) {
-  if (!process.sm_mhz || !reference.sm_mhz) return;
-  const double ratio = *reference.sm_mhz / *process.sm_mhz;
-  if (ratio < 1) {
-    leeway.lower_us = std::min(leeway.lower_us, band.lower_us * ratio);
-    leeway.flattery = 1 / ratio;
+void assess_clock(Machine& machine, const Measurement& process, const Expectation& expected) {
+  const bool in_bursts = !process.setup.sustained;  // Else the power limit is meant to set in.
+  const Number usual_mhz = std::max(expected.sm_mhz, process.best_sm_mhz);
+  if (in_bursts && ratio_of(process.sm_mhz, usual_mhz) < kLowestClock) {
+    add(machine, Cause::clock_drop, {kAny, kAny}, process.sm_mhz, usual_mhz).throttle =
+        process.throttle;
+    machine.is_degraded = true;
+    return;
   }
-  if (ratio > 1 + kClockNoise) {
-    raise_limit(leeway, band.limit_us * ratio,
-                "the SM clock was " + format_number(*process.sm_mhz) + " MHz, and " +
-                    format_number(*reference.sm_mhz) + " MHz for the baseline");
+  // Under a power limit, a streaming kernel ran 23% slower with the clock only 3% down.
+  if (in_bursts && !process.throttle.empty() && !expected.throttled)
+    add(machine, Cause::throttled, {kAny, kAny}).throttle = process.throttle;
+
+  const double by_clock = ratio_of(expected.sm_mhz, process.sm_mhz);
+  double by_canary =
+      ratio_of(expected.card_us[Canary::arithmetic], expected.canaries_us[Canary::arithmetic]);
+  if (std::abs(by_canary - 1) <= kClockShift) by_canary = 1;
+  if (by_clock > 1 + kClockNoise && by_clock * (1 + kClockNoise) >= by_canary) {
+    add(machine, Cause::slow_clock, {std::max(by_clock, by_canary), 1}, process.sm_mhz,
+        expected.sm_mhz);
+  } else if (by_canary > 1) {
+    add(machine, Cause::slow_clock, {by_canary, 1}).canary_ratios[Canary::arithmetic] = by_canary;
+  }
+  machine.is_degraded = by_canary > 1 || (in_bursts && by_clock > 1 + kClockShift);
+  machine.head_start.gpu /= std::min({by_clock, by_canary, 1.0});
+}
+
+void assess_power(Machine& machine, const Measurement& process, const Expectation& expected) {
+  // A card that may draw half the power can take twice as long.
+  const double ratio = ratio_of(expected.power_limit_w, process.device.power_limit_w);
+  if (ratio > 1) {
+    add(machine, Cause::power_limit, {ratio, 1}, process.device.power_limit_w,
+        expected.power_limit_w);
+    machine.is_degraded = true;
+  } else if (expected.throttled) {
+    machine.head_start.gpu /= ratio;
   }
 }
 
-/// The GPU's time holds some of the host's: events count the gaps between launches, and a late
-/// launch shortens the overlap of two streams.
-void allow_for_late_launches(Leeway& leeway, const Band& band, const Measurement& process,
-                             const Reference& reference) {
-  const double ratio = canary_ratio(process, reference, Canary::launch);
-  if (ratio <= (process.setup.timer == "cupti" ? kLaunchNoise : 1)) return;
-  const double delay_us = process.canaries_us[Canary::launch].value_or(0) * (1 - 1 / ratio);
-  const Number& operations = process.counts[Count::operations];
-  double extra_us = 0;
-  if (process.setup.timer != "cupti") {
-    extra_us = operations || ratio < kSlowHost ? 2 * delay_us * operations.value_or(1)
-                                               : band.limit_us * (ratio - 1);
-  } else if (!reference.kernels.empty()) {
-    double overlap_us = -band.modes.back().median_us;
-    for (const Kernel& kernel : reference.kernels) overlap_us += kernel.time_us;
-    extra_us = std::min(overlap_us, 2 * delay_us * operations.value_or(1));
-  } else if (ratio > kSlowHost && operations.value_or(1) > 1) {
-    extra_us = 2 * delay_us;
+void assess_card(Machine& machine, const Measurement& process, const Expectation& expected) {
+  const Canaries& ratios = expected.kind.canary_ratios;
+  const bool on_host = is_host_case(process.samples_us);
+  if (!expected.kind.familiar) {
+    // Kinds also differ in ways that no canary shows, and that only the default tolerance covers.
+    const Number& own = process.limits.tolerance_percent;
+    const double share = (own ? own : expected.tolerance_percent).value_or(100) / 100;
+    const double unseen = std::max(1.0, (1 + kGpuTolerance.share) / (1 + share));
+    // Of a CPU, the host's canaries say as much for each process.
+    add(machine, Cause::other_kind, {on_host ? 1 : unseen * kind_factor(slower_by(ratios)), 1})
+        .canary_ratios = ratios;
+    machine.head_start.gpu *= kind_factor(faster_by(ratios));
+    machine.is_degraded = machine.is_degraded || (!on_host && slower_by(ratios) > kSlowestKind);
+  } else if (const Number& factor = expected.kind_factor) {
+    add(machine, Cause::unaccepted_kind, on_host ? Factors{1, *factor} : Factors{*factor, 1});
   }
-  raise_limit(leeway, leeway.limit_us + extra_us, slow_host(Canary::launch, ratio));
+
+  Canaries slowed;
+  for (const Canary canary : {Canary::arithmetic, Canary::read, Canary::random, Canary::copy}) {
+    const double ratio = ratio_of(process.canaries_us[canary], expected.card_us[canary]);
+    if (ratio > 1 + (process.device.mps ? kQuietShare : kSlowestKind)) slowed[canary] = ratio;
+  }
+  if (slower_by(slowed) > 0) add(machine, Cause::neighbour, {kAny, kAny}).canary_ratios = slowed;
 }
 
-void allow_for_host(Leeway& leeway, double host_part_us, Canary canary, double ratio,
-                    double noise) {
-  // A canary is short, and feels less of a busy host than most bodies do.
-  constexpr double kAmplification = 2;
-  if (ratio > noise) {
-    raise_limit(leeway, leeway.limit_us + host_part_us * kAmplification * (ratio - 1),
-                slow_host(canary, ratio));
-  } else if (ratio < 1 / noise) {
-    leeway.lower_us -= host_part_us * (1 - ratio);
+void assess_host(Machine& machine, const Measurement& process, const Expectation& expected) {
+  if (process.cpu_wait_percent > kMostCpuWaitPercent)
+    add(machine, Cause::busy_host, {1, kAny}, process.cpu_wait_percent);
+  for (const auto& [canary, noise] : kHostNoise) {
+    const double ratio = ratio_of(process.canaries_us[canary], expected.canaries_us[canary]);
+    if (ratio > 1 + noise) {
+      add(machine, Cause::slow_host, {1, 1 + kHostAmplification * (ratio - 1)})
+          .canary_ratios[canary] = ratio;
+    } else if (ratio < 1 / (1 + noise)) {
+      machine.head_start.host = std::max(machine.head_start.host, 1 / ratio);
+    }
   }
 }
 
 }  // namespace
 
-std::string gpu_sharing(const Measurement& process) {
-  if (process.longest_pause_us.value_or(0) <= kLongestFreePauseUs) return {};
-  return "the GPU is shared: another process held it for " + format_time(*process.longest_pause_us);
+Expectation expectation_from(const Reference& reference, const KindMatch& kind, const Card& card,
+                             const Number& tolerance_percent) {
+  return {reference.sm_mhz,
+          reference.power_limit_w,
+          !reference.throttle.empty(),
+          medians_of(reference.canaries_us),
+          medians_of(card.canaries_us()),
+          kind,
+          reference.kind_factor,
+          tolerance_percent};
 }
 
-std::string clock_drop(const Measurement& process, const Number& usual_mhz) {
-  const double expected_mhz = std::max(usual_mhz.value_or(0), process.best_sm_mhz.value_or(0));
-  if (!process.setup.sustained && process.sm_mhz && *process.sm_mhz < kLowestClock * expected_mhz) {
-    return "the SM clock was down to " + format_number(*process.sm_mhz) + " MHz from " +
-           format_number(expected_mhz) +
-           (process.throttle.empty() ? "" : " (" + process.throttle + ")");
-  }
-  return {};
+Expectation expectation_from(const Measurement& process) {
+  Expectation expected;
+  expected.sm_mhz = process.sm_mhz;
+  expected.power_limit_w = process.device.power_limit_w;
+  expected.throttled = !process.throttle.empty();
+  expected.canaries_us = expected.card_us = process.canaries_us;
+  return expected;
 }
 
-std::string disturbance(const Measurement& process, const Number& usual_mhz) {
-  std::string obstacle = gpu_sharing(process);
-  if (obstacle.empty()) obstacle = clock_drop(process, usual_mhz);
-  if (obstacle.empty() && is_host_time(process.samples_us, Metric::wall))
-    obstacle = host_disturbance(process);
-  return obstacle;
+bool Machine::has(Cause cause) const {
+  return std::any_of(effects.begin(), effects.end(),
+                     [&](const Effect& effect) { return effect.cause == cause; });
 }
 
-std::string host_disturbance(const Measurement& process) {
-  if (process.cpu_wait_percent.value_or(0) <= kMostCpuWaitPercent) return {};
-  return "the CPU is shared: the test waited for a core " +
-         format_number(*process.cpu_wait_percent, 2) + "% of the time";
-}
+bool Machine::is_disturbed() const { return std::isinf(slowdown.host); }
 
-bool is_host_time(const Times& times, Metric metric) {
-  return metric == Metric::wall && main_metric(times) == Metric::wall;
-}
-
-Leeway leeway_for(const Measurement& process, Metric metric, const Band& band, double host_part_us,
-                  const Reference& reference, const Kinship& kinship) {
-  Leeway leeway{band.lower_us, band.limit_us, 1, {}, true};
-  const auto allow_for = [&](Canary canary, double noise) {
-    allow_for_host(leeway, host_part_us, canary, canary_ratio(process, reference, canary), noise);
-  };
-  if (metric == Metric::gpu) {
-    allow_for_card(leeway, band, kinship);
-    allow_for_clock(leeway, band, process, reference);
-    allow_for_late_launches(leeway, band, process, reference);
-  } else if (is_host_time(process.samples_us, metric)) {
-    allow_for(Canary::cpu, 1.03);
-    allow_for(Canary::memory, 1.15);
-    allow_for(Canary::launch, kSlowHost);
-
-  } else {
-    allow_for(Canary::launch, kLaunchNoise);
-  }
-  return leeway;
+Machine assess(const Measurement& process, const Expectation& expected) {
+  Machine machine;
+  if (process.longest_pause_us > kLongestFreePauseUs)
+    add(machine, Cause::shared_gpu, {kAny, kAny}, process.longest_pause_us);
+  assess_clock(machine, process, expected);
+  assess_power(machine, process, expected);
+  assess_card(machine, process, expected);
+  assess_host(machine, process, expected);
+  return machine;
 }
 
 }  // namespace paceline

@@ -1,46 +1,46 @@
 #pragma once
 
-// What the machine may have done to a process.
+// Law 3: the machine is assessed once, as a value. Every verb and report reads `Machine`.
 
-#include <string>
+#include <vector>
 
-#include "judge/band.hpp"
 #include "judge/kind.hpp"
 
 namespace paceline {
 
-/// Canaries slower by more than this are a neighbour under MPS or MIG, or a sick card: no kind is.
-constexpr double kSlowestKind = 0.30;
-
-/// A case can move this much between kinds of card whose canaries barely differ.
-constexpr double kUsualKindReach = 0.07;
-
-// Each of these says what disturbed a process, and is empty if nothing did.
-// `usual_mhz` is the clock to expect.
-
-std::string gpu_sharing(const Measurement& process);
-std::string clock_drop(const Measurement& process, const Number& usual_mhz);
-
-/// Why none of the process's times can count.
-std::string disturbance(const Measurement& process, const Number& usual_mhz);
-
-/// Why the times that depend on the host cannot count.
-std::string host_disturbance(const Measurement& process);
-
-/// Whether the metric is the whole time of a case that runs no GPU work that Paceline can see.
-bool is_host_time(const Times& times, Metric metric);
-
-/// How far the machine alone could move a band's edges for one process.
-struct Leeway {
-  double lower_us = 0;
-  double limit_us = 0;
-  double flattery = 1;    ///< How many times faster than the reference's clock this one ran.
-  std::string cause;      ///< What moved the limit.
-  bool card_only = true;  ///< Nothing but the kind of card moved it.
+/// What a process is held against. Where that is unknown, only the process itself can tell.
+struct Expectation {
+  Number sm_mhz;
+  Number power_limit_w;
+  bool throttled = false;
+  Canaries canaries_us;
+  Canaries card_us;  ///< The same canaries on this run's card.
+  KindMatch kind;
+  Number kind_factor;
+  Number tolerance_percent;  ///< The suite's.
 };
 
-/// `host_part_us` is the part of the limit that a slower host stretches.
-Leeway leeway_for(const Measurement& process, Metric metric, const Band& band, double host_part_us,
-                  const Reference& reference, const Kinship& kinship);
+Expectation expectation_from(const Reference& reference, const KindMatch& kind, const Card& card,
+                             const Number& tolerance_percent);
+
+/// For the other process of a pair.
+Expectation expectation_from(const Measurement& process);
+
+/// What the machine may have done to one process.
+struct Machine {
+  std::vector<Effect> effects;
+  Factors slowdown;    ///< The product of the effects' factors.
+  Factors head_start;  ///< How many times faster than expected it may have been.
+
+  bool has(Cause cause) const;
+
+  /// Whether there is no telling what it did to some time. Such a process is never recorded.
+  bool is_disturbed() const;
+
+  /// Whether the card is set or held below the expected one. That makes no kind of card.
+  bool is_degraded = false;
+};
+
+Machine assess(const Measurement& process, const Expectation& expected);
 
 }  // namespace paceline

@@ -1,231 +1,155 @@
 #include "judge/metric.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/statistics.hpp"
-#include "judge/machine.hpp"
 
 namespace paceline {
 namespace {
 
-constexpr double kGpuPercent = 3;
-constexpr double kTransferPercent = 50;
-constexpr double kHostPercent = 10;
-constexpr double kTransferFloorUs = 5;
-
-/// A band, and what else it takes to place a process in it.
-struct Scale {
+/// One process, held against its band.
+struct Placing {
+  std::size_t process;
+  const Machine* machine;
   Band band;
-  Tolerance tolerance;
-  double host_part_us = 0;
-  double drift_share = 0;
-  Number busy_us;  ///< For the wall time of a GPU case: the part that the reference's GPU explains.
+  double time_us;
+  double excusable_us;
+  Standing standing;
 };
 
-double busy_us(const Measurement& process) {
-  return median(process.samples_us[Metric::gpu]) + median(process.samples_us[Metric::transfer]);
+template <class Keep>
+std::vector<Placing> those(const std::vector<Placing>& placings, Keep keep) {
+  std::vector<Placing> kept;
+  std::copy_if(placings.begin(), placings.end(), std::back_inserter(kept), keep);
+  return kept;
 }
 
-bool counts_rose(const std::vector<Measurement>& processes, const Reference& reference) {
-  const auto counts = every<Count>();
-  return std::any_of(counts.begin(), counts.end(), [&](Count count) {
-    return reference.counts[count] &&
-           std::all_of(processes.begin(), processes.end(), [&](const Measurement& process) {
-             return process.counts[count] > reference.counts[count];
-           });
-  });
-}
-
-Tolerance tolerance_for(Metric metric, const Measurement& process, const Policy& policy) {
-  const Limits& own = process.limits;
-  const Number chosen = own.tolerance_percent ? own.tolerance_percent : policy.tolerance_percent;
-  if (metric == Metric::gpu) return {chosen.value_or(kGpuPercent) / 100, gpu_floor_us(process)};
-  if (metric == Metric::wall) {
-    return {own.wall_tolerance_percent.value_or(chosen.value_or(kHostPercent)) / 100, 0};
-  }
-  // A suite's tolerance is meant for kernels. Only the test itself can narrow a transfer's band.
-  const bool is_main = main_metric(process.samples_us) == Metric::transfer;
-  return {(is_main ? own.tolerance_percent : Number())
-                  .value_or(std::max(kTransferPercent, chosen.value_or(0))) /
-              100,
-          kTransferFloorUs};
-}
-
-Scale plain_scale(std::vector<double> medians, const Tolerance& tolerance) {
-  if (medians.empty()) medians.push_back(0);  // Work that the baseline did not have.
-  Scale scale{band_of(split_into_modes(std::move(medians), tolerance.floor_us), tolerance),
-              tolerance,
-              0,
-              0,
-              {}};
-  scale.host_part_us = scale.band.limit_us;
-  return scale;
-}
-
-/// The wall time of a GPU case is judged by its overhead: the part that the GPU does not explain.
-Scale overhead_scale(const std::vector<Measurement>& processes, const Reference& reference,
-                     const Policy& policy) {
-  const Times& known = reference.medians_us;
-  const auto typical = [&](Metric metric) {
-    return known[metric].empty() ? 0 : split_into_modes(known[metric], 0).back().median_us;
-  };
-  const double busy = typical(Metric::gpu) + typical(Metric::transfer);
-  const std::vector<double>& walls = known[Metric::wall];
-  std::vector<double> levelled;
-  for (std::size_t i = 0; i < walls.size(); ++i) {
-    const auto own = [&](Metric metric) {
-      return known[metric].size() == walls.size() ? known[metric][i] : typical(metric);
-    };
-    levelled.push_back(walls[i] - own(Metric::gpu) - own(Metric::transfer) + busy);
-  }
-  const auto [fastest, slowest] = std::minmax_element(levelled.begin(), levelled.end());
-  const Mode mode{median(levelled), *fastest, *slowest, walls.size()};
-  const double overhead = std::max(0.0, mode.median_us - busy);
-
-  // Wall time comes from other samples than GPU time, and the two drift apart as those do.
-  const Measurement& first = processes.front();
-  const double gpu_drift = first.setup.sustained
-                               ? 0.10
-                               : std::max(0.03, tolerance_for(Metric::gpu, first, policy).share);
-  const double drift = gpu_drift * typical(Metric::gpu) + 0.25 * typical(Metric::transfer);
-  const double usual_rise = std::max({overhead, 10.0, drift});
-  Tolerance tolerance{
-      0, counts_rose(processes, reference) ? std::max({overhead / 4, 2.0, drift}) : usual_rise};
-  if (const Number& own = first.limits.wall_tolerance_percent) tolerance = {*own / 100, 0};
-
-  Band band = band_of({mode}, tolerance);
-  if (!first.limits.wall_tolerance_percent) {
-    band.lower_us =
-        std::min(mode.median_us - std::max({overhead / 2, 10.0, drift}), mode.fastest_us * 0.9995);
-  }
-  const double host_part = overhead + band.limit_us - mode.median_us;
-  return {std::move(band), tolerance, host_part, gpu_drift, busy};
-}
-
-/// A process's time, for the upper and for the lower edge of the band.
-std::pair<double, double> times_of(const Measurement& process, Metric metric, const Scale& scale) {
-  const double time = median(process.samples_us[metric]);
-  if (!scale.busy_us) return {time, time};
-  // What the GPU lost is the `gpu` metric's to report. What it won may leave the host exposed,
-  // which is no slowdown unless the whole call is slower.
-  const double lost = busy_us(process) - *scale.busy_us;
-  return {time - std::max(lost, 0.0) * (1 + scale.drift_share), time - std::min(lost, 0.0)};
+template <class Get>
+double median_of(const std::vector<Placing>& placings, Get get) {
+  std::vector<double> values(placings.size());
+  std::transform(placings.begin(), placings.end(), values.begin(), get);
+  return median(std::move(values));
 }
 
 /// Twice as slow, a case can land on its own slow mode. Then its fast mode has vanished.
-bool fast_mode_vanished(const Scale& scale, const std::vector<double>& undisturbed_us) {
-  const Mode& fast = scale.band.modes.front();
-  return scale.band.modes.size() > 1 && fast.processes >= kConfirmations &&
-         undisturbed_us.size() >= kProcesses &&
-         *std::min_element(undisturbed_us.begin(), undisturbed_us.end()) >
-             1.1 * upper_limit(fast, scale.tolerance);
+bool fast_mode_vanished(const std::vector<Placing>& undisturbed) {
+  return undisturbed.size() >= kProcesses &&
+         std::all_of(undisturbed.begin(), undisturbed.end(), [](const Placing& each) {
+           return each.time_us >
+                  kVanishedMode * each.band.fast_limit_us + each.excusable_us - each.band.limit_us;
+         });
 }
 
-/// The slowest mode that comes often enough to confirm a slowdown; else the most frequent.
-const Mode& recurring_mode(const Band& band) {
-  return *std::max_element(
-      band.modes.rbegin(), band.modes.rend(), [](const Mode& a, const Mode& b) {
+bool kind_explains(const Placing& placing, double time_us) {
+  const std::vector<Effect>& effects = placing.machine->effects;
+  return std::any_of(effects.begin(), effects.end(), [&](const Effect& effect) {
+    return effect.cause >= Cause::other_kind &&
+           time_us <= excusable_us(placing.band, effect.factors);
+  });
+}
+
+/// `shown` are the processes that the comparison speaks of.
+Comparison compare(Metric metric, Verdict verdict, const std::vector<Placing>& shown,
+                   const std::vector<Mode>& modes) {
+  Comparison comparison;
+  comparison.metric = metric;
+  comparison.verdict = verdict;
+  const double now_us = median_of(shown, [](auto& each) { return each.time_us; });
+  comparison.now_us = now_us;
+  comparison.baseline_us = std::min_element(modes.begin(), modes.end(), [&](auto& a, auto& b) {
+                             return std::abs(a.median_us - now_us) < std::abs(b.median_us - now_us);
+                           })->median_us;
+  comparison.lower_us = median_of(shown, [](auto& each) { return each.band.lower_us; });
+  comparison.limit_us = median_of(shown, [](auto& each) { return each.band.limit_us; });
+  comparison.kind_explains =
+      std::isfinite(shown.front().excusable_us) && kind_explains(shown.front(), now_us);
+  return comparison;
+}
+
+/// Law 4, for a pass: the least slowdown that would have failed on this machine, with all that the
+/// machine could excuse and all that it could hide.
+void state_sensitivity(Metric metric, const std::vector<Placing>& undisturbed,
+                       const std::vector<Mode>& modes, bool is_main, CaseResult& result) {
+  // The slowest mode that comes often enough to confirm a slowdown; else the most frequent.
+  const double usual_us =
+      std::max_element(modes.rbegin(), modes.rend(), [](auto& a, auto& b) {
         return std::min(a.processes, kConfirmations) < std::min(b.processes, kConfirmations);
-      });
-}
-
-std::string obstacle_to(Metric metric, const Measurement& process, const Reference& reference) {
-  std::string obstacle = disturbance(process, reference.sm_mhz);
-  const bool needs_host = metric != Metric::gpu || process.setup.timer != "cupti";
-  return obstacle.empty() && needs_host ? host_disturbance(process) : obstacle;
-}
-
-Standing standing_within(const Band& band, const Leeway& leeway,
-                         std::pair<double, double> time_us) {
-  const Mode& slowest = band.modes.back();
-  const double spread = slowest.slowest_us - slowest.fastest_us;
-  if (time_us.first > leeway.limit_us) {
-    return time_us.first > band.limit_us + spread ? Standing::far_beyond : Standing::beyond;
+      })->median_us;
+  if (undisturbed.empty() || usual_us <= 0) return;
+  const double ratio = median_of(undisturbed, [&](const Placing& each) {
+    return each.excusable_us / hastened_us(each.band, usual_us, each.machine->head_start);
+  });
+  const double percent = round_to_digits(100 * (ratio - 1), 3);
+  if (is_main) {
+    const Band& band = undisturbed.front().band;
+    result.smallest_slowdown_percent = percent;
+    result.too_noisy =
+        band.limit_us / usual_us - 1 > std::max(kWidestUsefulBand, 2 * band.tolerance.share);
+  } else if (metric == Metric::wall) {
+    result.smallest_wall_slowdown_percent = percent;
   }
-  if (time_us.first > band.limit_us) return Standing::excused;
-  if (time_us.second < leeway.lower_us) return Standing::under;
-  const bool near = time_us.first > std::max(slowest.slowest_us * 1.0005, band.limit_us - spread);
-  // A clock wanders up by 2% for a while, and can hide as much.
-  return near || time_us.first * leeway.flattery > band.limit_us ? Standing::near_limit
-                                                                 : Standing::inside;
 }
 
-Finding place(Metric metric, const Scale& scale, const std::vector<Measurement>& processes,
-              const Reference& reference, const Kinship& kinship, const Policy& policy) {
-  const Band& band = scale.band;
-  Finding finding;
-  std::vector<Standing> standings;
-  std::vector<double> all_us;
-  std::vector<double> undisturbed_us;
-  std::vector<double> slow_us;
-  std::vector<double> limits_us;
-  for (const Measurement& process : processes) {
-    const auto time = times_of(process, metric, scale);
-    const std::string obstacle = obstacle_to(metric, process, reference);
-    const Leeway leeway = leeway_for(process, metric, band, scale.host_part_us, reference, kinship);
-    const double raw_us = median(process.samples_us[metric]);
-    all_us.push_back(raw_us);
-    if (obstacle.empty()) {
-      standings.push_back(standing_within(band, leeway, time));
-      undisturbed_us.push_back(raw_us);
-      limits_us.push_back(leeway.limit_us);
-    } else {
-      standings.push_back(time.first > band.limit_us ? Standing::excused : Standing::inside);
-      if (finding.excuse.empty()) finding.excuse = obstacle;
-    }
-    if (standings.back() == Standing::excused) {
-      if (finding.excuse.empty()) finding.excuse = leeway.cause;
-      finding.card_excuses_all = finding.card_excuses_all && obstacle.empty() && leeway.card_only;
-    } else if (standings.back() > Standing::excused) {
-      finding.slow_processes.push_back(&process);
-      slow_us.push_back(raw_us);
-    }
-  }
-
-  finding.modes = band.modes.size();
-  finding.tolerance_share = scale.tolerance.share;
+/// Adds the metric's comparison, in front if it is the worst so far.
+Decision judge_metric(Metric metric, const std::vector<Placing>& all,
+                      const std::vector<Mode>& modes, bool is_main, Sequence sequence,
+                      CaseResult& result) {
+  const auto undisturbed = those(all, [](auto& each) { return std::isfinite(each.excusable_us); });
+  const auto slow = those(all, [](auto& each) { return each.standing > Standing::excused; });
+  std::vector<Standing> standings(all.size());
+  std::transform(all.begin(), all.end(), standings.begin(),
+                 [](auto& each) { return each.standing; });
   // Gaps in the time of a few small copies are the host's noise, and no reason to run more.
-  const bool several_modes = finding.modes > 1 && metric == main_metric(reference.medians_us);
-  finding.decision = decide(standings, several_modes, policy.sequence);
-  if (!slow_us.empty() && fast_mode_vanished(scale, undisturbed_us))
-    finding.decision = {Verdict::regressed};
+  Decision decision = decide(standings, is_main && modes.size() > 1, sequence);
+  if (!slow.empty() && fast_mode_vanished(undisturbed)) decision = {Verdict::regressed};
 
-  const bool regressed = finding.decision.verdict == Verdict::regressed;
-  const double now_us =
-      median(regressed ? slow_us : (undisturbed_us.empty() ? all_us : undisturbed_us));
-  finding.comparison = {metric,
-                        finding.decision.verdict,
-                        now_us,
-                        nearest_mode_us(band, now_us),
-                        band.lower_us,
-                        band.limit_us,
-                        static_cast<double>(slow_us.size())};
-  const double usual_us = recurring_mode(band).median_us;
-  if (!limits_us.empty() && usual_us > 0) {
-    // On a faster kind of card than the baseline knows, a slowdown can hide in the difference.
-    const double head_start = metric == Metric::gpu ? 1 + kinship.faster_by : 1;
-    finding.smallest_slowdown = head_start * median(limits_us) / usual_us - 1;
+  const auto& shown =
+      decision.verdict == Verdict::regressed ? slow : (undisturbed.empty() ? all : undisturbed);
+  Comparison comparison = compare(metric, decision.verdict, shown, modes);
+  comparison.slow_processes = static_cast<double>(slow.size());
+  const auto excused = std::find_if(all.begin(), all.end(), [&](const Placing& each) {
+    return each.standing == Standing::excused || undisturbed.empty();
+  });
+  if (excused != all.end()) comparison.excuses = excuses_for(excused->band, *excused->machine);
+  state_sensitivity(metric, undisturbed, modes, is_main, result);
+
+  const auto place = std::find_if(result.comparisons.begin(), result.comparisons.end(),
+                                  [&](auto& each) { return each.verdict > decision.verdict; });
+  if (place == result.comparisons.begin()) {
+    result.witnesses.clear();
+    for (const Placing& each : shown) result.witnesses.push_back(each.process);
   }
-  return finding;
+  result.comparisons.insert(place, std::move(comparison));
+  return decision;
 }
 
 }  // namespace
 
-double gpu_floor_us(const Measurement& process) {
-  return std::max(process.setup.timer == "events" ? 2.0 : 0.2, 2 * process.tick_us.value_or(0));
-}
-
-std::optional<Finding> judge_metric(Metric metric, const std::vector<Measurement>& processes,
-                                    const Reference& reference, const Kinship& kinship,
-                                    const Policy& policy) {
-  const Measurement& first = processes.front();
-  const std::vector<double>& known = reference.medians_us[metric];
-  if (known.empty() && (metric == Metric::wall || first.samples_us[metric].empty()))
-    return std::nullopt;
-  const Scale scale = metric == Metric::wall && !is_host_time(reference.medians_us, metric)
-                          ? overhead_scale(processes, reference, policy)
-                          : plain_scale(known, tolerance_for(metric, first, policy));
-  return place(metric, scale, processes, reference, kinship, policy);
+Decision judge_metrics(const std::vector<Measurement>& processes,
+                       const std::vector<Machine>& machines, const Reference& reference,
+                       const Policy& policy, CaseResult& result) {
+  const Limits bounds = limits(reference);
+  Decision worst;
+  for (const Metric metric : every<Metric>()) {
+    const bool is_measured = std::any_of(processes.begin(), processes.end(), [&](auto& process) {
+      return !process.samples_us[metric].empty();
+    });
+    if (reference.medians_us[metric].empty() && (metric == Metric::wall || !is_measured)) continue;
+    const std::vector<Mode> modes = modes_of(reference, figure_of(metric));
+    std::vector<Placing> placings;
+    for (std::size_t i = 0; i < processes.size(); ++i) {
+      const Band band =
+          band_of(metric, processes[i], reference, modes, bounds, policy.tolerance_percent);
+      const double time_us = median(processes[i].samples_us[metric]);
+      placings.push_back({i, &machines[i], band, time_us, excusable_us(band, machines[i].slowdown),
+                          standing_of(time_us, band, machines[i])});
+    }
+    const bool is_main = metric == main_metric(reference.medians_us);
+    worst =
+        worse_of(worst, judge_metric(metric, placings, modes, is_main, policy.sequence, result));
+  }
+  return worst;
 }
 
 }  // namespace paceline

@@ -59,7 +59,7 @@ Measurement declare(const std::string& test, const detail::Options& options) {
   out.setup.bytes = checked(options.bytes, "bytes", 0, 1e30, "a count of zero or more");
   out.setup.flops = checked(options.flops, "flops", 0, 1e30, "a count of zero or more");
 
-  Limits& limits = out.limits;
+  TestLimits& limits = out.limits;
   limits.tolerance_percent =
       checked(options.tolerance_percent, "tolerance_percent", 0, 1e6, "zero or more");
   limits.wall_tolerance_percent =

@@ -42,7 +42,12 @@ class Device {
   virtual void evict_cache() = 0;
 
   virtual Probe probe(double duration_us) = 0;
-  virtual Per<Canary, Number> time_canaries() = 0;
+  /// One round of the canaries that describe the card.
+  virtual Canaries time_canaries() = 0;
+  /// The read canary alone.
+  virtual double time_reads_us() = 0;
+  /// What a launch costs the host.
+  virtual double time_launches_us() = 0;
   /// Why the driver holds the clock down; empty if it does not, or will not say.
   virtual std::string throttle() = 0;
 
@@ -56,6 +61,8 @@ class Device {
 
   /// The highest clock that any case of this process has settled at.
   double settled_mhz = 0;
+  /// The canaries of the quiet card, once this process has taken them.
+  std::optional<Canaries> quiet_canaries_us;
 };
 
 /// There is no GPU to measure on.

@@ -32,8 +32,9 @@ class Sampler {
     device_.synchronize();
     watch_.settle_clock();
     // Beside a neighbour times never settle, and can only pass: long budgets would buy nothing.
-    if (watch_.finds_neighbour()) patience_ = 0.05;
-    watch_.time_canaries();
+    const bool has_neighbour = watch_.finds_neighbour();
+    if (has_neighbour) patience_ = 0.05;
+    watch_.time_canaries(has_neighbour);
     sample_us_ = warm_up([&] { return time_by_host(); }, [&] { return device_.now_us(); },
                          [&] { return watch_.clock_has_stopped_rising(); },
                          patience_ * kWarmUpBudgetUs, out_);

@@ -12,6 +12,7 @@
 #include "base/text.hpp"
 #include "measure/case.hpp"
 #include "measure/device.hpp"
+#include "measure/watch.hpp"
 #include "model/protocol.hpp"
 
 namespace paceline::detail {
@@ -113,7 +114,11 @@ std::string begin_run(const std::vector<std::string>& tests, StopTest stop_test)
     if (needs_gpu.value_or(true)) {
       // Now, before any test makes a graph or a buffer.
       Measurement facts;
-      or_exit([&] { current_device(state.attempt).describe(facts); });
+      or_exit([&] {
+        Device& device = current_device(state.attempt);
+        device.describe(facts);
+        if (os::environment(protocol::kProfile).empty()) calibrate(device);
+      });
       state.device = facts.device.name;
     }
   } catch (const Unavailable& unavailable) {

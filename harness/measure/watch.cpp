@@ -17,6 +17,13 @@ constexpr double kSettleStepUs = 1e4;
 constexpr double kQuietTimeUs = 25e4;
 constexpr double kSettleBudgetUs = 3e6;
 constexpr double kFullSpeed = 0.97;
+/// One round's reads scatter by 0.4%, and two kinds of card can be 1.2% apart. More launches in one
+/// round would read higher than in the baselines of earlier releases.
+constexpr std::size_t kCanaryRounds = 9;
+/// The driver clears freed memory in the background, for 2.5 ms a gigabyte on an H200. Meanwhile
+/// reads take 14% longer, a test's too.
+constexpr double kBusyMemory = 1.05;
+constexpr double kClearingBudgetUs = 5e5;
 
 }  // namespace
 
@@ -55,9 +62,41 @@ bool Watch::finds_neighbour() {
          device_.probe(kPauseProbeUs).longest_pause_us > kLongestFreePauseUs;
 }
 
-void Watch::time_canaries() {
+Canaries Watch::steady_canaries() {
+  CanaryTimes times;
+  for (std::size_t round = 0; round < kCanaryRounds; ++round) {
+    const Canaries once = device_.time_canaries();
+    for (const Canary canary : every<Canary>()) {
+      if (once[canary]) times[canary].push_back(*once[canary]);
+    }
+    read_clock();
+    rest();
+  }
+  return medians_of(times);
+}
+
+bool Watch::wait_for_quiet_memory() {
+  std::optional<Canaries>& quiet = device_.quiet_canaries_us;
+  const double end = device_.now_us() + kClearingBudgetUs;
+  while (quiet) {
+    const double known_us = (*quiet)[Canary::read].value_or(0);
+    const double read_us = device_.time_reads_us();
+    if (known_us == 0 || (read_us <= known_us * kBusyMemory && read_us * kBusyMemory >= known_us))
+      return true;
+    if (read_us < known_us) break;  // It was not quiet then.
+    if (device_.now_us() > end) return false;
+    device_.probe(kPauseProbeUs);  // Reading all the time would heat the card.
+  }
+  quiet = steady_canaries();
+  return true;
+}
+
+void Watch::time_canaries(bool has_neighbour) {
   const Range range("canaries");
-  out_.canaries_us = device_.time_canaries();
+  const bool is_quiet = !has_neighbour && wait_for_quiet_memory();
+  out_.canaries_us =
+      is_quiet ? device_.quiet_canaries_us.value_or(Canaries()) : device_.time_canaries();
+  out_.canaries_us[Canary::launch] = device_.time_launches_us();
 }
 
 bool Watch::clock_has_stopped_rising() {
@@ -100,6 +139,14 @@ void Watch::end_samples() {
       std::round(100 * (device_.cpu_wait_us() - waited_before_us_) / sampled_us);
   // A neighbour that works in spells can slow every long sample, and still miss a short probe.
   look_for_pauses(std::clamp(sampled_us / 4, kPauseProbeUs, kLongestPauseProbeUs));
+}
+
+void calibrate(Device& device) {
+  Measurement unused;
+  device.describe(unused);
+  Watch watch(device, unused);
+  watch.settle_clock();
+  watch.time_canaries(watch.finds_neighbour());
 }
 
 }  // namespace paceline

@@ -15,7 +15,9 @@ class Watch {
   void settle_clock();
   /// Whether another process works on the GPU. It probes only if NVML does not rule that out.
   bool finds_neighbour();
-  void time_canaries();
+  /// Gives the case the canaries of the quiet card, once the card is quiet again. Beside a
+  /// neighbour that is not to be waited for.
+  void time_canaries(bool has_neighbour);
   bool clock_has_stopped_rising();
 
   /// Gives a clock that the body pulled down some time to come back.
@@ -27,6 +29,8 @@ class Watch {
 
  private:
   double read_clock();
+  Canaries steady_canaries();
+  bool wait_for_quiet_memory();
   void look_for_pauses(double duration_us);
 
   Device& device_;
@@ -37,5 +41,8 @@ class Watch {
   double rest_left_us_ = 5e5;
   std::vector<double> burst_clocks_;
 };
+
+/// Takes the canaries of the quiet card. Call it before any test has freed memory.
+void calibrate(Device& device);
 
 }  // namespace paceline

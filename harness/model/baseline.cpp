@@ -1,5 +1,6 @@
 #include "model/baseline.hpp"
 
+#include "base/statistics.hpp"
 #include "model/schema.hpp"
 
 namespace paceline {
@@ -45,6 +46,10 @@ std::string& begin_line(std::string& out, std::string_view key, std::size_t inde
 }
 
 }  // namespace
+
+double main_time_us(const Reference& reference) {
+  return round_to_digits(median(reference.medians_us[main_metric(reference.medians_us)]), 5);
+}
 
 Baseline parse_baseline(std::string_view text, const std::string& file) {
   const json::Document document(

@@ -1,11 +1,12 @@
 #include "model/measurement.hpp"
 
-#include <future>
-#include <thread>
+#include <algorithm>
+#include <map>
 
 #include "base/error.hpp"
 #include "base/statistics.hpp"
 #include "base/text.hpp"
+#include "model/kernel_name.hpp"
 #include "model/schema.hpp"
 
 namespace paceline {
@@ -29,21 +30,27 @@ Measurement parse_line(std::string_view line, const std::string& file, std::size
   return measurement;
 }
 
-std::vector<Measurement> parse_part(const std::vector<std::string_view>& lines, std::size_t first,
-                                    std::size_t end, const std::string& file) {
-  // A file of another kind would give an error for each of its lines.
-  constexpr std::size_t kMostBrokenLines = 10;
-  std::vector<Measurement> measurements;
-  std::size_t broken = 0;
-  for (std::size_t i = first; i < end && broken < kMostBrokenLines; ++i) {
-    if (trim(lines[i]).empty()) continue;
-    measurements.push_back(parse_line(lines[i], file, i + 1));
-    if (measurements.back().name.empty()) ++broken;
+}  // namespace
+
+void Output::add(Measurement line) {
+  if (line.name.empty()) {
+    faults.push_back({line.status, std::move(line.reason)});
+  } else {
+    lines.push_back(std::move(line));
   }
-  return measurements;
 }
 
-}  // namespace
+void Evidence::add(Measurement line) {
+  if (line.status == Status::measured) {
+    processes.push_back(std::move(line));
+  } else {
+    add(Absence{line.status, std::move(line.reason)});
+  }
+}
+
+void Evidence::add(Absence more) {
+  if (!absence || more.status > absence->status) absence = std::move(more);
+}
 
 Measurement unmeasured(std::string name, Status status, std::string reason, std::string device) {
   Measurement measurement;
@@ -54,6 +61,13 @@ Measurement unmeasured(std::string name, Status status, std::string reason, std:
   return measurement;
 }
 
+Processes all_of(const std::vector<Measurement>& processes) {
+  Processes all;
+  all.reserve(processes.size());
+  for (const Measurement& process : processes) all.push_back(&process);
+  return all;
+}
+
 Metric main_metric(const Times& times) {
   if (!times[Metric::gpu].empty()) return Metric::gpu;
   return times[Metric::transfer].empty() ? Metric::wall : Metric::transfer;
@@ -61,6 +75,35 @@ Metric main_metric(const Times& times) {
 
 double main_time_us(const Measurement& measurement) {
   return median(measurement.samples_us[main_metric(measurement.samples_us)]);
+}
+
+double busy_us(const Measurement& measurement) {
+  return median(measurement.samples_us[Metric::gpu]) +
+         median(measurement.samples_us[Metric::transfer]);
+}
+
+Canaries medians_of(const CanaryTimes& times) {
+  Canaries medians;
+  for (const Canary canary : every<Canary>()) {
+    if (!times[canary].empty()) medians[canary] = median(times[canary]);
+  }
+  return medians;
+}
+
+std::vector<Kernel> kernels_of(const Processes& processes) {
+  std::vector<Kernel> kernels;
+  std::map<std::string, std::vector<double>> times;
+  for (const Measurement* process : processes) {
+    for (const Kernel& kernel : process->kernels) {
+      const std::string name = short_kernel_name(kernel.name);
+      if (times.count(name) == 0) kernels.emplace_back(kernel).name = name;
+      times[name].push_back(kernel.time_us);
+    }
+  }
+  for (Kernel& kernel : kernels) kernel.time_us = median(times[kernel.name]);
+  std::stable_sort(kernels.begin(), kernels.end(),
+                   [](const Kernel& a, const Kernel& b) { return a.time_us > b.time_us; });
+  return kernels;
 }
 
 std::string to_line(const Measurement& measurement) {
@@ -78,25 +121,15 @@ Measurement read_measurement(const json::Node& object) {
   return measurement;
 }
 
-std::vector<Measurement> parse_lines(std::string_view text, const std::string& file) {
+Output parse_lines(std::string_view text, const std::string& file) {
+  // A file of another kind would give a fault for each of its lines.
+  constexpr std::size_t kMostFaults = 10;
   const std::vector<std::string_view> lines = split_lines(text);
-  // Reading JSON is most of the time that a suite of thousands of cases takes to judge.
-  constexpr std::size_t kFewestLinesInPart = 500;
-  const std::size_t cores = std::clamp(std::thread::hardware_concurrency(), 1U, 8U);
-  const std::size_t step = std::max(kFewestLinesInPart, lines.size() / cores + 1);
-  std::vector<std::future<std::vector<Measurement>>> parts;
-  for (std::size_t first = 0; first < lines.size(); first += step) {
-    parts.push_back(std::async(first == 0 ? std::launch::deferred : std::launch::async, [&, first] {
-      return parse_part(lines, first, std::min(first + step, lines.size()), file);
-    }));
+  Output output;
+  for (std::size_t i = 0; i < lines.size() && output.faults.size() < kMostFaults; ++i) {
+    if (!trim(lines[i]).empty()) output.add(parse_line(lines[i], file, i + 1));
   }
-  std::vector<Measurement> measurements;
-  for (auto& part : parts) {
-    std::vector<Measurement> more = part.get();
-    measurements.insert(measurements.end(), std::make_move_iterator(more.begin()),
-                        std::make_move_iterator(more.end()));
-  }
-  return measurements;
+  return output;
 }
 
 }  // namespace paceline

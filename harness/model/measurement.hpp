@@ -27,7 +27,7 @@ struct AtMost {
 };
 
 /// What the test itself asks for.
-struct Limits {
+struct TestLimits {
   Number tolerance_percent;
   Number wall_tolerance_percent;
   Number budget_us;
@@ -53,7 +53,7 @@ struct Measurement {
   Software software;
   std::string timer_note;  ///< Why the timer is not CUPTI.
   bool unoptimized = false;
-  Limits limits;
+  TestLimits limits;
 
   Times samples_us;
   std::vector<double> warmup_us;
@@ -62,7 +62,6 @@ struct Measurement {
   Number tick_us;
 
   Counts counts;
-
   std::vector<Kernel> kernels;
 
   Number sm_mhz;
@@ -70,21 +69,58 @@ struct Measurement {
   Number longest_pause_us;
   Number cpu_wait_percent;  ///< The share of the time that the measuring thread had no core.
   std::string throttle;
-  Per<Canary, Number> canaries_us;
+  Canaries canaries_us;
 };
 
-/// A free card pauses a thread for about one tick; another process does for a millisecond.
-constexpr double kLongestFreePauseUs = 50;
+using Processes = std::vector<const Measurement*>;
 
-/// A case that has no times, and why.
+/// Why there are no times.
+struct Absence {
+  Status status = Status::error;
+  std::string reason;
+  bool was_run = true;  ///< If no process was asked for the case, nothing says that it is gone.
+};
+
+/// What one process wrote.
+struct Output {
+  std::vector<Measurement> lines;
+  std::vector<Absence> faults;  ///< Those that no single case answers for.
+
+  /// Takes a line that names no case for a fault.
+  void add(Measurement line);
+};
+
+/// What the processes of one case gave.
+struct Evidence {
+  std::vector<Measurement> processes;  ///< Those with times, in the order in which they ran.
+  std::optional<Absence> absence;      ///< The worst reason of any process that has none.
+
+  void add(Measurement line);
+  void add(Absence more);
+};
+
+/// The protocol's line for a case that has no times.
 Measurement unmeasured(std::string name, Status status, std::string reason,
                        std::string device = {});
+
+Processes all_of(const std::vector<Measurement>& processes);
 
 /// The metric that stands for a case: the first of gpu, transfer and wall that it has.
 Metric main_metric(const Times& times);
 
+/// Whether the times are those of a case with no GPU work that Paceline can see.
+inline bool is_host_case(const Times& times) { return main_metric(times) == Metric::wall; }
+
 /// The median of the main metric.
 double main_time_us(const Measurement& measurement);
+
+/// The median time in which the GPU worked or copied.
+double busy_us(const Measurement& measurement);
+
+Canaries medians_of(const CanaryTimes& times);
+
+/// Each kernel of the processes, with its median time, the longest first.
+std::vector<Kernel> kernels_of(const Processes& processes);
 
 /// One line of the protocol, with its line feed.
 std::string to_line(const Measurement& measurement);
@@ -92,6 +128,6 @@ std::string to_line(const Measurement& measurement);
 Measurement read_measurement(const json::Node& object);
 
 /// The lines of one process. A broken line becomes an error that names `file` and the line.
-std::vector<Measurement> parse_lines(std::string_view text, const std::string& file);
+Output parse_lines(std::string_view text, const std::string& file);
 
 }  // namespace paceline

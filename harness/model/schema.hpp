@@ -22,8 +22,8 @@ void each_field(A& a, Per<Enum, T>& values, json::Range range) {
   for (const Enum key : every<Enum>()) a.optional(name_of(key), values[key], range);
 }
 
-template <class A>
-void fields(A& a, Per<Canary, Number>& canaries) {
+template <class A, class T>
+void fields(A& a, Per<Canary, T>& canaries) {
   each_field(a, canaries, json::Range::positive);
 }
 
@@ -89,7 +89,7 @@ void fields(A& a, AtMost& value) {
 }
 
 template <class A>
-void fields(A& a, Limits& value) {
+void fields(A& a, TestLimits& value) {
   a.optional("tolerance_percent", value.tolerance_percent);
   a.optional("wall_tolerance_percent", value.wall_tolerance_percent);
   a.optional("budget_us", value.budget_us, json::Range::positive);
@@ -145,6 +145,17 @@ void fields(A& a, Origin& value) {
   a.rest(value.extra);
 }
 
+template <class A>
+void fields(A& a, Level& level) {
+  each_field(a, level, json::Range::any);  // Tracing can make an overhead negative.
+}
+
+template <class A>
+void fields(A& a, Limits& value) {
+  each_field(a, value.levels, json::Range::any);
+  each_field(a, value.counts, json::Range::non_negative);
+}
+
 /// A reference's `canaries_us` object.
 struct ReferenceCanaries {
   Reference& reference;
@@ -162,6 +173,10 @@ void fields(A& a, Reference& value) {
   each_field(a, value.counts, json::Range::non_negative);
   a.optional("origin", value.origin);
   a.optional("sm_mhz", value.sm_mhz, json::Range::positive);
+  a.optional("power_limit_w", value.power_limit_w);
+  a.optional("throttle", value.throttle);
+  a.optional("ceiling", value.ceiling);
+  a.optional("kind_factor", value.kind_factor, json::Range::positive);
   ReferenceCanaries canaries{value};
   a.optional("canaries_us", canaries);
   a.optional("kernels", value.kernels);
@@ -177,6 +192,9 @@ void fields(A& a, Acceptance& value) {
   a.optional("to_us", value.to_us, json::Range::positive);
   a.optional("to_transfer_us", value.to_transfer_us);
   a.optional("to_wall_us", value.to_wall_us);
+  a.optional("limits", value.limits);
+  a.optional("canaries_us", value.canaries_us);
+  a.optional("one_kind", value.one_kind);
   a.rest(value.extra);
 }
 

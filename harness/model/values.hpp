@@ -16,6 +16,10 @@ constexpr std::array<std::string_view, 3> names(Metric /*tag*/) {
   return {"gpu", "transfer", "wall"};
 }
 
+/// A free card pauses a thread for about one tick; another process does for a millisecond. The
+/// sampler and the judge share this threshold. The others are in judge/thresholds.hpp.
+constexpr double kLongestFreePauseUs = 50;
+
 /// Fixed pieces of work, timed beside a case. The first four describe the card, the rest the host.
 enum class Canary { arithmetic, read, random, copy, launch, cpu, memory };
 constexpr std::array<std::string_view, 7> names(Canary /*tag*/) {
@@ -30,6 +34,8 @@ constexpr std::array<std::string_view, 5> names(Count /*tag*/) {
 
 using Times = Per<Metric, std::vector<double>>;
 using Counts = Per<Count, Number>;
+using Canaries = Per<Canary, Number>;
+using CanaryTimes = Per<Canary, std::vector<double>>;
 
 /// What one kernel did in one call of a body.
 struct Kernel {

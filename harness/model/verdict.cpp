@@ -29,8 +29,16 @@ void fields(A& a, Ratio& value) {
 }
 
 template <class A>
+void fields(A& a, Effect& value) {
+  a.required("cause", value.cause);
+  a.optional("seen", value.seen);
+  a.optional("usual", value.usual);
+  a.optional("canary_ratios", value.canary_ratios);
+}
+
+/// All but the case's name, which is written as "" if there is none, and the evidence.
+template <class A>
 void fields(A& a, CaseResult& value) {
-  a.required("case", value.name);
   a.required("verdict", value.verdict);
   a.required("suite", value.suite);
   a.optional("device", value.device);
@@ -40,6 +48,9 @@ void fields(A& a, CaseResult& value) {
   a.optional("time_us", value.time_us);
   a.optional("comparisons", value.comparisons);
   a.optional("smallest_slowdown_percent", value.smallest_slowdown_percent, json::Range::any);
+  a.optional("smallest_wall_slowdown_percent", value.smallest_wall_slowdown_percent,
+             json::Range::any);
+  a.optional("card", value.card);
   a.optional("too_noisy", value.too_noisy);
   a.optional("ratio", value.ratio);
   a.optional("details", value.details);
@@ -49,16 +60,38 @@ void fields(A& a, CaseResult& value) {
 
 namespace {
 
-template <class A, class Result>
-void evidence_fields(A& a, Result& value) {
-  a.optional("reference", value.reference);
-  a.optional("processes", value.processes);
+/// An absence is stored as the protocol's line for it, after the processes that have times.
+void write_evidence(json::Writer& writer, const CaseResult& result) {
+  std::vector<Measurement> lines = result.evidence.processes;
+  if (const std::optional<Absence>& absence = result.evidence.absence;
+      absence && absence->was_run) {
+    lines.push_back(
+        unmeasured(result.name.value_or(""), absence->status, absence->reason, result.device));
+  }
+  writer.optional("reference", result.reference);
+  writer.optional("processes", lines);
+}
+
+CaseResult read_case(const json::Node& node) {
+  CaseResult result;
+  json::Reader reader(node);
+  if (const std::string& name = node.at("case").text(); !name.empty()) result.name = name;
+  fields(reader, result);
+  reader.optional("reference", result.reference);
+  std::vector<Measurement> lines;
+  reader.optional("processes", lines);
+  for (Measurement& line : lines) result.evidence.add(std::move(line));
+  if (lines.empty() && result.verdict == Verdict::missing)
+    result.evidence.add(Absence{Status::skipped, result.reason, false});
+  return result;
 }
 
 }  // namespace
 
-std::string full_name(const std::string& suite, const std::string& name) {
-  return name.empty() ? suite : suite + "." + name;
+Processes witnesses_of(const CaseResult& result) {
+  Processes processes;
+  for (const std::size_t i : result.witnesses) processes.push_back(&result.evidence.processes[i]);
+  return processes;
 }
 
 bool is_gated(Verdict verdict) {
@@ -87,7 +120,7 @@ int exit_code_of(Verdict verdict, bool strict) {
   return exit_code::kSkipped;
 }
 
-Outcome outcome_of(const Results& results) {
+Verdict verdict_of(const Results& results) {
   const auto rank = [&](Verdict verdict) {
     return std::pair(exit_code_of(verdict, results.strict) == exit_code::kSkipped, verdict);
   };
@@ -95,24 +128,30 @@ Outcome outcome_of(const Results& results) {
   for (const CaseResult& result : results.cases) {
     if (rank(result.verdict) < rank(worst)) worst = result.verdict;
   }
+  return worst;
+}
+
+int exit_code_of(const Results& results) {
+  const Verdict worst = verdict_of(results);
   if (worst == Verdict::skipped && results.strict && results.whole_run)
-    return {worst, exit_code::kNoBaseline};
-  return {worst, exit_code_of(worst, results.strict)};
+    return exit_code::kNoBaseline;
+  return exit_code_of(worst, results.strict);
 }
 
 std::string to_text(const Results& results, Detail detail) {
-  const Outcome outcome = outcome_of(results);
   std::string out;
   json::Writer writer(out);
   writer.required("format", kFormat);
-  writer.required("verdict", outcome.verdict);
-  writer.required("exit_code", outcome.exit_code);
+  writer.required("verdict", verdict_of(results));
+  writer.required("exit_code", exit_code_of(results));
   writer.required("strict", results.strict);
   writer.optional("commit", results.commit);
+  writer.optional("tolerance_percent", results.tolerance_percent);
   writer.lines("cases", results.cases, 0, [&](std::string& line, const CaseResult& result) {
     json::Writer item(line);
+    item.required("case", result.name.value_or(""));
     item.members_of(result);
-    if (detail == Detail::everything) evidence_fields(item, result);
+    if (detail == Detail::everything) write_evidence(item, result);
     item.close();
   });
   writer.close();
@@ -125,11 +164,8 @@ Results read_results(const json::Node& root) {
   json::Reader reader(root);
   reader.optional("strict", results.strict);
   reader.optional("commit", results.commit);
-  for (const json::Node& node : root.at("cases").items()) {
-    json::Reader item(node);
-    fields(item, results.cases.emplace_back());
-    evidence_fields(item, results.cases.back());
-  }
+  reader.optional("tolerance_percent", results.tolerance_percent);
+  for (const json::Node& node : root.at("cases").items()) results.cases.push_back(read_case(node));
   return results;
 }
 

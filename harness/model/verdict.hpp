@@ -6,6 +6,7 @@
 
 #include "base/json/document.hpp"
 #include "model/baseline.hpp"
+#include "model/machine.hpp"
 #include "model/measurement.hpp"
 
 namespace paceline {
@@ -46,6 +47,8 @@ struct Comparison {
   double lower_us = 0;
   double limit_us = 0;
   double slow_processes = 0;
+  std::vector<Effect> excuses;  ///< What the machine did to the first process that it excused.
+  bool kind_explains = false;   ///< The kind of card alone could have made it this slow.
 };
 
 /// How many times as long build B takes as build A.
@@ -59,27 +62,68 @@ struct Ratio {
   double pairs = 0;
 };
 
-/// All that is known about one case on one device.
+/// A limit that the test states itself.
+enum class Budget { max_launches, no_allocations, no_synchronization, time, at_most };
+
+/// A budget that was exceeded, or could not be checked.
+struct Breach {
+  Budget budget = Budget::time;
+  Verdict verdict = Verdict::regressed;
+  Number seen;  ///< Empty if nothing counted it.
+  double allowed = 0;
+  std::vector<Effect> excuses;
+  AtMost stated;  ///< For `at_most`.
+};
+
+enum class Aspect {
+  timer,
+  cache,
+  sampling,
+  bytes,
+  flops,
+  build_type,
+  sm_count,
+  optimized,
+  metrics
+};
+
+/// Why the times of a process cannot be held against others.
+struct Mismatch {
+  std::vector<Aspect> aspects;
+  Setup known;
+  Setup now;
+  std::string timer_note;
+};
+
+/// All that is known about one case on one device. The run gives the first part, the judge the
+/// second, and the report the sentences.
 struct CaseResult {
   std::string suite;
-  std::string name;
+  std::optional<std::string> name;  ///< Empty for a fault of the whole command.
   std::string device;
+  std::string variant;
+  Evidence evidence;
+  std::string baseline_file;
+  std::optional<Reference> reference;
+
   Verdict verdict = Verdict::error;
+  bool settled = true;  ///< Another process would not change the verdict.
   bool unstable = false;
+  Number time_us;                       ///< The main metric, over the processes.
+  std::optional<KindMatch> kind;        ///< Present if the case has a baseline, and times.
+  std::vector<Effect> card;             ///< How the card differs from the baseline's.
+  std::vector<Comparison> comparisons;  ///< The one that decided the verdict comes first.
+  std::optional<Ratio> ratio;           ///< From `compare`, in place of comparisons.
+  std::optional<Mismatch> mismatch;
+  std::vector<Breach> breaches;
+  std::vector<std::size_t> witnesses;     ///< The processes that the verdict rests on.
+  Number smallest_slowdown_percent;       ///< The least that would have failed, of the main metric.
+  Number smallest_wall_slowdown_percent;  ///< The same of a GPU case's whole call.
+  bool too_noisy = false;
+
   std::string reason;                ///< One sentence; empty where the comparisons say it all.
   std::vector<std::string> details;  ///< The explanation, a line each.
   std::vector<std::string> advice;   ///< What to do next, a line each.
-
-  Number time_us;                       ///< The main metric, over the processes.
-  std::vector<Comparison> comparisons;  ///< The one that decided the verdict comes first.
-  Number smallest_slowdown_percent;     ///< The least that would have failed.
-  bool too_noisy = false;
-  std::optional<Ratio> ratio;  ///< From `compare`, in place of comparisons.
-
-  std::string variant;
-  std::string baseline_file;
-  std::optional<Reference> reference;
-  std::vector<Measurement> processes;
 };
 
 /// What a run found. It is the content of `summary.json` and of each file in a results folder.
@@ -87,27 +131,33 @@ struct Results {
   bool strict = false;
   bool whole_run = false;  ///< All of a build's results, and not one entry's.
   std::string commit;
+  Number tolerance_percent;  ///< The suite's, in one entry's results.
   std::vector<CaseResult> cases;
 };
 
-struct Outcome {
-  Verdict verdict = Verdict::skipped;
-  int exit_code = exit_code::kSkipped;
-};
-
-/// `<suite>.<case>`, or the suite alone for a fault of the whole suite.
-std::string full_name(const std::string& suite, const std::string& name);
-inline std::string full_name(const CaseResult& result) {
-  return full_name(result.suite, result.name);
+/// `<suite>.<case>`.
+inline std::string full_name(const std::string& suite, const std::string& name) {
+  return suite + "." + name;
 }
+
+/// The same, or the suite alone for a fault of the whole command.
+inline std::string full_name(const CaseResult& result) {
+  return result.name ? full_name(result.suite, *result.name) : result.suite;
+}
+
+/// The processes that the verdict rests on.
+Processes witnesses_of(const CaseResult& result);
 
 /// Whether the case was held against a baseline or failed a budget.
 bool is_gated(Verdict verdict);
 
 int exit_code_of(Verdict verdict, bool strict);
 
-/// The verdict and exit code of all the cases. A strict whole run that compared nothing fails.
-Outcome outcome_of(const Results& results);
+/// The verdict that decides the exit code.
+Verdict verdict_of(const Results& results);
+
+/// A strict whole run that compared nothing fails.
+int exit_code_of(const Results& results);
 
 /// Whether to write each case's processes and reference, which `update --from` and reports need.
 enum class Detail { verdicts, everything };

@@ -3,84 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
-#include <set>
 
 #include "base/text.hpp"
 #include "report/escape.hpp"
 #include "report/text.hpp"
 
 namespace paceline {
-namespace {
-
-std::string time_cell(const Number& time_us) { return time_us ? format_time(*time_us) : ""; }
-
-std::string change_cell(const Number& from_us, const Number& to_us) {
-  return from_us && to_us ? format_change(*from_us, *to_us) : "";
-}
-
-Colour colour_for(Change change) {
-  if (change <= Change::refused) return Colour::red;
-  return change == Change::disturbed || change == Change::missing ? Colour::yellow : Colour::none;
-}
-
-std::string explain(const UpdateRow& row) {
-  const Update& update = row.update;
-  std::string text;
-  if (update.change == Change::failed) {
-    for (const std::string_view line : split_lines(update.note))
-      text += "  " + printable(line) + "\n";
-  }
-  for (const std::string& line : update.details) text += "  " + printable(line) + "\n";
-  return text.empty() ? text : printable(row.name) + ":\n" + text;
-}
-
-}  // namespace
-
-std::string describe_updates(const std::vector<UpdateRow>& rows, bool coloured) {
-  std::vector<const UpdateRow*> sorted;
-  std::set<std::string> devices;
-  std::map<Change, std::size_t> counts;
-  std::map<std::string, std::size_t> skips;
-  for (const UpdateRow& row : rows) {
-    ++counts[row.update.change];
-    if (row.update.change == Change::not_measured) ++skips[row.update.note];
-    if (row.update.change >= Change::not_measured) continue;
-    sorted.push_back(&row);
-    if (!row.device.empty()) devices.insert(row.device);
-  }
-  std::stable_sort(sorted.begin(), sorted.end(),
-                   [](auto* a, auto* b) { return a->update.change < b->update.change; });
-
-  Grid grid{{"case", "device", "before", "now", "change", "update", "note"}, "llrrrll", {}};
-  std::string explanations;
-  for (const UpdateRow* row : sorted) {
-    const Update& update = row->update;
-    grid.rows.push_back(
-        {{row->name, devices.size() > 1 ? row->device : "", time_cell(update.from_us),
-          time_cell(update.to_us), change_cell(update.from_us, update.to_us),
-          std::string(name_of(update.change)), update.change == Change::failed ? "" : update.note},
-         colour_for(update.change)});
-    explanations += explain(*row);
-  }
-  std::string text =
-      "\n" + to_terminal(grid, coloured) + (sorted.empty() ? "" : "\n") + explanations;
-  for (const auto& [reason, count] : skips)
-    text += fmt::format("Skipped {}: {}\n", count_of(count, "case", "cases"), printable(reason));
-  if (counts.count(Change::refused) > 0)
-    text += "To record what was refused, say why: add --accept \"reason\".\n";
-  if (counts.count(Change::disturbed) > 0)
-    text +=
-        "A disturbed case is not recorded. Run it again on a quiet machine; `paceline doctor` "
-        "helps.\n";
-
-  std::vector<std::string> parts;
-  parts.reserve(counts.size());
-  for (const auto& [change, count] : counts)
-    parts.push_back(fmt::format("{} {}", count, name_of(change)));
-  return text + count_of(rows.size(), "case", "cases") + ": " + join(parts, ", ") + ".\n";
-}
-
 std::string describe_ratios(const Results& results, bool coloured) {
   Grid grid{{"case", "A", "B", "B/A", "99% interval", "pairs", "verdict"}, "lrrrlrl", {}};
   std::string explanations;
@@ -102,7 +30,8 @@ std::string describe_ratios(const Results& results, bool coloured) {
          "\n";
 }
 
-std::string describe_differences(std::vector<DifferenceRow> rows, const std::string& revision) {
+std::string describe_differences(std::vector<DifferenceRow> rows, const std::string& revision,
+                                 const std::vector<std::string>& not_compared) {
   std::stable_sort(rows.begin(), rows.end(), [](const auto& a, const auto& b) {
     return a.difference.drift < b.difference.drift;
   });
@@ -125,6 +54,8 @@ std::string describe_differences(std::vector<DifferenceRow> rows, const std::str
   }
   std::string text = "## Performance since " + escape_markdown(revision) + "\n\n";
   text += rows.empty() ? "No case left its band.\n" : to_markdown(grid);
+  for (const std::string& path : not_compared)
+    text += "\nNot compared, because git ignores it: " + escape_markdown(path) + "\n";
   if (unexplained > 0) {
     text += "\n" + count_of(unexplained, "change has", "changes have") +
             " no stored reason. Restore the baseline from git, and record the change with "

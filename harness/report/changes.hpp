@@ -1,23 +1,13 @@
 #pragma once
 
-// Tables of what happened to baselines.
+// The tables of `compare` and `diff`.
 
 #include <string>
 #include <vector>
 
-#include "judge/history.hpp"
-#include "judge/update.hpp"
+#include "baseline/history.hpp"
 
 namespace paceline {
-
-struct UpdateRow {
-  std::string name;
-  std::string device;
-  Update update;
-};
-
-/// A table of what `update` changed or would not, the reasons, and a count of the rest.
-std::string describe_updates(const std::vector<UpdateRow>& rows, bool coloured);
 
 /// The table of `paceline compare`, from results that `judge_pairs` made.
 std::string describe_ratios(const Results& results, bool coloured);
@@ -28,7 +18,8 @@ struct DifferenceRow {
   Difference difference;
 };
 
-/// Markdown for release notes.
-std::string describe_differences(std::vector<DifferenceRow> rows, const std::string& revision);
+/// Markdown for release notes. `not_compared` are files and folders that no commit can have.
+std::string describe_differences(std::vector<DifferenceRow> rows, const std::string& revision,
+                                 const std::vector<std::string>& not_compared);
 
 }  // namespace paceline

@@ -23,7 +23,7 @@ std::string bencher_report(const Results& results) {
   std::map<std::string, std::map<std::string, std::vector<double>>> times_ns;
   for (const CaseResult& result : results.cases) {
     if (!result.time_us) continue;
-    for (const Measurement& process : result.processes) {
+    for (const Measurement& process : result.evidence.processes) {
       times_ns[full_name(result)][result.device].push_back(main_time_us(process) * 1e3);
     }
   }
@@ -47,11 +47,11 @@ std::string csv_report(const Results& results) {
       "suite,case,device,verdict,metric,time_us,baseline_us,limit_us,gb_per_s,gflop_per_s,"
       "processes\n";
   for (const CaseResult& result : results.cases) {
-    std::vector<std::string> fields{csv_field(result.suite), csv_field(result.name),
+    std::vector<std::string> fields{csv_field(result.suite), csv_field(result.name.value_or("")),
                                     csv_field(result.device), std::string(name_of(result.verdict))};
     fields.resize(10);
-    if (result.time_us && !result.processes.empty()) {
-      const Measurement& first = result.processes.front();
+    if (result.time_us && !result.evidence.processes.empty()) {
+      const Measurement& first = result.evidence.processes.front();
       const Metric metric = main_metric(first.samples_us);
       fields[4] = name_of(metric);
       fields[5] = number_field(result.time_us);
@@ -63,7 +63,8 @@ std::string csv_report(const Results& results) {
       fields[8] = number_field(gb_per_s(first.setup, *result.time_us));
       fields[9] = number_field(gflop_per_s(first.setup, *result.time_us));
     }
-    text += fmt::format("{},{}\n", join(fields, ","), result.time_us ? result.processes.size() : 0);
+    text += fmt::format("{},{}\n", join(fields, ","),
+                        result.time_us ? result.evidence.processes.size() : 0);
   }
   return text;
 }
@@ -74,7 +75,7 @@ std::string cdash_measurements(const Results& results) {
     if (!result.time_us) continue;
     text += fmt::format(
         "<CTestMeasurement type=\"numeric/double\" name=\"{} (us)\">{}</CTestMeasurement>\n",
-        escape_xml(result.name), number_field(result.time_us));
+        escape_xml(result.name.value_or("")), number_field(result.time_us));
   }
   // CTest cuts a passing test's output at 1,024 bytes unless it holds this word.
   return text.empty() ? text : text + "CTEST_FULL_OUTPUT\n";

@@ -84,8 +84,4 @@ std::string shell_word(std::string_view text) {
   return word + "'";
 }
 
-std::string exact_pattern(std::string_view text) {
-  return "^" + with_backslashes(text, "\\^$.|?*+()[]{}") + "$";
-}
-
 }  // namespace paceline

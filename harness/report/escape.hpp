@@ -22,7 +22,4 @@ std::string csv_field(std::string_view text);
 /// One word of a shell command.
 std::string shell_word(std::string_view text);
 
-/// A regular expression that matches just this text.
-std::string exact_pattern(std::string_view text);
-
 }  // namespace paceline

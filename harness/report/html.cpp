@@ -1,9 +1,9 @@
 #include "report/html.hpp"
 
 #include "base/statistics.hpp"
-#include "judge/explain.hpp"
 #include "judge/machine.hpp"
 #include "model/schema.hpp"
+#include "report/machine.hpp"
 #include "report/text.hpp"
 
 namespace paceline {
@@ -18,26 +18,23 @@ void fields(A& a, Revision& value) {
 
 namespace {
 
-void write_process(std::string& out, const Measurement& process, const Number& usual_mhz) {
+void write_process(std::string& out, const Measurement& process, const Expectation& expected) {
   json::Writer writer(out);
   writer.members_of(process.samples_us);
   writer.optional("warmup_us", process.warmup_us);
   writer.optional("sm_mhz", process.sm_mhz);
   writer.optional("longest_pause_us", process.longest_pause_us);
   writer.optional("canaries_us", process.canaries_us);
-  const std::string obstacle = disturbance(process, usual_mhz);
-  writer.optional("disturbance", obstacle.empty() ? host_disturbance(process) : obstacle);
+  const Machine machine = assess(process, expected);
+  if (machine.is_disturbed()) writer.required("disturbance", describe(machine.effects));
   writer.close();
 }
 
 void write_case(std::string& out, const CaseResult& result, const Grid::Row& row,
                 const Histories& histories) {
-  std::vector<Measurement> measured;
-  std::copy_if(result.processes.begin(), result.processes.end(), std::back_inserter(measured),
-               [](const Measurement& process) { return process.status == Status::measured; });
-  Processes processes;
-  for (const Measurement& process : measured) processes.push_back(&process);
-
+  const std::vector<Measurement>& measured = result.evidence.processes;
+  const Expectation expected =
+      result.reference ? expectation_from(*result.reference, {}, {}, {}) : Expectation();
   json::Writer writer(out);
   writer.required("cells", row.cells);
   writer.required("verdict", result.verdict);
@@ -50,11 +47,11 @@ void write_case(std::string& out, const CaseResult& result, const Grid::Row& row
                     std::vector{first.lower_us, first.baseline_us, first.limit_us, first.now_us});
   }
   writer.optional("reference", result.reference);
-  writer.optional("kernels", kernels_of(processes));
+  writer.optional("kernels", kernels_of(all_of(measured)));
   if (const auto history = histories.find(&result); history != histories.end())
     writer.required("history", history->second);
   writer.lines("processes", measured, 0, [&](std::string& line, const Measurement& process) {
-    write_process(line, process, result.reference ? result.reference->sm_mhz : Number());
+    write_process(line, process, expected);
   });
   writer.close();
 }
@@ -65,7 +62,7 @@ std::string page_data(const Results& results, const Histories& histories) {
   const std::vector<const CaseResult*> cases = worst_first(results);
   std::string data;
   json::Writer writer(data);
-  writer.required("verdict", outcome_of(results).verdict);
+  writer.required("verdict", verdict_of(results));
   writer.required("commit", results.commit);
   writer.required("summary", closing_lines(results));
   std::size_t next = 0;

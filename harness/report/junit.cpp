@@ -51,7 +51,7 @@ std::string junit_report(const Results& results) {
     suite.body += fmt::format(
         "    <testcase classname=\"{0}\" name=\"{1}\" "
         "time=\"{2:.9f}\"><{3}{4}>{5}</{3}></testcase>\n",
-        escape_xml(result.suite), escape_xml(result.name.empty() ? result.suite : result.name),
+        escape_xml(result.suite), escape_xml(result.name.value_or(result.suite)),
         result.time_us.value_or(0) / 1e6, element, element == "system-out" ? "" : message,
         escape_xml(describe_case(result, false)));
   }

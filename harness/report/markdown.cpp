@@ -15,7 +15,7 @@ constexpr std::size_t kMostExplained = 20;
 }  // namespace
 
 std::string markdown_report(const Results& results) {
-  std::string text = fmt::format("## Paceline: {}\n\n", name_of(outcome_of(results).verdict));
+  std::string text = fmt::format("## Paceline: {}\n\n", name_of(verdict_of(results)));
   for (const std::string& line : closing_lines(results)) text += escape_markdown(line) + "\n";
 
   Grid grid = results_grid(results);

@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "model/throughput.hpp"
 #include "report/escape.hpp"
+#include "report/machine.hpp"
 
 namespace paceline {
 namespace {
@@ -28,8 +29,8 @@ std::string upper_case(std::string_view text) {
 }
 
 std::string throughput_of(const CaseResult& result) {
-  if (!result.time_us || result.processes.empty()) return {};
-  return describe_throughput(result.processes.front(), *result.time_us);
+  if (!result.time_us || result.evidence.processes.empty()) return {};
+  return describe_throughput(result.evidence.processes.front(), *result.time_us);
 }
 
 std::string describe_comparison(const CaseResult& result) {
@@ -42,7 +43,7 @@ std::string describe_comparison(const CaseResult& result) {
               : fmt::format("the baseline has none (limit {})", format_time(first.limit_us));
   if (first.verdict == Verdict::regressed) {
     text += fmt::format(", in {} of {}", first.slow_processes,
-                        count_of(result.processes.size(), "process", "processes"));
+                        count_of(result.evidence.processes.size(), "process", "processes"));
   }
   return text;
 }
@@ -62,6 +63,12 @@ std::vector<const CaseResult*> worst_first(const Results& results) {
     return std::pair(a->verdict, -share_of_band(*a)) < std::pair(b->verdict, -share_of_band(*b));
   });
   return cases;
+}
+
+std::string time_cell(const Number& time_us) { return time_us ? format_time(*time_us) : ""; }
+
+std::string change_cell(const Number& from_us, const Number& to_us) {
+  return from_us && to_us ? format_change(*from_us, *to_us) : "";
 }
 
 Colour colour_of(Verdict verdict) {
@@ -84,6 +91,10 @@ std::string headline(const CaseResult& result) {
     text += "; unstable: some processes were beyond the limit";
   if (result.verdict == Verdict::pass && result.smallest_slowdown_percent) {
     text += fmt::format("; catches {:+.1f}%", *result.smallest_slowdown_percent);
+    if (const Number& whole = result.smallest_wall_slowdown_percent) {
+      text += fmt::format(" of {}, {:+.1f}% of the whole call",
+                          name_of(result.comparisons.front().metric), *whole);
+    }
   }
   return text;
 }
@@ -119,8 +130,9 @@ Grid results_grid(const Results& results) {
     if (result->time_us) cells[1] = format_time(*result->time_us);
     if (!result->comparisons.empty()) {
       const Comparison& first = result->comparisons.front();
-      const bool is_main = result->processes.empty() ||
-                           first.metric == main_metric(result->processes.front().samples_us);
+      const bool is_main =
+          result->evidence.processes.empty() ||
+          first.metric == main_metric(result->evidence.processes.front().samples_us);
       cells[1] =
           (is_main ? "" : std::string(name_of(first.metric)) + " ") + format_time(first.now_us);
       cells[2] = format_time(first.baseline_us);
@@ -169,7 +181,22 @@ std::vector<std::string> closing_lines(const Results& results) {
   }
   if (!noisy.empty())
     lines.push_back("Too noisy or too short to guard much: " + join(noisy, ", ") + ".");
+  for (std::string& line : describe_cards(results)) lines.push_back(std::move(line));
   return lines;
+}
+
+std::string describe_cases(const Results& results, bool coloured) {
+  std::string text;
+  std::map<std::string, std::size_t> devices_of;
+  for (const CaseResult& result : results.cases) ++devices_of[full_name(result)];
+  for (const CaseResult* result : worst_first(results)) {
+    text += describe_case(*result, coloured);
+    if (devices_of[full_name(*result)] > 1) text += "  on " + printable(result->device) + "\n";
+  }
+  for (const std::string& line :
+       results.cases.size() > 1 ? closing_lines(results) : describe_cards(results))
+    text += printable(line) + "\n";
+  return text;
 }
 
 std::string describe_run(const Results& results, bool coloured) {

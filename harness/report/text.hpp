@@ -11,6 +11,10 @@ namespace paceline {
 /// The cases by verdict, and within one by how much of its band each has used.
 std::vector<const CaseResult*> worst_first(const Results& results);
 
+/// Cells of a table, empty where a time is absent.
+std::string time_cell(const Number& time_us);
+std::string change_cell(const Number& from_us, const Number& to_us);
+
 Colour colour_of(Verdict verdict);
 
 /// What follows a case's name on its first line.
@@ -23,8 +27,12 @@ std::string describe_case(const CaseResult& result, bool coloured);
 
 Grid results_grid(const Results& results);
 
-/// How many cases have each verdict, how many were not gated, and which are too noisy to guard.
+/// How many cases have each verdict, how many were not gated, which are too noisy to guard, and how
+/// the card differs from the baselines'.
 std::vector<std::string> closing_lines(const Results& results);
+
+/// Each case in full, for a run that has no table.
+std::string describe_cases(const Results& results, bool coloured);
 
 /// The table, what went wrong, and the closing lines.
 std::string describe_run(const Results& results, bool coloured);

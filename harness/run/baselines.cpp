@@ -10,10 +10,7 @@ Store& Baselines::store(const Path& folder) {
 }
 
 const Baseline& Baselines::of(const Suite& suite, const std::string& device) {
-  const Baseline*& baseline = found_[{suite.name, device, suite.variant, suite.baselines}];
-  if (baseline == nullptr)
-    baseline = &store(suite.baselines).read(baseline_path(device, suite.variant, suite.name));
-  return *baseline;
+  return store(suite.baselines).read(baseline_path(device, suite.variant, suite.name));
 }
 
 const Entry* Baselines::entry(const Suite& suite, const CaseKey& key) {

@@ -4,7 +4,8 @@
 #include <string>
 
 #include "baseline/store.hpp"
-#include "run/job.hpp"
+#include "run/evidence.hpp"
+#include "run/suite.hpp"
 
 namespace paceline {
 
@@ -28,7 +29,6 @@ class Baselines {
  private:
   std::string revision_;
   std::map<Path, Store> stores_;
-  std::map<std::tuple<std::string, std::string, std::string, std::string>, const Baseline*> found_;
 };
 
 }  // namespace paceline

@@ -7,13 +7,14 @@
 #include "base/error.hpp"
 #include "base/machine.hpp"
 #include "base/text.hpp"
+#include "run/relocation.hpp"
 
 namespace paceline {
 namespace {
 
 /// Reads what cmake/PacelineRegister.cmake wrote: `key=value` lines, with a line for each list
 /// item.
-Suite read_suite(const Path& file) {
+Suite read_suite(const Path& file, const Path& build) {
   const std::string text = os::read_file(file);
   std::map<std::string, std::vector<std::string>> lists;
   for (const std::string_view line : split_lines(text)) {
@@ -44,18 +45,16 @@ Suite read_suite(const Path& file) {
   suite.has_googletest = os::is_on(value("googletest"));
   suite.one_process = os::is_on(value("one_process"));
   suite.labels = lists["label"];
+  relocate(suite, {value("build"), value("source")}, build);
   apply_settings(suite);
   return suite;
 }
 
 }  // namespace
 
-std::set<Path> baselines_folders(const BaselinesOptions& where) {
-  if (where.build.test_dir.empty())
-    return {where.baselines.empty() ? "baselines" : where.baselines};
-  const BuildTree build(where.build.test_dir, where.build.config);
+std::set<Path> BuildTree::baselines_folders() const {
   std::set<Path> folders;
-  for (const Suite& suite : build.suites()) folders.insert(suite.baselines);
+  for (const Suite& suite : suites_) folders.insert(os::resolved(suite.baselines));
   return folders;
 }
 
@@ -81,7 +80,7 @@ BuildTree::BuildTree(const Path& folder, std::string config)
   }
   config_ = *match;
   for (const Path& file : os::list_folder(all_suites / config_)) {
-    if (file.extension() == ".suite") suites_.push_back(read_suite(file));
+    if (file.extension() == ".suite") suites_.push_back(read_suite(file, folder_));
   }
 }
 

@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "run/suite.hpp"
-#include "verbs/options.hpp"
 
 namespace paceline {
 
@@ -19,6 +18,7 @@ class BuildTree {
   /// What a command line must pass as --config; empty where the build has only one.
   std::string config_to_name() const { return several_configs_ ? config_ : ""; }
   const std::vector<Suite>& suites() const { return suites_; }
+  std::set<Path> baselines_folders() const;
 
  private:
   Path folder_;
@@ -27,10 +27,8 @@ class BuildTree {
   std::vector<Suite> suites_;
 };
 
-/// The baselines folder named; else those of the build named; else ./baselines.
-std::set<Path> baselines_folders(const BaselinesOptions& where);
-
 inline Path reports_folder(const Path& build) { return build / "paceline"; }
+inline Path cards_file(const Path& build) { return reports_folder(build) / ".cards"; }
 inline Path results_folder(const Path& build) { return reports_folder(build) / "results"; }
 
 }  // namespace paceline

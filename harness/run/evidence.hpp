@@ -1,22 +1,76 @@
 #pragma once
 
-#include "run/baselines.hpp"
+// What the processes of a job gave, sorted by case.
+
+#include <map>
+#include <set>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "model/measurement.hpp"
 
 namespace paceline {
 
-/// One process's measurements by case. A case that was measured twice becomes an error.
-std::map<CaseKey, Measurement> by_case(std::vector<Measurement> measurements);
+/// A case on a device. Two spellings of a device share a baseline, and so are one key.
+struct CaseKey {
+  CaseKey(std::string case_name, std::string device_name);
 
-/// Adds the cases of a first process that the job covers, and every error that stands for one.
-void add_process(Evidence& evidence, const Job& job, std::vector<Measurement> measurements);
+  std::string name;
+  std::string device;  ///< Empty where it is not known.
+  std::string folder;  ///< The device, as its folder spells it.
 
-/// Adds a later process for the `pending` cases. One that it left out becomes an error.
-void add_confirmation(Evidence& evidence, const std::vector<CaseKey>& pending,
-                      std::vector<Measurement> measurements);
+  bool operator<(const CaseKey& other) const {
+    return std::tie(name, folder) < std::tie(other.name, other.folder);
+  }
+};
 
-/// Adds each case that has a baseline on one of `devices` and no measurement. Makes an error of
-/// each case whose baseline file is broken.
-void account_for_baselines(Evidence& evidence, const Job& job, const std::set<std::string>& devices,
-                           Baselines& baselines);
+/// Devices, each under the first spelling that was met.
+class Devices {
+ public:
+  void add(const std::string& name);
+  bool has(const std::string& name) const;
+  const std::vector<std::string>& names() const { return names_; }
+
+  /// The error for a device that was asked for, and is not among them.
+  std::string lacks(const std::string& name) const;
+
+ private:
+  std::vector<std::string> names_;
+};
+
+struct JobEvidence {
+  std::map<CaseKey, Evidence> cases;
+  std::optional<Absence> fault;  ///< Of the whole command.
+
+  Devices devices;  ///< Those that the first process ran on, for cases that are not wanted too.
+  bool has_gpu_times = false;
+  bool has_host_times = false;
+
+  /// Adds a first process, or a file: each line that `is_wanted`.
+  template <class IsWanted>
+  void add_process(Output output, IsWanted is_wanted) {
+    for (auto& [key, line] : by_case(std::move(output))) {
+      note_device(line);
+      if (is_wanted(line)) cases[key].add(std::move(line));
+    }
+  }
+
+  /// Adds a later process for the `pending` cases. One that it left out becomes an error.
+  void add_confirmation(Output output, const std::vector<CaseKey>& pending);
+
+  void add_fault(Absence more);
+
+  /// The skip or error that applies to a case: its own, or its test's. Null if there is none.
+  const std::pair<const CaseKey, Evidence>* absence_for(const CaseKey& key) const;
+
+ private:
+  /// Takes the faults. A case that was measured twice becomes an error.
+  std::map<CaseKey, Measurement> by_case(Output output);
+  void note_device(const Measurement& line);
+};
+
+/// The longest of `tests` that a case belongs to, or null.
+const std::string* owner_among(const std::set<std::string>& tests, const std::string& name);
 
 }  // namespace paceline

@@ -3,73 +3,126 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "base/text.hpp"
 #include "baseline/names.hpp"
-#include "run/evidence.hpp"
 #include "run/launch.hpp"
 
 namespace paceline {
 namespace {
 
-std::optional<Job> job_from_results(Results results, const Path& file, const Job& pattern) {
-  if (results.cases.empty()) return std::nullopt;
-  Job job = pattern;
-  job.suite.name = checked_suite(results.cases.front().suite);
-  job.suite.variant = checked_variant(results.cases.front().variant);
-  job.commit = results.commit;
-  job.evidence_is_complete = true;
-  job.evidence.emplace();
-  for (CaseResult& result : results.cases) {
-    if (result.processes.empty() || result.suite != job.suite.name) {
-      throw Error(file.string() +
-                  ": holds verdicts, but not the processes of one suite. Name the folder "
-                  "<build>/paceline/results.");
+/// The nth processes of an entry's cases were one process.
+void observe(Cards& cards, const Results& results) {
+  for (std::size_t i = 0; i < kProcesses; ++i) {
+    Processes lines;
+    for (const CaseResult& result : results.cases) {
+      if (i < result.evidence.processes.size()) lines.push_back(&result.evidence.processes[i]);
     }
-    complete_from_suite(result.processes, job.suite, {});
-    const CaseKey key{result.name, result.processes.front().device.name};
-    (*job.evidence)[key] = std::move(result.processes);
+    cards.observe(lines);
   }
-  if (!pattern.suite.name.empty() && pattern.suite.name != job.suite.name) return std::nullopt;
+}
+
+void check_results(const Results& results, const Path& file) {
+  const auto is_whole = [&](const CaseResult& result) {
+    return (result.evidence.absence || !result.evidence.processes.empty()) &&
+           result.suite == results.cases.front().suite;
+  };
+  if (results.cases.empty() || !std::all_of(results.cases.begin(), results.cases.end(), is_whole)) {
+    throw Error(file.string() +
+                ": holds no results, or not the processes of one suite. Name the folder "
+                "<build>/paceline/results.");
+  }
+}
+
+/// `picks_device` says that the suite's device is one of several. Else it is a name for the only
+/// one.
+Job job_from_results(Results results, const Job& pattern, const Selection& selection,
+                     bool picks_device, const std::shared_ptr<Cards>& cards) {
+  Job job = pattern;
+  Suite& suite = job.suite;
+  suite.name = checked_suite(results.cases.front().suite);
+  suite.variant = checked_variant(results.cases.front().variant);
+  suite.tolerance_percent = results.tolerance_percent;
+  job.wanted = nullptr;
+  Given& given = job.given.emplace();
+  given.is_complete = true;
+  given.commit = results.commit;
+  given.cards = cards;
+  for (CaseResult& result : results.cases) {
+    if (!suite.device.empty() && !picks_device) result.device = suite.device;
+    for (Measurement& process : result.evidence.processes) {
+      process.device.name = result.device.empty() ? process.device.name : result.device;
+      if (process.setup.build_type.empty()) process.setup.build_type = suite.build_type;
+    }
+  }
+  observe(*cards, results);
+  for (CaseResult& result : results.cases) {
+    const std::vector<Measurement>& processes = result.evidence.processes;
+    const CaseKey key{result.name.value_or(""),
+                      processes.empty() ? result.device : processes.front().device.name};
+    const bool elsewhere =
+        picks_device && !key.device.empty() && key.folder != dashed(suite.device);
+    if (!result.name) {
+      given.evidence.add_fault(result.evidence.absence.value_or(Absence()));
+    } else if (!elsewhere && selection.matches(suite.name, key.name)) {
+      given.evidence.cases[key] = std::move(result.evidence);
+      given.judged_by[key] = std::move(result.reference);
+    }
+  }
   return job;
 }
 
-void add_file(Job& job, std::vector<Measurement> process, const Path& file) {
+void add_file(Job& job, Output process, const Path& file) {
   if (job.suite.name.empty())
     throw Error(file.string() + ": does not say which suite it is of. Pass --suite NAME.");
-  if (process.empty())
+  if (process.lines.empty() && process.faults.empty())
     throw Error(file.string() +
                 ": holds no measurement. Run again what wrote it, and check its filter.");
   complete_from_suite(process, job.suite, {});
-  for (const Measurement& line : process) {
+  for (const Measurement& line : process.lines) {
     if (line.status == Status::measured && line.device.name.empty()) {
       throw Error(
           file.string() +
           ": does not say which device it ran on. Pass --device with the GPU's or the CPU's name.");
     }
   }
-  if (!job.evidence) job.evidence.emplace();
-  add_process(*job.evidence, job, std::move(process));
+  if (!job.given) job.given.emplace();
+  job.given->cards->observe(all_of(process.lines));
+  job.given->evidence.add_process(std::move(process),
+                                  [&](const Measurement& line) { return job.covers(line); });
 }
 
 }  // namespace
 
-std::vector<Job> jobs_from_files(const std::vector<std::string>& paths, const Job& pattern) {
-  std::vector<Job> jobs;
+std::vector<Job> jobs_from_files(const std::vector<Path>& files, const Job& pattern,
+                                 const Selection& selection) {
+  const Suite& asked = pattern.suite;
   Job plain = pattern;
   plain.sequence = Sequence::given;
-  for (const Path& file : result_files(paths)) {
-    Imported imported = import_file(file, pattern.suite.host == true);
-    if (auto* process = std::get_if<std::vector<Measurement>>(&imported)) {
+  std::vector<std::pair<Path, Results>> entries;
+  Devices devices;
+  for (const Path& file : files) {
+    Imported imported = import_file(file, asked.host == true);
+    if (auto* process = std::get_if<Output>(&imported)) {
       add_file(plain, std::move(*process), file);
-    } else if (std::optional<Job> job =
-                   job_from_results(std::move(std::get<Results>(imported)), file, pattern)) {
-      jobs.push_back(std::move(*job));
+      continue;
     }
+    Results& results = std::get<Results>(imported);
+    check_results(results, file);
+    if (!asked.name.empty() && asked.name != results.cases.front().suite) continue;
+    for (const CaseResult& result : results.cases) devices.add(result.device);
+    entries.emplace_back(file.parent_path(), std::move(results));
   }
-  if (plain.evidence) jobs.push_back(std::move(plain));
+  const bool picks_device = !asked.device.empty() && devices.names().size() > 1;
+  if (picks_device && !devices.has(asked.device)) throw Error(devices.lacks(asked.device) + ".");
+
+  std::vector<Job> jobs;
+  std::map<Path, std::shared_ptr<Cards>> runs;  // A folder of results is one run.
+  for (auto& [folder, results] : entries) {
+    const auto& cards = runs.try_emplace(folder, std::make_shared<Cards>()).first->second;
+    jobs.push_back(job_from_results(std::move(results), pattern, selection, picks_device, cards));
+  }
+  if (plain.given) jobs.push_back(std::move(plain));
   if (jobs.empty()) {
-    throw Error(join(paths, ", ") + ": no results" +
-                (pattern.suite.name.empty() ? "" : " of the suite " + pattern.suite.name) +
+    throw Error(files.front().parent_path().string() + ": no results of the suite " + asked.name +
                 " are there. Check the path, and --suite.");
   }
   return jobs;

@@ -6,8 +6,10 @@
 #include "base/error.hpp"
 #include "base/machine.hpp"
 #include "base/text.hpp"
+#include "baseline/names.hpp"
 #include "import/google_benchmark.hpp"
 #include "model/protocol.hpp"
+#include "run/evidence.hpp"
 #include "run/gpus.hpp"
 
 namespace paceline {
@@ -26,7 +28,7 @@ std::string last_output(const Path& log) {
   return text;
 }
 
-std::vector<Measurement> read_output(const Path& file, const Suite& suite) {
+Output read_output(const Path& file, const Suite& suite) {
   try {
     if (!os::exists(file)) return {};
     const std::string name = "the output of " + suite.name;
@@ -34,16 +36,16 @@ std::vector<Measurement> read_output(const Path& file, const Suite& suite) {
     if (suite.format == Format::paceline || trim(text).empty())
       return parse_lines(decode_text(std::move(text)), name);
     Imported imported = import_text(std::move(text), name, suite.host == true);
-    if (auto* measurements = std::get_if<std::vector<Measurement>>(&imported))
-      return std::move(*measurements);
+    if (auto* output = std::get_if<Output>(&imported)) return std::move(*output);
     return {};
   } catch (const Error& error) {
-    return {unmeasured({}, Status::error, error.what())};
+    return {{}, {{Status::error, error.what()}}};
   }
 }
 
-bool has_error(const std::vector<Measurement>& measurements) {
-  return std::any_of(measurements.begin(), measurements.end(),
+bool has_error(const Output& output) {
+  return !output.faults.empty() ||
+         std::any_of(output.lines.begin(), output.lines.end(),
                      [](const Measurement& each) { return each.status == Status::error; });
 }
 
@@ -108,33 +110,35 @@ Launcher::Process Launcher::start(std::size_t attempt, const std::vector<std::st
   return {exit, read_output(output, suite_), read_progress(progress), last_output(log)};
 }
 
-std::vector<Measurement> Launcher::measure(std::size_t attempt, std::vector<std::string> wanted) {
+Output Launcher::measure(std::size_t attempt, std::vector<std::string> wanted) {
+  Output all;
   if (suite_.format != Format::paceline && own_device_.empty()) {
-    return {unmeasured(suite_.name, Status::unavailable,
-                       "nvidia-smi shows no GPU. For a benchmark that needs none, say HOST")};
+    all.add(unmeasured(suite_.name, Status::unavailable,
+                       "nvidia-smi shows no GPU. For a benchmark that needs none, say HOST"));
+    return all;
   }
-  std::vector<Measurement> all;
   for (std::size_t left = SIZE_MAX;;) {
     Process process = start(attempt, wanted);
-    std::vector<Measurement>& found = process.measurements;
+    Output& found = process.output;
     const Progress& progress = process.progress;
     const std::string ending = process.exit.description + process.log;
     // GoogleTest exits with 1 after a failed test, which has its own line.
     const bool explained = progress.began && process.exit.code == 1 && has_error(found);
     if (!progress.running.empty()) {
-      found.push_back(unmeasured(
+      found.add(unmeasured(
           progress.running, Status::error,
           "the test " + (process.exit.succeeded() ? "ended the process: it " + ending : ending)));
     } else if (!process.exit.succeeded() && !explained) {
-      found.push_back(unmeasured({}, Status::error, "the command " + ending));
-    } else if (found.empty()) {
-      found.push_back(
-          unmeasured({}, Status::error,
-                     "no measurement: the command wrote none. Check its filter and its format; a "
-                     "test program must link Paceline::main or call paceline::init()" +
-                         process.log));
+      found.faults.push_back({Status::error, "the command " + ending});
+    } else if (found.lines.empty() && found.faults.empty()) {
+      found.faults.push_back(
+          {Status::error,
+           "no measurement: the command wrote none. Check its filter and its format; a "
+           "test program must link Paceline::main or call paceline::init()" +
+               process.log});
     }
-    std::move(found.begin(), found.end(), std::back_inserter(all));
+    std::move(found.lines.begin(), found.lines.end(), std::back_inserter(all.lines));
+    all.faults.insert(all.faults.end(), found.faults.begin(), found.faults.end());
 
     // One test's crash is no reason to leave the tests after it unjudged.
     if (!progress.began || progress.waiting.empty() || progress.waiting.size() >= left) break;
@@ -145,30 +149,23 @@ std::vector<Measurement> Launcher::measure(std::size_t attempt, std::vector<std:
   return all;
 }
 
-void complete_from_suite(std::vector<Measurement>& measurements, const Suite& suite,
-                         const std::string& own_device) {
-  std::set<std::string> devices;
-  for (const Measurement& each : measurements) {
-    if (!each.device.name.empty()) devices.insert(each.device.name);
-  }
-  if (!suite.device.empty() && devices.size() > 1) {
+void complete_from_suite(Output& output, const Suite& suite, const std::string& own_device) {
+  std::vector<Measurement>& lines = output.lines;
+  Devices devices;
+  for (const Measurement& each : lines) devices.add(each.device.name);
+  if (!suite.device.empty() && devices.names().size() > 1) {
     const auto is_other = [&](const Measurement& each) {
-      return !each.device.name.empty() && each.device.name != suite.device;
+      return !each.device.name.empty() && dashed(each.device.name) != dashed(suite.device);
     };
-    measurements.erase(std::remove_if(measurements.begin(), measurements.end(), is_other),
-                       measurements.end());
-    if (devices.count(suite.device) == 0) {
-      measurements.push_back(unmeasured(
-          {}, Status::error,
-          "nothing was measured on \"" + suite.device +
-              "\". Pass --device one of: " + join({devices.begin(), devices.end()}, ", ")));
-    }
+    lines.erase(std::remove_if(lines.begin(), lines.end(), is_other), lines.end());
+    if (!devices.has(suite.device))
+      output.faults.push_back({Status::error, devices.lacks(suite.device)});
   }
-  for (Measurement& each : measurements) {
+  const std::string only_device = devices.names().size() == 1 ? devices.names().front() : "";
+  for (Measurement& each : lines) {
     std::string& device = each.device.name;
     if (!suite.device.empty()) device = suite.device;
-    if (device.empty())
-      device = own_device.empty() && devices.size() == 1 ? *devices.begin() : own_device;
+    if (device.empty()) device = own_device.empty() ? only_device : own_device;
     if (each.setup.build_type.empty()) each.setup.build_type = suite.build_type;
   }
 }

@@ -13,9 +13,9 @@ class Launcher {
   /// The protocol's files go under `scratch`, which a launcher's other machines must see.
   Launcher(Suite suite, const Path& scratch);
 
-  /// One process's measurements of at least `wanted` (empty: all). A crash, a hang or a bad line is
-  /// an error among them; it has no case name if it is not known whose fault it was.
-  std::vector<Measurement> measure(std::size_t attempt, std::vector<std::string> wanted);
+  /// One process's output for at least `wanted` (empty: all). A crash, a hang or a bad line is an
+  /// error of its case; a fault, if it is not known whose it was.
+  Output measure(std::size_t attempt, std::vector<std::string> wanted);
 
  private:
   /// How far a test program got, if it says.
@@ -27,7 +27,7 @@ class Launcher {
 
   struct Process {
     os::Exit exit;
-    std::vector<Measurement> measurements;
+    Output output;
     Progress progress;
     std::string log;
   };
@@ -42,7 +42,6 @@ class Launcher {
 
 /// Gives measurements the device and build type that the suite states, and a nameless device
 /// `own_device`. Of several devices, the suite's picks one.
-void complete_from_suite(std::vector<Measurement>& measurements, const Suite& suite,
-                         const std::string& own_device);
+void complete_from_suite(Output& output, const Suite& suite, const std::string& own_device);
 
 }  // namespace paceline

@@ -39,13 +39,14 @@ std::vector<Job> select_from(const Suite& suite, const Selection& selection, Bas
   std::vector<std::string> tests;
   std::set<std::string> named;
   for (const std::string& test : listed) {
-    if (selection.matches(suite.name, test)) named.insert(test);
+    if (selection.takes_test(suite.name, test)) named.insert(test);
     if (named.count(test) > 0 || owners.count(test) > 0 ||
-        (widely && contains(selection.pattern(), "/")))
+        selection.may_select_from(suite.name, test, widely))
       tests.push_back(test);
   }
-  const bool whole = selection.matches(suite.name, "");
-  const bool unlisted_is_wanted = whole || widely || !owners.empty() || suite.has_googletest;
+  const bool unlisted_is_wanted =
+      selection.matches_all_of(suite.name) || !owners.empty() ||
+      selection.may_select_from(suite.name, std::nullopt, widely || suite.has_googletest);
   if (listed.empty() ? !unlisted_is_wanted : tests.empty()) return {};
 
   std::vector<Job> jobs = jobs_for(suite, tests);
@@ -60,7 +61,8 @@ std::vector<Job> select_from(const Suite& suite, const Selection& selection, Bas
 
 }  // namespace
 
-Selection::Selection(std::string pattern) : pattern_(std::move(pattern)) {
+Selection::Selection(std::string pattern, const std::vector<std::string>& cases)
+    : pattern_(std::move(pattern)), cases_(cases.begin(), cases.end()) {
   if (pattern_.empty()) return;
   try {
     search_ = [regex = std::make_shared<std::regex>(pattern_)](const std::string& text) {
@@ -74,7 +76,36 @@ Selection::Selection(std::string pattern) : pattern_(std::move(pattern)) {
 }
 
 bool Selection::matches(const std::string& suite, const std::string& name) const {
-  return !search_ || search_(suite + "." + name) || search_(suite);
+  if (!cases_.empty()) return cases_.count(full_name(suite, name)) > 0;
+  return !search_ || search_(full_name(suite, name)) || search_(suite);
+}
+
+bool Selection::matches_all_of(const std::string& suite) const {
+  return cases_.empty() && matches(suite, "");
+}
+
+bool Selection::takes_test(const std::string& suite, const std::string& test) const {
+  return cases_.empty() && matches(suite, test);
+}
+
+bool Selection::may_select_from(const std::string& suite, const std::optional<std::string>& test,
+                                bool widely) const {
+  if (cases_.empty()) return widely && (!test || contains(pattern_, "/"));
+  return std::any_of(cases_.begin(), cases_.end(), [&](const std::string& name) {
+    return test ? belongs_to(name, full_name(suite, *test)) : starts_with(name, suite + ".");
+  });
+}
+
+void Selection::expect(const Found& found) const {
+  if (found.may_hide_more) return;
+  for (const std::string& name : cases_) {
+    if (found.names.count(name) == 0)
+      throw Error("--case " + name +
+                  " names no case. Give it as <suite>.<case>, as a report does.");
+  }
+  if (!found.names.empty()) return;
+  throw Error(search_ ? "-R " + pattern_ + " matches no case. It is held against <suite>.<case>."
+                      : "No measurement was made. Check the command and its filter.");
 }
 
 std::vector<Job> entries_of(const Suite& suite) {
@@ -87,7 +118,7 @@ std::vector<Job> select_jobs(const BuildTree& build, const Selection& selection,
   std::vector<Job> jobs;
   for (const bool widely : {false, true}) {
     for (const Suite& suite : build.suites()) {
-      std::vector<Job> more = selection.pattern().empty()
+      std::vector<Job> more = selection.is_everything()
                                   ? entries_of(suite)
                                   : select_from(suite, selection, baselines, widely);
       std::move(more.begin(), more.end(), std::back_inserter(jobs));

@@ -5,25 +5,48 @@
 
 #include "run/baselines.hpp"
 #include "run/build_tree.hpp"
+#include "run/job.hpp"
 
 namespace paceline {
 
-/// What `-R` asks for. An empty pattern matches everything.
+/// The cases that a run has come upon.
+struct Found {
+  std::set<std::string> names;  ///< Each `<suite>.<case>`.
+  bool may_hide_more = false;   ///< A test failed or could not run, so its cases are not known.
+
+  void add(const CaseResult& result) {
+    names.insert(full_name(result));
+    may_hide_more =
+        may_hide_more || result.verdict == Verdict::error || result.verdict == Verdict::unavailable;
+  }
+};
+
+/// The cases that a command line asks for: by the pattern of `-R`, by the names of `--case`, or
+/// all.
 class Selection {
  public:
-  explicit Selection(std::string pattern);
+  Selection() = default;
+  Selection(std::string pattern, const std::vector<std::string>& cases);
 
-  const std::string& pattern() const { return pattern_; }
+  bool is_everything() const { return !search_ && cases_.empty(); }
   bool matches(const std::string& suite, const std::string& name) const;
+  bool matches_all_of(const std::string& suite) const;
 
-  /// The error for a run in which the pattern selected nothing.
-  std::string matches_nothing() const {
-    return "-R " + pattern_ + " matches no case. It is held against <suite>.<case>.";
-  }
+  /// Whether it asks for a test with all its labels.
+  bool takes_test(const std::string& suite, const std::string& test) const;
+
+  /// Whether a test, or a suite if that is empty, could have a selected case that no baseline
+  /// knows. A pattern cannot tell, so it says so only if `widely`.
+  bool may_select_from(const std::string& suite, const std::optional<std::string>& test,
+                       bool widely) const;
+
+  /// Throws if nothing was found, or a named case was not.
+  void expect(const Found& found) const;
 
  private:
   std::string pattern_;
   std::function<bool(const std::string&)> search_;
+  std::set<std::string> cases_;
 };
 
 /// A job for each CTest entry of a suite.

@@ -1,6 +1,7 @@
 #include "run/suite.hpp"
 
 #include "base/error.hpp"
+#include "base/json/document.hpp"
 #include "base/machine.hpp"
 #include "base/text.hpp"
 #include "baseline/names.hpp"
@@ -17,7 +18,7 @@ std::string setting(const Suite& suite, const char* name) {
 }
 
 void apply_settings(Suite& suite) {
-  checked_suite(suite.name);
+  if (!suite.name.empty()) checked_suite(suite.name);
   suite.strict = suite.strict || os::is_on(setting(suite, "PACELINE_STRICT"));
   suite.variant = checked_variant(setting(suite, "PACELINE_VARIANT"));
   if (suite.device.empty() && suite.format != Format::paceline && suite.host != true)
@@ -29,6 +30,29 @@ Format parse_format(const std::string& name) {
     if (name == name_of(format)) return format;
   }
   throw Error("The format \"" + name + "\" is unknown. Use paceline, google-benchmark or nvbench.");
+}
+
+std::vector<std::string> options_of(const Suite& suite) {
+  std::vector<std::string> words;
+  const auto add = [&](const char* option, const std::string& value) {
+    if (!value.empty()) words.insert(words.end(), {option, value});
+  };
+  const auto add_number = [&](const char* option, double value) {
+    words.emplace_back(option);
+    json::append_number(words.emplace_back(), value);
+  };
+  add("--baselines", suite.baselines);
+  add("--suite", suite.name);
+  add("--device", suite.device);
+  if (suite.format != Format::paceline) add("--format", std::string(name_of(suite.format)));
+  for (const std::string& variable : suite.command.environment) add("--env", variable);
+  add("--working-directory", suite.command.working_directory);
+  add("--build-type", suite.build_type);
+  if (suite.command.timeout_seconds != os::Command().timeout_seconds)
+    add_number("--timeout", suite.command.timeout_seconds);
+  if (suite.host) words.emplace_back(*suite.host ? "--host" : "--gpu");
+  if (suite.tolerance_percent) add_number("--tolerance", *suite.tolerance_percent);
+  return words;
 }
 
 os::Command launched_command(const Suite& suite) {

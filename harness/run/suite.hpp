@@ -39,6 +39,9 @@ void apply_settings(Suite& suite);
 
 Format parse_format(const std::string& name);
 
+/// The options of `check` and `update` that describe the suite. Its command goes after them.
+std::vector<std::string> options_of(const Suite& suite);
+
 /// The suite's command behind its launcher.
 os::Command launched_command(const Suite& suite);
 

@@ -11,13 +11,15 @@ VERBS = ["check", "update", "compare", "diff", "rename", "report", "profile", "d
 # What each folder of harness/ may include, as docs/architecture.md draws it.
 MAY_INCLUDE = {
     "include": {"paceline"},
-    "os": {"os"},
-    "model": {"os", "model"},
-    "measure": {"os", "model", "measure", "paceline"},
-    "judge": {"model", "judge"},
-    "import": {"os", "model", "import"},
-    "store": {"os", "model", "judge", "store"},
-    "report": {"model", "judge", "report"},
+    "base": {"base"},
+    "model": {"base", "model"},
+    "measure": {"base", "model", "measure", "paceline"},
+    "frameworks": {"paceline"},
+    "judge": {"base", "model", "judge"},
+    "baseline": {"base", "model", "judge", "baseline"},
+    "import": {"base", "model", "import"},
+    "run": {"base", "model", "judge", "baseline", "import", "run"},
+    "report": {"base", "model", "judge", "baseline", "report"},
 }
 
 
@@ -92,16 +94,10 @@ class Manual(Project):
 
     def test_no_include_points_against_the_flow(self):
         allowed = {SOURCE / "harness" / folder: may for folder, may in MAY_INCLUDE.items()}
-        allowed[SOURCE / "tools"] = {
-            "os",
-            "model",
-            "judge",
-            "import",
-            "store",
-            "report",
-            "work",
-            "verbs",
-        }
+        self.assertEqual(
+            set(allowed), {each for each in (SOURCE / "harness").iterdir() if each.is_dir()}
+        )
+        allowed[SOURCE / "tools"] = MAY_INCLUDE["run"] | {"report", "verbs"}
         for folder, may in allowed.items():
             for file in folder.rglob("*.?pp"):
                 self.assertLessEqual(

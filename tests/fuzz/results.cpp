@@ -3,10 +3,11 @@
 #include <cstdint>
 
 #include "base/error.hpp"
+#include "baseline/update.hpp"
 #include "import/import.hpp"
-#include "judge/update.hpp"
 #include "model/kernel_name.hpp"
 #include "report/documents.hpp"
+#include "report/explain.hpp"
 #include "report/html.hpp"
 #include "report/text.hpp"
 
@@ -17,10 +18,19 @@ Results judged(const std::vector<Measurement>& lines) {
   Results results;
   std::optional<Entry> entry;
   for (const Measurement& line : lines) {
-    CaseResult& result =
-        results.cases.emplace_back(judge({line}, entry ? &*entry : nullptr, {}).result);
-    result.processes = {line};
-    if (!entry) entry = plan_update({line}, nullptr, {}).entry;
+    Evidence evidence;
+    evidence.add(line);
+    Card card;
+    card.observe(quiet_canaries(all_of(evidence.processes)));
+    const Entry* known = entry ? &*entry : nullptr;
+    CaseResult& result = results.cases.emplace_back(judge(evidence, known, card, {}));
+    result.name = line.name;
+    result.evidence = evidence;
+    if (known != nullptr && result.kind)
+      result.reference = known->references[result.kind->reference];
+    explain(result);
+    if (Update update = plan_update(result, known, card, {}); update.entry)
+      entry = std::move(update.entry);
   }
   if (entry) parse_baseline(to_text(Baseline{"device", {{"case", *entry}}, {}, {}}), "written");
   return results;
@@ -37,8 +47,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   } catch (const Error&) {
     return 0;
   }
-  const auto* lines = std::get_if<std::vector<Measurement>>(&imported);
-  const Results results = lines == nullptr ? std::get<Results>(imported) : judged(*lines);
+  const auto* output = std::get_if<Output>(&imported);
+  const Results results = output == nullptr ? std::get<Results>(imported) : judged(output->lines);
   for (const auto report : {markdown_report, junit_report, bencher_report, csv_report})
     report(results);
   describe_run(results, true);

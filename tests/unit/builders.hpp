@@ -6,8 +6,9 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "judge/reference.hpp"
-#include "judge/update.hpp"
+#include "baseline/record.hpp"
+#include "baseline/update.hpp"
+#include "report/explain.hpp"
 
 namespace paceline {
 
@@ -41,8 +42,37 @@ inline std::vector<Measurement> seven(const std::vector<double>& gpu_us, const T
   return made;
 }
 
+inline Card card_of(const std::vector<Measurement>& processes) {
+  Card card;
+  for (const Measurement& each : processes) card.observe(quiet_canaries({&each}));
+  return card;
+}
+
+/// The result of a run that has these processes and no others.
+inline CaseResult judged(const std::vector<Measurement>& processes, const Entry* entry,
+                         const Policy& policy = {}) {
+  Evidence evidence;
+  for (const Measurement& each : processes) evidence.add(each);
+  CaseResult result = judge(evidence, entry, card_of(evidence.processes), policy);
+  result.evidence = std::move(evidence);
+  if (result.kind) result.reference = entry->references[result.kind->reference];
+  explain(result);
+  return result;
+}
+
+inline Update planned(const std::vector<Measurement>& processes, const Entry* entry,
+                      const UpdateRules& rules = {}) {
+  return plan_update(judged(processes, entry, rules.policy), entry, card_of(processes), rules);
+}
+
+inline UpdateRules accepting(const char* reason = "why") {
+  UpdateRules rules;
+  rules.consent.reason = reason;
+  return rules;
+}
+
 inline Entry recorded(const std::vector<Measurement>& processes) {
-  return plan_update(processes, nullptr, {}).entry.value();
+  return planned(processes, nullptr).entry.value();
 }
 
 struct Checked : CaseResult {
@@ -54,12 +84,12 @@ struct Checked : CaseResult {
 inline Checked check(const std::vector<Measurement>& available, const Entry* entry,
                      const Policy& policy = {}) {
   std::vector<Measurement> taken;
-  Judgement judgement;
+  CaseResult result;
   do {
     taken.push_back(available.at(taken.size()));
-    judgement = judge(taken, entry, policy);
-  } while (!judgement.settled);
-  return {judgement.result, taken.size()};
+    result = judged(taken, entry, policy);
+  } while (!result.settled);
+  return {result, taken.size()};
 }
 
 inline void share_gpu(Measurement& each) { each.longest_pause_us = 1350; }

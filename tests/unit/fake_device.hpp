@@ -32,7 +32,16 @@ class FakeDevice : public Device {
     now_ += duration_us;
     return {clock_mhz(now_), duration_us > 1000 ? pause_us : 0.032, 0.032};
   }
-  Per<Canary, Number> time_canaries() override { return {{75, 87, 62, 90, 5}}; }
+  Canaries time_canaries() override {
+    const double read_us = time_reads_us();
+    now_ += 1700;
+    return {{75, read_us, 62 * read_us / 87, 90 * read_us / 87}};
+  }
+  double time_reads_us() override {
+    now_ += 600;
+    return now_ < memory_busy_until_us ? 87 * 1.14 : 87;
+  }
+  double time_launches_us() override { return 5; }
   std::string throttle() override { return throttle_reason; }
   std::string tracing_obstacle() override { return obstacle; }
 
@@ -63,6 +72,7 @@ class FakeDevice : public Device {
   std::string obstacle;
   std::string throttle_reason;
   double pause_us = 0.1;
+  double memory_busy_until_us = 0;
   bool launches_from_device = false;
   int bad_event_period = 1'000'000;
   int launches = 0;

@@ -36,7 +36,7 @@ TEST(Protocol, ABadLineIsAnErrorOfItsOwnCase) {
                                     {", \"gpu_us\": []}", "has no times"},
                                     {", \"gpu_us\": [null]}", "must be a number"},
                                     {", \"wall_us\": 3}", "must be a list"}}) {
-    const Measurement line = parse_lines("\n" + start + rest, "out").at(0);
+    const Measurement line = parse_lines("\n" + start + rest, "out").lines.at(0);
     EXPECT_EQ(line.status, Status::error);
     EXPECT_EQ(line.name, "a");
     EXPECT_HAS(line.reason, "out:2: ");
@@ -47,8 +47,8 @@ TEST(Protocol, ABadLineIsAnErrorOfItsOwnCase) {
 TEST(Protocol, UnknownKeysAreIgnoredAndAnErrorOutranksTimes) {
   const std::string line =
       R"({"case": "a", "device": {"name": "g", "x": 1}, "timer": "t", "wall_us": [2], "y": {})";
-  EXPECT_EQ(main_time_us(parse_lines(line + "}", "out").at(0)), 2);
-  EXPECT_EQ(parse_lines(line + R"(, "error": "wrong"})", "out").at(0).reason, "wrong");
+  EXPECT_EQ(main_time_us(parse_lines(line + "}", "out").lines.at(0)), 2);
+  EXPECT_EQ(parse_lines(line + R"(, "error": "wrong"})", "out").lines.at(0).reason, "wrong");
 }
 
 }  // namespace

@@ -1,5 +1,4 @@
 #include "builders.hpp"
-#include "judge/fitness.hpp"
 
 namespace paceline {
 namespace {
@@ -70,7 +69,7 @@ TEST_F(Judge, BothModesPassAndWhatIsSlowerFails) {
 }
 
 TEST_F(Judge, ASlowdownThatLandsOnTheSlowModeIsCaught) {
-  entry = recorded(seven({68, 33, 33, 33, 33, 33, 33}));
+  entry = recorded(seven({68, 68, 33, 33, 33, 33, 33}));
   EXPECT_EQ(on({136, 66, 66, 66, 66, 66, 66}).verdict, Verdict::regressed);
   EXPECT_EQ(on({136, 66, 33, 33, 33, 33, 33}).verdict, Verdict::pass);
 }
@@ -109,8 +108,9 @@ TEST_F(Judge, AnUnfamiliarCardExcusesOnlyWhatItsCanariesCould) {
 TEST_F(Judge, AFasterUnfamiliarCardSaysHowMuchCouldHide) {
   entry = recorded(seven({110}, slow_kind));
   EXPECT_EQ(on({105}).verdict, Verdict::pass);
-  EXPECT_EQ(on({105}).smallest_slowdown_percent, 13.3);
-  EXPECT_TRUE(on({105}).too_noisy);
+  EXPECT_EQ(on({105}).smallest_slowdown_percent, 15.0);
+  EXPECT_FALSE(on({105}).too_noisy);
+  EXPECT_EQ(on({105}).card.at(0).cause, Cause::other_kind);
 }
 
 TEST_F(Judge, ACaseMayFeelAKindOfCardMoreThanItsCanaryDoes) {
@@ -125,17 +125,26 @@ TEST_F(Judge, ADoubtAboutTheKindOfCardIsClearedBeforeACaseFails) {
   EXPECT_EQ(check(processes, &entry).verdict, Verdict::inconclusive);
 }
 
-TEST_F(Judge, AnOutlierInTheReferenceShowsInWhatItCatches) {
-  entry = recorded(seven({100, 100, 100, 100, 100, 100, 200}));
-  EXPECT_EQ(on({100}).smallest_slowdown_percent, 106);
-  EXPECT_TRUE(on({100}).too_noisy);
+TEST_F(Judge, AnOutlierThatAnEarlierReleaseStoredSetsNoLimit) {
+  entry.references[0].medians_us[Metric::gpu][6] = 200;
+  entry.references[0].medians_us[Metric::wall][5] = 900;
+  EXPECT_EQ(on({100}).smallest_slowdown_percent, 3);
+  EXPECT_EQ(on({104}).verdict, Verdict::regressed);
+  EXPECT_EQ(on({100}, with_wall(150)).verdict, Verdict::regressed);
+  EXPECT_EQ(on({200, 100, 100, 100, 100, 100, 100}).verdict, Verdict::pass);
 }
 
 TEST_F(Judge, EachKindOfCardHasItsOwnNarrowBand) {
-  entry = plan_update(seven({110}, slow_kind), &entry, {}).entry.value();
+  entry = planned(seven({110}, slow_kind), &entry, accepting()).entry.value();
   EXPECT_EQ(on({110}, slow_kind).verdict, Verdict::pass);
   EXPECT_EQ(on({115}, slow_kind).verdict, Verdict::regressed);
   EXPECT_EQ(on({105}).verdict, Verdict::regressed);
+}
+
+TEST_F(Judge, APassSaysWhatTheWholeCallCouldHaveLost) {
+  EXPECT_EQ(on({100}).smallest_wall_slowdown_percent, 16.7);
+  entry = recorded(seven({30}, with_wall(4900)));
+  EXPECT_EQ(on({30}, with_wall(4900)).smallest_wall_slowdown_percent, 99.4);
 }
 
 TEST_F(Judge, OverheadMayDoubleUnlessTheCountsRose) {
@@ -200,7 +209,7 @@ TEST_F(Judge, AnotherSetupIsIncomparableAndSaysWhy) {
       {[](Measurement& each) { each.setup.bytes = 64; }, "declared bytes none -> 64"},
       {[](Measurement& each) { each.setup.build_type = "Debug"; }, "build type Release -> Debug"},
       {[](Measurement& each) { each.setup.sm_count = 114; }, "SM count 132 -> 114"},
-      {[](Measurement& each) { each.samples_us[Metric::gpu].clear(); }, "this run has none"}};
+      {[](Measurement& each) { each.samples_us[Metric::gpu].clear(); }, "the other has none"}};
   entry.setup.build_type = "Release";
   entry.setup.sm_count = 132;
   for (const auto& [change, reason] : changes) {
@@ -260,36 +269,27 @@ TEST_F(Judge, ABudgetThatCouldNotBeCheckedDoesNotPass) {
             Verdict::inconclusive);
 }
 
-TEST_F(Judge, MostOfTheGivenFilesMustAgree) {
+TEST_F(Judge, GivenFilesAreJudgedAsProcessesAreAndTooFewSaySo) {
   policy.sequence = Sequence::given;
-  EXPECT_EQ(judge({process(110)}, &entry, policy).result.verdict, Verdict::regressed);
-  EXPECT_EQ(judge(seven({110, 110, 110, 100, 100, 100, 100}), &entry, policy).result.verdict,
-            Verdict::pass);
+  for (const auto& [times, verdict] : std::vector<std::pair<std::vector<double>, Verdict>>{
+           {{110}, Verdict::regressed},
+           {{110, 100}, Verdict::inconclusive},
+           {{110, 100, 100}, Verdict::pass},
+           {{1000, 100, 100}, Verdict::inconclusive},
+           {{110, 110, 100, 100, 100, 100, 100}, Verdict::pass},
+           {{110, 110, 110, 100, 100, 100, 100}, Verdict::regressed}}) {
+    std::vector<Measurement> files = seven(times);
+    files.resize(times.size());
+    EXPECT_EQ(judged(files, &entry, policy).verdict, verdict) << testing::PrintToString(times);
+  }
 }
 
-TEST_F(Judge, TheDoctorFindsEachAilment) {
-  const auto worst = [&](const Tweak& tweak) {
-    const std::vector<Observation> seen = examine(seven({100}, tweak), entry);
-    const auto found = std::max_element(seen.begin(), seen.end(),
-                                        [](auto& a, auto& b) { return a.health < b.health; });
-    EXPECT_EQ(found->remedy.empty(), found->health == Health::good);
-    return std::string(name_of(found->health)) + " " + found->topic;
-  };
-  EXPECT_EQ(worst({}), "ok GPU");
-  EXPECT_EQ(worst(share_gpu), "UNFIT other processes");
-  EXPECT_EQ(worst(slow_kind), "note canaries");
-  EXPECT_EQ(worst([](Measurement& each) { each.setup.timer = "events"; }), "UNFIT timer");
-  EXPECT_EQ(worst([](Measurement& each) { each.sm_mhz = 1400; }), "UNFIT clock");
-  EXPECT_EQ(worst([](Measurement& each) { each.device.display = true; }), "note display");
-  EXPECT_EQ(worst([](Measurement& each) { each.device.mps = true; }), "note MPS");
-}
-
-TEST(Outcome, TheFirstOfTwoOneFourThreeWins) {
+TEST(ExitCode, TheFirstOfTwoOneFourThreeWins) {
   const auto code = [](bool strict, const std::vector<Verdict>& verdicts) {
     Results results;
     results.strict = strict;
     for (const Verdict verdict : verdicts) results.cases.emplace_back().verdict = verdict;
-    return outcome_of(results).exit_code;
+    return exit_code_of(results);
   };
   EXPECT_EQ(code(true, {Verdict::regressed, Verdict::error}), 2);
   EXPECT_EQ(code(true, {Verdict::missing, Verdict::regressed}), 1);

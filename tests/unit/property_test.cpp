@@ -1,5 +1,6 @@
 #include <random>
 
+#include "baseline/rise.hpp"
 #include "builders.hpp"
 
 namespace paceline {
@@ -38,6 +39,22 @@ class Property : public testing::TestWithParam<unsigned> {
     return run;
   }
 
+  /// The same on one of four kinds of card, at one of two clocks, with any overhead.
+  std::vector<Measurement> on_any_machine(double code_us) {
+    const auto kind = static_cast<double>(random_() % 4);
+    const double clock = chance(0.2) ? 0.95 : 1;
+    const double overhead_us = between(10, 45);
+    std::vector<Measurement> run = any_run(code_us * (1 + 0.02 * kind) / clock);
+    for (Measurement& each : run) {
+      each.canaries_us[Canary::read] = 87 * (1 + 0.015 * kind);
+      each.canaries_us[Canary::random] = 62;
+      each.sm_mhz = 1980 * clock;
+      each.samples_us[Metric::wall] = {each.samples_us[Metric::gpu][0] +
+                                       overhead_us * between(1, 1.1)};
+    }
+    return run;
+  }
+
  private:
   std::mt19937 random_{GetParam()};
 };
@@ -52,8 +69,11 @@ TEST_P(Property, ReadingWhatWasWrittenGivesItBack) {
   baseline.device = any_text();
   for (int i = 0; i < 30; ++i) {
     Entry& entry = baseline.cases[any_text()] = recorded(any_run(std::exp(between(-5, 15))));
-    entry.accepted.push_back(
-        {any_text(), {}, {}, between(1, 2), {}, {}, {}, {{"note", "[1,{\"a\":null}]"}}});
+    Acceptance& given = entry.accepted.emplace_back();
+    given.reason = any_text();
+    given.from_us = between(1, 2);
+    given.limits = limits(entry);
+    given.extra = {{"note", "[1,{\"a\":null}]"}};
   }
   const Baseline read = parse_baseline(to_text(baseline), "file");
   EXPECT_EQ(to_text(read), to_text(baseline));
@@ -65,7 +85,7 @@ TEST_P(Property, ReadingWhatWasWrittenGivesItBack) {
 
   Measurement line = process(between(1e-3, 1e9));
   line.name = any_text();
-  const Measurement again = parse_lines(to_line(line), "file").at(0);
+  const Measurement again = parse_lines(to_line(line), "file").lines.at(0);
   EXPECT_EQ(again.name, line.name);
   EXPECT_EQ(again.samples_us.values, line.samples_us.values);
   EXPECT_EQ(to_line(again), to_line(line));
@@ -76,10 +96,10 @@ TEST_P(Property, UpdatingTwiceIsUpdatingOnce) {
     const Entry before = recorded(any_run(100));
     const std::vector<Measurement> run = any_run(between(80, 125));
     UpdateRules rules;
-    rules.accept = chance(0.5) ? "why" : "";
-    rules.refresh = chance(0.2);
-    const Entry once = plan_update(run, &before, rules).entry.value_or(before);
-    ASSERT_EQ(text_of(plan_update(run, &once, rules).entry.value_or(once)), text_of(once))
+    if (chance(0.5)) rules.consent.reason = "why";
+    rules.consent.refresh = chance(0.2);
+    const Entry once = planned(run, &before, rules).entry.value_or(before);
+    ASSERT_EQ(text_of(planned(run, &once, rules).entry.value_or(once)), text_of(once))
         << "from " << text_of(before);
   }
 }
@@ -92,7 +112,7 @@ TEST_P(Property, SlowerSamplesNeverGetABetterVerdict) {
     Verdict last = Verdict::faster;
 
     for (int step = 0; step < 30; ++step) {
-      const Verdict verdict = judge(run, &entry, policy).result.verdict;
+      const Verdict verdict = judged(run, &entry, policy).verdict;
       ASSERT_LE(rank(verdict), rank(last)) << "trial " << i << ", step " << step;
       last = verdict;
       for (Measurement& each : run) {
@@ -125,17 +145,33 @@ TEST_P(Property, ASlowerCaseNeverGetsABetterVerdictFromACheck) {
   }
 }
 
-TEST_P(Property, NoPlainUpdateRaisesALimit) {
-  const auto limit = [](const Entry& entry) {
-    return judge(seven({100}), &entry, {}).result.comparisons;
+// tests/tool/test_laws.py plays the same through the command line, with every verb.
+TEST_P(Property, NoPlainUpdateTurnsARunGreenAndDiffAcceptsEveryUpdate) {
+  const auto is_green = [](const std::vector<Measurement>& run, const Entry& entry,
+                           const Policy& policy) {
+    return judged(run, &entry, policy).verdict >= Verdict::faster;
   };
-  Entry entry = recorded(seven({100}));
-  for (int i = 0; i < 100; ++i) {
-    std::vector<Measurement> run = any_run(between(100, 110));
-    for (Measurement& each : run) each.canaries_us = process(1).canaries_us;
-    entry = plan_update(run, &entry, {}).entry.value_or(entry);
-    for (const Comparison& each : limit(entry))
-      ASSERT_LE(each.limit_us, each.metric == Metric::gpu ? 103 : 140);
+  for (int trial = 0; trial < 12; ++trial) {
+    double code_us = 100;
+    std::vector<Entry> history{recorded(on_any_machine(code_us))};
+    for (int step = 0; step < 12; ++step) {
+      const Entry before = history.back();
+      code_us *= chance(0.3) ? between(0.8, 1.08) : 1;
+      UpdateRules rules = chance(0.2) ? accepting(std::to_string(step).c_str()) : UpdateRules();
+      rules.consent.refresh = chance(0.1);
+      const Update update = planned(on_any_machine(code_us), &before, rules);
+      if (!update.entry) continue;
+      const std::string story = text_of(before) + text_of(*update.entry);
+      for (const Entry& old : history)
+        ASSERT_FALSE(unexplained_rise(old, *update.entry)) << text_of(old) << story;
+      for (int probe = 0; probe < 12 && update.change != Change::accepted; ++probe) {
+        const Policy policy{chance(0.5) ? Number(between(0, 10)) : Number(), Sequence::confirming};
+        const std::vector<Measurement> run = on_any_machine(code_us * between(1, 1.12));
+        ASSERT_LE(is_green(run, *update.entry, policy), is_green(run, before, policy))
+            << story << to_line(run[0]);
+      }
+      history.push_back(*update.entry);
+    }
   }
 }
 

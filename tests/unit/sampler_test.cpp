@@ -6,6 +6,7 @@
 #include "fake_device.hpp"
 #include "measure/gpu_sampler.hpp"
 #include "measure/host_sampler.hpp"
+#include "measure/watch.hpp"
 
 namespace paceline {
 namespace {
@@ -47,6 +48,32 @@ TEST_F(Sampling, WarmUpLastsUntilTimesHaveSettledAndNoLonger) {
   EXPECT_LT(line.warmup_us.size(), 60U);
   EXPECT_LT(slowest(line, Metric::gpu), 101);
   EXPECT_FALSE(line.unsteady);
+}
+
+TEST_F(Sampling, ACaseWaitsWhileTheDriverClearsFreedMemory) {
+  calibrate(device);
+  const double quiet_from_us = device.memory_busy_until_us = device.now_us() + 150'000;
+  double first_call_us = 0;
+  const Measurement line = sample([&] {
+    if (device.launches == 0) first_call_us = device.now_us();
+    device.launch(10);
+  });
+  EXPECT_GT(first_call_us, quiet_from_us);
+  EXPECT_EQ(line.canaries_us[Canary::read], 87);
+  EXPECT_EQ(line.canaries_us[Canary::launch], 5);
+}
+
+TEST_F(Sampling, CanariesThatWereNotQuietAreTakenAgain) {
+  device.memory_busy_until_us = 1e9;
+  calibrate(device);
+  device.memory_busy_until_us = 0;
+  EXPECT_EQ(sample(10).canaries_us[Canary::read], 87);
+}
+
+TEST_F(Sampling, MemoryThatStaysBusyShowsInTheCanaries) {
+  calibrate(device);
+  device.memory_busy_until_us = 1e9;
+  EXPECT_EQ(sample(10).canaries_us[Canary::read], 87 * 1.14);
 }
 
 TEST_F(Sampling, TimesThatNeverSettleAreReported) {

@@ -53,7 +53,6 @@ TEST(Text, UsersTextStaysText) {
   EXPECT_EQ(csv_field("=1+\"2\""), "\"'=1+\"\"2\"\"\"");
   EXPECT_EQ(escape_markdown("a|<b>*\n"), "a\\|&lt;b&gt;\\* ");
   EXPECT_EQ(printable("\x1b[31m<CTestLabel>"), " [31m< CTestLabel>");
-  EXPECT_EQ(exact_pattern("a[0].b"), "^a\\[0\\]\\.b$");
 }
 
 }  // namespace

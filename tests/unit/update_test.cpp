@@ -1,4 +1,5 @@
 #include "builders.hpp"
+#include "report/updates.hpp"
 
 namespace paceline {
 namespace {
@@ -6,9 +7,15 @@ namespace {
 class Updating : public testing::Test {
  protected:
   Change on(const std::vector<Measurement>& processes) {
-    last = plan_update(processes, &entry, rules);
+    last = planned(processes, &entry, rules);
     if (last.entry) entry = *last.entry;
     return last.change;
+  }
+  Verdict verdict_on(const std::vector<Measurement>& processes) const {
+    return judged(processes, &entry).verdict;
+  }
+  void accept_slow_kind() {
+    entry = planned(seven({110}, slow_kind), &entry, accepting()).entry.value();
   }
   double stored(Metric metric, std::size_t kind = 0) const {
     return entry.references.at(kind).medians_us[metric].at(0);
@@ -19,6 +26,10 @@ class Updating : public testing::Test {
   Update last;
 };
 
+Tweak with_wall_of(double wall_us) {
+  return [=](Measurement& each) { each.samples_us[Metric::wall] = {wall_us}; };
+}
+
 TEST_F(Updating, NoiseChangesNothing) {
   EXPECT_EQ(
       on(seven({101, 99, 102}, [](Measurement& each) { each.canaries_us[Canary::read] = 87.4; })),
@@ -27,14 +38,40 @@ TEST_F(Updating, NoiseChangesNothing) {
 }
 
 TEST_F(Updating, ASlowdownNeedsAReasonAndDropsOtherKinds) {
-  EXPECT_EQ(on(seven({110}, slow_kind)), Change::new_kind);
+  accept_slow_kind();
   EXPECT_EQ(on(seven({105})), Change::refused);
   EXPECT_EQ(entry.references.size(), 2U);
-  rules.accept = "bounds checks";
+  rules.consent.reason = "bounds checks";
   EXPECT_EQ(on(seven({105})), Change::accepted);
   EXPECT_EQ(entry.references.size(), 1U);
   EXPECT_EQ(stored(Metric::gpu), 105);
-  EXPECT_EQ(entry.accepted.at(0).reason, "bounds checks");
+  EXPECT_EQ(entry.accepted.at(1).reason, "bounds checks");
+}
+
+TEST_F(Updating, ASlowerKindNeedsAReasonAndLeavesTheOthers) {
+  EXPECT_EQ(on(seven({110}, slow_kind)), Change::refused);
+  rules.consent.reason = "why";
+  EXPECT_EQ(on(seven({125}, slow_kind)), Change::accepted);
+  EXPECT_EQ(verdict_on(seven({125}, slow_kind)), Verdict::pass);
+  EXPECT_EQ(verdict_on(seven({104})), Verdict::regressed);
+}
+
+TEST_F(Updating, AKindInsideTheBandKeepsTheLimitUntilAReasonLiftsIt) {
+  EXPECT_EQ(on(seven({102}, slow_kind)), Change::new_kind);
+  EXPECT_EQ(verdict_on(seven({102.9}, slow_kind)), Verdict::pass);
+  EXPECT_EQ(verdict_on(seven({104}, slow_kind)), Verdict::inconclusive);
+  EXPECT_EQ(verdict_on(seven({106}, slow_kind)), Verdict::regressed);
+  EXPECT_EQ(on(seven({104}, slow_kind)), Change::refused);
+  rules.consent.reason = "why";
+  EXPECT_EQ(on(seven({104}, slow_kind)), Change::accepted);
+  EXPECT_EQ(entry.references.size(), 2U);
+}
+
+TEST_F(Updating, AKindThatPassesByASlowerOneIsLeft) {
+  accept_slow_kind();
+  EXPECT_EQ(on(seven({110}, [](Measurement& each) { each.canaries_us[Canary::random] = 71; })),
+            Change::left);
+  EXPECT_EQ(entry.references.size(), 2U);
 }
 
 TEST_F(Updating, ANewKindIsNotAddedIfItRegressed) {
@@ -46,11 +83,11 @@ TEST_F(Updating, CanariesFarTooSlowMakeNoKind) {
             Change::disturbed);
 }
 
-TEST_F(Updating, AGainTakesOnlyWhatGained) {
-  EXPECT_EQ(on(seven({90}, [](Measurement& each) { each.samples_us[Metric::wall] = {125}; })),
-            Change::faster);
-  EXPECT_EQ(stored(Metric::gpu), 90);
-  EXPECT_EQ(stored(Metric::wall), 120);
+TEST_F(Updating, AGainLowersWhatGainedAndRaisesNothing) {
+  EXPECT_EQ(on(seven({50}, with_wall_of(125))), Change::faster);
+  EXPECT_EQ(verdict_on(seven({52}, with_wall_of(125))), Verdict::regressed);
+  EXPECT_EQ(verdict_on(seven({50}, with_wall_of(139))), Verdict::pass);
+  EXPECT_EQ(verdict_on(seven({50}, with_wall_of(141))), Verdict::regressed);
 }
 
 TEST_F(Updating, AGainComesWithItsClockAndHost) {
@@ -63,13 +100,11 @@ TEST_F(Updating, AGainComesWithItsClockAndHost) {
   EXPECT_EQ(entry.references[0].sm_mhz, 2000);
 }
 
-TEST_F(Updating, OnlyAGainOfTheMainMetricDropsOtherKinds) {
-  on(seven({110}, slow_kind));
-  EXPECT_EQ(on(seven({100}, [](Measurement& each) { each.samples_us[Metric::wall] = {105}; })),
-            Change::faster);
-  EXPECT_EQ(entry.references.size(), 2U);
+TEST_F(Updating, AGainLeavesTheOtherKinds) {
+  accept_slow_kind();
   EXPECT_EQ(on(seven({50})), Change::faster);
-  EXPECT_EQ(entry.references.size(), 1U);
+  EXPECT_EQ(verdict_on(seven({110}, slow_kind)), Verdict::pass);
+  EXPECT_EQ(verdict_on(seven({114}, slow_kind)), Verdict::regressed);
 }
 
 TEST_F(Updating, AFasterKindIsAddedBesideTheKnownOne) {
@@ -78,9 +113,10 @@ TEST_F(Updating, AFasterKindIsAddedBesideTheKnownOne) {
   EXPECT_EQ(stored(Metric::gpu), 100);
 }
 
-TEST_F(Updating, AGainThatRaisesTheSlowModeNeedsAReason) {
+TEST_F(Updating, AGainDoesNotRaiseTheSlowMode) {
   entry = recorded(seven({100, 200}));
-  EXPECT_EQ(on(seven({90, 205})), Change::refused);
+  EXPECT_EQ(on(seven({90, 205})), Change::faster);
+  EXPECT_EQ(verdict_on(seven({207, 90})), Verdict::regressed);
 }
 
 TEST_F(Updating, OneProcessDoesNotReplaceSeven) {
@@ -88,13 +124,16 @@ TEST_F(Updating, OneProcessDoesNotReplaceSeven) {
   EXPECT_EQ(on({process(90)}), Change::unconfirmed);
 }
 
-TEST_F(Updating, OneReasonRecordsEveryKindOfAFleet) {
-  on(seven({110}, slow_kind));
-  rules.accept = "why";
-  on(seven({120}));
-  on(seven({145}, slow_kind));
-  EXPECT_EQ(std::pair(stored(Metric::gpu, 0), stored(Metric::gpu, 1)), std::pair(120.0, 145.0));
-  EXPECT_EQ(entry.accepted.size(), 1U);
+TEST_F(Updating, OneReasonRecordsEveryKindOfAFleetInEitherOrder) {
+  const Entry before = entry;
+  rules.consent.reason = "slower now";
+  for (const bool known_kind_first : {true, false}) {
+    entry = before;
+    if (known_kind_first) on(seven({120}));
+    on(seven({145}, slow_kind));
+    if (!known_kind_first) on(seven({120}));
+    EXPECT_EQ(std::pair(stored(Metric::gpu, 0), stored(Metric::gpu, 1)), std::pair(120.0, 145.0));
+  }
 }
 
 TEST_F(Updating, AWallTimeThatCameLaterIsAdded) {
@@ -119,21 +158,54 @@ TEST_F(Updating, ChangedCountsKeepTheTimes) {
             Change::recounted);
   EXPECT_EQ(entry.references[0].counts[Count::operations], 2);
   EXPECT_EQ(stored(Metric::gpu), 100);
+  const auto slower_call = [](Measurement& each) {
+    each.counts[Count::operations] = 2, with_wall_of(130)(each);
+  };
+  EXPECT_EQ(verdict_on(seven({100}, slower_call)), Verdict::regressed);
+}
+
+TEST_F(Updating, AReasonForPruningAcceptsNoSlowdown) {
+  rules = accepting();
+  rules.consent.prune = true;
+  EXPECT_EQ(on(seven({300})), Change::refused);
+}
+
+TEST_F(Updating, ResultsFromBeforeAReasonChangeNothingWithoutOne) {
+  const Reference then = entry.references[0];
+  EXPECT_FALSE(is_stale(&then, &entry));
+  entry = planned(seven({200}), &entry, accepting()).entry.value();
+  EXPECT_FALSE(is_stale(&entry.references[0], &entry));
+  rules.is_stale = is_stale(&then, &entry);
+  EXPECT_EQ(on(seven({80})), Change::refused);
+  EXPECT_TRUE(is_stale(&then, nullptr));
+}
+
+TEST_F(Updating, ALoneOutlierIsMeasuredAgainAndKeptOnlyIfAnotherLayoutShowsIt) {
+  std::vector<Measurement> processes = seven({100, 100, 100, 100, 100, 100, 200});
+  EXPECT_TRUE(needs_more_to_record(processes));
+  const std::vector<Measurement> again = processes;
+  processes.insert(processes.end(), again.begin(), again.end());
+  EXPECT_FALSE(needs_more_to_record(processes));
+  EXPECT_EQ(recorded(processes).references[0].medians_us[Metric::gpu],
+            std::vector<double>(12, 100));
+  processes[8] = process(200);
+  entry = recorded(processes);
+  EXPECT_EQ(verdict_on(seven({200, 100})), Verdict::pass);
 }
 
 TEST_F(Updating, RefreshAndPruneNeedAReason) {
-  rules.refresh = rules.prune = true;
+  rules.consent.refresh = rules.consent.prune = true;
   const std::vector<Measurement> gone{unmeasured("Case", Status::skipped, "deleted")};
   EXPECT_EQ(on(seven({102})), Change::refused);
   EXPECT_EQ(on(gone), Change::refused);
-  rules.accept = "CUDA 13";
+  rules.consent.reason = "CUDA 13";
   EXPECT_EQ(on(seven({102})), Change::accepted);
   EXPECT_EQ(stored(Metric::gpu), 102);
   EXPECT_EQ(on(gone), Change::pruned);
 }
 
 TEST_F(Updating, DisturbedProcessesAreNeverRecorded) {
-  EXPECT_EQ(plan_update(seven({100}, share_gpu), nullptr, {}).change, Change::disturbed);
+  EXPECT_EQ(planned(seven({100}, share_gpu), nullptr, {}).change, Change::disturbed);
   std::vector<Measurement> processes = seven({100});
   processes[2] = process(170, share_gpu);
   EXPECT_TRUE(needs_more_to_record(processes));
@@ -141,14 +213,16 @@ TEST_F(Updating, DisturbedProcessesAreNeverRecorded) {
 }
 
 TEST_F(Updating, AnUnoptimizedBuildIsNotRecorded) {
-  rules.accept = "even so";
+  rules.consent.reason = "even so";
   EXPECT_EQ(on(seven({100}, [](Measurement& each) { each.unoptimized = true; })), Change::failed);
   EXPECT_EQ(on(seven({100}, [](Measurement& each) { each.setup.build_type = "Debug"; })),
             Change::failed);
 }
 
 TEST_F(Updating, TwoModesAreReported) {
-  EXPECT_EQ(plan_update(seven({22'500, 25'500}), nullptr, {}).note, "two modes: 22.5 ms, 25.5 ms");
+  const std::vector<Measurement> processes = seven({22'500, 25'500});
+  EXPECT_EQ(describe_update(judged(processes, nullptr), planned(processes, nullptr), {}).note,
+            "two modes: 22.5 ms, 25.5 ms");
 }
 
 }  // namespace

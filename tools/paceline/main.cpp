@@ -5,7 +5,8 @@
 #include <functional>
 
 #include "base/process.hpp"
-#include "model/verdict.hpp"
+#include "base/text.hpp"
+#include "publish.hpp"
 #include "report/escape.hpp"
 #include "verbs/options.hpp"
 
@@ -14,6 +15,16 @@ namespace {
 
 /// What `git bisect run` takes for a commit that cannot be judged.
 constexpr int kBisectSkip = 125;
+
+/// Whoever reads the file of `--json` after a wrong command line must not find the last verdict
+/// there.
+void clear_verdicts_of(const std::vector<std::string>& arguments) {
+  if (arguments.empty() || (arguments[0] != "check" && arguments[0] != "compare")) return;
+  for (auto word = arguments.begin(); word != arguments.end(); ++word) {
+    if (starts_with(*word, "--json=")) clear_verdicts(word->substr(word->find('=') + 1));
+    if (*word == "--json" && word + 1 != arguments.end()) clear_verdicts(word[1]);
+  }
+}
 
 class CommandLine {
  public:
@@ -36,14 +47,15 @@ class CommandLine {
     const auto dashes = std::find(arguments.begin(), arguments.end(), "--");
     if (dashes != arguments.end()) command_.assign(dashes + 1, arguments.end());
     arguments.erase(dashes, arguments.end());
-    std::reverse(arguments.begin(), arguments.end());
     try {
-      app_.parse(arguments);
-    } catch (const CLI::ParseError& error) {
-      if (app_.exit(error) == 0) return 0;
-      // Whoever reads the file must not find the last run's verdict there.
-      if (json_->count() > 0 && std::filesystem::is_regular_file(json_->results().front()))
-        os::remove(json_->results().front());
+      check_values(arguments);
+      app_.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
+    } catch (const std::runtime_error& error) {
+      const auto* usage = dynamic_cast<const CLI::ParseError*>(&error);
+      if ((usage == nullptr ? app_.exit(CLI::ValidationError(error.what())) : app_.exit(*usage)) ==
+          0)
+        return 0;
+      clear_verdicts_of(arguments);
       return exit_code::kError;
     }
     int code = exit_code::kError;
@@ -58,6 +70,38 @@ class CommandLine {
   }
 
  private:
+  /// CLI11 would take the next option for a value that was left out, as an unset variable leaves
+  /// it.
+  void check_values(const std::vector<std::string>& arguments) {
+    const auto verbs = app_.get_subcommands(
+        [&](const CLI::App* each) { return !arguments.empty() && each->check_name(arguments[0]); });
+    if (verbs.empty()) return;
+    const auto option_named = [&](const std::string& name) {
+      return starts_with(name, "-") ? verbs.front()->get_option_no_throw(name) : nullptr;
+    };
+    for (auto word = arguments.begin(); word != arguments.end(); ++word) {
+      if (trim(*word).empty())
+        throw CLI::ValidationError(word[-1], "an empty word follows it. Give a value.");
+      const std::string name = word->substr(0, word->find('='));
+      const CLI::Option* option = option_named(name);
+      if (option == nullptr || option->get_items_expected_max() == 0) continue;
+      const bool is_joined = name != *word;
+      const std::string next = word + 1 == arguments.end() ? "" : word[1];
+      const std::string value = is_joined ? word->substr(name.size() + 1) : next;
+      const bool is_option =
+          !is_joined && !contains(value.substr(0, value.find('=')), " ") &&
+          (starts_with(value, "--") || option_named(value.substr(0, 2)) != nullptr);
+      if (trim(value).empty() || is_option) {
+        throw CLI::ValidationError(
+            name,
+            "needs a value" +
+                (is_option ? ", and " + value + " is an option. To mean it as the value, write " +
+                                 name + "=" + value
+                           : "."));
+      }
+    }
+  }
+
   CLI::App& verb(CLI::App& parent, const char* name, const char* summary,
                  const std::string& example, std::function<int()> action) {
     CLI::App& verb = *parent.add_subcommand(name, summary);
@@ -104,32 +148,58 @@ class CommandLine {
     return option;
   }
 
-  static void add_work(CLI::App& verb, WorkOptions& work) {
-    CLI::Option* build = add_build(verb, work.test_dir, work.config);
-    text(verb, "-R", "REGEX", work.pattern, "Only cases whose <suite>.<case> matches");
-    add_tolerance(verb, work.tolerance_percent,
+  static void add_selection(CLI::App& verb, std::string& pattern, std::vector<std::string>& cases) {
+    CLI::Option* by_pattern =
+        text(verb, "-R", "REGEX", pattern, "Only cases whose <suite>.<case> matches");
+    texts(verb, "--case", "NAME", cases, "Exactly this <suite>.<case>; may be repeated")
+        ->allow_extra_args(false)
+        ->excludes(by_pattern);
+  }
+
+  static CLI::Option* parsed(CLI::App& verb, const char* name, const char* kind,
+                             const std::function<void(const std::string&)>& store,
+                             const char* help) {
+    return verb.add_option_function<std::string>(name, store, help)->type_name(kind);
+  }
+
+  static void add_request(CLI::App& verb, Request& request) {
+    CLI::Option* build = add_build(verb, request.test_dir, request.config);
+    add_selection(verb, request.pattern, request.cases);
+    add_tolerance(verb, request.tolerance_percent,
                   "How much slower a case may be, unless it says itself");
-    CLI::Option* host = verb.add_flag("--host", work.host, "The command needs no GPU");
+    Suite& suite = request.suite;
+    CLI::Option* host = verb.add_flag_callback(
+        "--host", [&] { suite.host = true; }, "The command needs no GPU");
     for (CLI::Option* option : {
-             text(verb, "--baselines", "DIR", work.baselines, "The baselines folder"),
-             text(verb, "--suite", "NAME", work.suite, "The suite's name"),
-             texts(verb, "--from", "PATH", work.from,
+             parsed(
+                 verb, "--baselines", "DIR",
+                 [&](const std::string& folder) { suite.baselines = folder; },
+                 "The baselines folder"),
+             text(verb, "--suite", "NAME", suite.name, "The suite's name"),
+             texts(verb, "--from", "PATH", request.from,
                    "Results folders, or one file for each process"),
-             text(verb, "--format", "F", work.format,
-                  "The command's: paceline, google-benchmark or nvbench"),
-             text(verb, "--device", "NAME", work.device,
+             parsed(
+                 verb, "--format", "F",
+                 [&](const std::string& name) { suite.format = parse_format(name); },
+                 "The command's: paceline, google-benchmark or nvbench"),
+             text(verb, "--device", "NAME", suite.device,
                   "Names the device, or picks one of several"),
              host,
-             verb.add_flag("--gpu", work.gpu, "The command needs a GPU")->excludes(host),
-             text(verb, "--test", "NAME", work.test, "Only this test of the command"),
-             text(verb, "--build-type", "TYPE", work.build_type,
+             verb.add_flag_callback(
+                     "--gpu", [&] { suite.host = false; }, "The command needs a GPU")
+                 ->excludes(host),
+             text(verb, "--test", "NAME", request.test, "Only this test of the command"),
+             text(verb, "--build-type", "TYPE", suite.build_type,
                   "For measurements that state none"),
-             texts(verb, "--env", "NAME=VALUE", work.environment, "A variable for the command"),
-             text(verb, "--working-directory", "DIR", work.working_directory,
-                  "Where the command runs"),
+             texts(verb, "--env", "NAME=VALUE", suite.command.environment,
+                   "A variable for the command"),
+             parsed(
+                 verb, "--working-directory", "DIR",
+                 [&](const std::string& folder) { suite.command.working_directory = folder; },
+                 "Where the command runs"),
              number(
                  verb, "--timeout", "SECONDS",
-                 [&work](double value) { work.timeout_seconds = value; },
+                 [&](double value) { suite.command.timeout_seconds = value; },
                  "For each process (default: 600)"),
          }) {
       option->group("With `-- COMMAND...` or --from, in place of --test-dir")->excludes(build);
@@ -144,38 +214,38 @@ class CommandLine {
   void add_check() {
     CLI::App& check = verb(app_, "check", "Measure, and judge against the baselines",
                            "check --test-dir build -R Spmm --strict", [this] {
-                             check_.work.command = command_;
+                             check_.request.suite.command.arguments = command_;
                              check_.bisect = bisect_;
                              return run_check(check_);
                            });
-    add_work(check, check_.work);
+    add_request(check, check_.request);
     check.add_flag("--strict", check_.strict, "Fail a case that could not be judged");
-    json_ = text(check, "--json", "FILE", check_.json, "Write the verdicts here");
+    text(check, "--json", "FILE", check_.json, "Write the verdicts here");
     text(check, "--results", "DIR", check_.results,
          "Keep the processes here, for `update --from` and `report`");
     text(check, "--against", "GIT_REF", check_.against,
          "Judge by the baselines of that commit or tag");
     check.add_flag("--cdash", check_.cdash, "Print the times as CDash measurements");
     add_bisect(check);
-    text(check, "--entry-of", "BUILD", check_.work.entry_of, "")->group("");
+    text(check, "--entry-of", "BUILD", check_.request.entry_of, "")->group("");
   }
 
   void add_update() {
-    CLI::App& update =
-        verb(app_, "update", "Record baselines; a slowdown needs --accept",
-             R"(update --test-dir build -R Spmm.Batch8 --accept "checks its bounds now")", [this] {
-               update_.work.command = command_;
-               return run_update(update_);
-             });
-    add_work(update, update_.work);
-    update
-        .add_option_function<std::string>(
-            "--accept", [this](const std::string& reason) { update_.accept = reason; },
-            "Record slower, incomparable, pruned or refreshed cases")
-        ->type_name("REASON");
+    CLI::App& update = verb(
+        app_, "update", "Record baselines; a slowdown needs --accept",
+        R"(update --test-dir build --case sparse_perf.Spmm.Batch8 --accept "checks its bounds now")",
+        [this] {
+          request_.suite.command.arguments = command_;
+          return run_update(request_, update_);
+        });
+    add_request(update, request_);
+    parsed(
+        update, "--accept", "REASON",
+        [this](const std::string& reason) { update_.consent.reason = reason; },
+        "Record slower cases; with --prune, allow the removals alone");
     CLI::Option* prune =
-        update.add_flag("--prune", update_.prune, "Remove the baselines of missing cases");
-    CLI::Option* refresh = update.add_flag("--refresh", update_.refresh,
+        update.add_flag("--prune", update_.consent.prune, "Remove the baselines of missing cases");
+    CLI::Option* refresh = update.add_flag("--refresh", update_.consent.refresh,
                                            "Record every case anew, as after a toolkit upgrade");
     update
         .add_flag("--only-new", update_.only_new,
@@ -192,7 +262,7 @@ class CommandLine {
     text(compare, "BUILD_B", "", compare_.build_b, "The build to judge")->required();
     text(compare, "-C,--config", "CONFIG", compare_.config,
          "Their configuration, if they have several");
-    text(compare, "-R", "REGEX", compare_.pattern, "Only cases whose <suite>.<case> matches");
+    add_selection(compare, compare_.pattern, compare_.cases);
     add_tolerance(compare, compare_.tolerance_percent,
                   "The least slowdown that fails (default: 0.5; 5 on the host)");
     text(compare, "--json", "FILE", compare_.json, "Write the verdicts here");
@@ -202,17 +272,20 @@ class CommandLine {
   void add_baseline_verbs() {
     CLI::App& diff = verb(
         app_, "diff", "List how the baselines changed since a commit; needs no GPU",
-        "diff v1.0 > notes.md", [this] { return run_diff(where_, first_, tolerance_percent_); });
-    text(diff, "GIT_REF", "", first_, "A tag or commit")->required();
+        "diff v1.0 > notes.md", [this] { return run_diff(where_, revision_, tolerance_percent_); });
+    text(diff, "GIT_REF", "", revision_, "A tag or commit")->required();
     add_tolerance(diff, tolerance_percent_, "Leave out smaller changes");
 
     CLI::App& rename =
         verb(app_, "rename", "Give a case, a test or a suite its new name, on every device",
              "rename sparse_perf.Spmm.Batch8 sparse_perf.Spmm.Wide",
-             [this] { return run_rename(where_, suite_, first_, second_); });
-    text(rename, "OLD", "", first_, "<suite>.<case>, or <suite>")->required();
-    text(rename, "NEW", "", second_, "Likewise")->required();
-    text(rename, "--suite", "NAME", suite_, "OLD and NEW are cases of this suite");
+             [this] { return run_rename(where_, renaming_); });
+    text(rename, "OLD", "", renaming_.from, "<suite>.<case>, or <suite>")->required();
+    text(rename, "NEW", "", renaming_.to, "Likewise")->required();
+    parsed(
+        rename, "--suite", "NAME", [this](const std::string& suite) { renaming_.suite = suite; },
+        "OLD and NEW are cases of this suite");
+    rename.add_flag("--exact", renaming_.exact, "Rename this one case, and leave its labels");
 
     CLI::App& doctor = verb(app_, "doctor", "Say whether this machine is fit to measure",
                             "doctor --baselines baselines", [this] { return run_doctor(where_); });
@@ -282,16 +355,16 @@ class CommandLine {
                 "paceline"};
   std::function<int()> action_;
   std::vector<std::string> command_;
-  const CLI::Option* json_ = nullptr;
   bool bisect_ = false;
   CheckOptions check_;
-  UpdateOptions update_;
+  Request request_;
+  UpdateSettings update_;
+  Renaming renaming_;
   CompareOptions compare_;
   ProfileOptions profile_;
   BaselinesOptions where_;
   BuildOptions build_;
-  std::string first_;
-  std::string second_;
+  std::string revision_;
   std::vector<std::string> paths_;
   std::string out_;
   Number tolerance_percent_;

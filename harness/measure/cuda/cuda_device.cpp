@@ -108,7 +108,13 @@ class CudaDevice : public Device {
 
   void evict_cache() override { probes_.evict_cache(); }
   Probe probe(double duration_us) override { return probes_.probe(duration_us); }
-  Per<Canary, Number> time_canaries() override { return probes_.time_canaries(); }
+  Canaries time_canaries() override {
+    return probes_.time_canaries({Canary::arithmetic, Canary::read, Canary::random, Canary::copy});
+  }
+  double time_reads_us() override {
+    return probes_.time_canaries({Canary::read})[Canary::read].value_or(0);
+  }
+  double time_launches_us() override { return probes_.time_launches_us(); }
   std::string throttle() override { return nvml_.throttle(); }
   std::string tracing_obstacle() override { return tracing_.obstacle; }
   void mark(Activity::Kind marker) override { probes_.mark(marker); }

@@ -105,35 +105,33 @@ double Probes::time_launches_us() {
   return median(times);
 }
 
-Per<Canary, Number> Probes::time_canaries() {
-  constexpr std::array kCanaries{Canary::arithmetic, Canary::read, Canary::random, Canary::copy};
-  const std::size_t repeats = (events_.size() - 1) / kCanaries.size();
-  std::array<CUfunction, kCanaries.size()> kernels{};
-  for (std::size_t i = 0; i < kernels.size(); ++i) {
-    kernels[i] = function(("paceline_" + std::string(name_of(kCanaries[i]))).c_str());
-  }
+Canaries Probes::time_canaries(const std::vector<Canary>& canaries) {
+  std::vector<CUfunction> kernels(canaries.size());
+  std::transform(canaries.begin(), canaries.end(), kernels.begin(), [&](Canary canary) {
+    return function(("paceline_" + std::string(name_of(canary))).c_str());
+  });
   const std::size_t elements = scratch_.bytes() / kElementBytes;
 
   // The host stays ahead of the GPU throughout, so the events hold none of its launch cost.
-  launch_on_scratch(kernels[1], elements);
-  for (std::size_t i = 0; i < events_.size(); ++i) {
-    check(driver().cuEventRecord(events_[i].get(), stream()), "recording an event");
-    const std::size_t which = i / repeats;
-    if (which < kernels.size())
-      launch_on_scratch(kernels[which], which == 0 ? kArithmeticRounds : elements);
+  launch_on_scratch(function("paceline_read"), elements);
+  for (std::size_t i = 0; i <= kRepeats * kernels.size(); ++i) {
+    check(driver().cuEventRecord(events_.at(i).get(), stream()), "recording an event");
+    const std::size_t which = i / kRepeats;
+    if (which == kernels.size()) break;
+    launch_on_scratch(kernels[which],
+                      canaries[which] == Canary::arithmetic ? kArithmeticRounds : elements);
   }
   wait();
 
-  Per<Canary, Number> canaries;
+  Canaries medians;
   for (std::size_t which = 0; which < kernels.size(); ++which) {
     std::vector<double> times;
-    for (std::size_t i = which * repeats; i < (which + 1) * repeats; ++i) {
+    for (std::size_t i = which * kRepeats; i < (which + 1) * kRepeats; ++i) {
       times.push_back(elapsed_us(events_[i], events_[i + 1]));
     }
-    if (median(times) > 0) canaries[kCanaries[which]] = median(times);
+    if (median(times) > 0) medians[canaries[which]] = median(times);
   }
-  canaries[Canary::launch] = time_launches_us();
-  return canaries;
+  return medians;
 }
 
 }  // namespace paceline::cuda

@@ -19,13 +19,14 @@ class Probes {
   void mark(Activity::Kind marker);
   void evict_cache();
   Probe probe(double duration_us);
-  Per<Canary, Number> time_canaries();
+  /// Times up to four of the card's canaries, one after the other.
+  Canaries time_canaries(const std::vector<Canary>& canaries);
+  double time_launches_us();
 
  private:
   CUfunction function(const char* name) const;
   void launch(CUfunction kernel, unsigned blocks, unsigned threads, void** arguments);
   void launch_on_scratch(CUfunction kernel, std::size_t amount);
-  double time_launches_us();
 
   unsigned blocks_;
   std::size_t l2_bytes_;
@@ -33,7 +34,8 @@ class Probes {
   Buffer result_;
   Owned<CUmodule> module_;
   Owned<CUstream> stream_;
-  std::array<Owned<CUevent>, 29> events_;
+  static constexpr std::size_t kRepeats = 7;
+  std::array<Owned<CUevent>, 4 * kRepeats + 1> events_;
   CUfunction open_ = nullptr;
   CUfunction close_ = nullptr;
 };

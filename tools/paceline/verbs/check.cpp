@@ -1,106 +1,128 @@
 #include <algorithm>
 
-#include "base/error.hpp"
 #include "base/machine.hpp"
 #include "base/text.hpp"
-#include "baseline/git.hpp"
+#include "publish.hpp"
+#include "report/advice.hpp"
 #include "report/documents.hpp"
-#include "report/escape.hpp"
+#include "report/explain.hpp"
 #include "report/text.hpp"
-#include "run/publish.hpp"
-#include "run/verdicts.hpp"
-#include "run/work.hpp"
+#include "run/results_folder.hpp"
+#include "verbs/judged.hpp"
+#include "verbs/options.hpp"
 
 namespace paceline {
 namespace {
 
 /// What stays in the results if CTest kills the entry before it has a verdict.
 Results unfinished(const Job& job) {
-  const std::string name = job.tests.size() == 1 ? *job.tests.begin() : "";
-  const std::vector<Measurement> processes{
-      unmeasured(name, Status::error, "the check was stopped before it had a verdict")};
-  Results results;
-  results.strict = job.suite.strict;
-  CaseResult& result = results.cases.emplace_back(judge(processes, nullptr, {}).result);
-  result.suite = job.suite.name;
-  result.processes = processes;
-  return results;
+  CaseResult result =
+      fault_of(job.suite, {Status::error, "the check was stopped before it had a verdict"});
+  if (job.tests.size() == 1) result.name = *job.tests.begin();
+  return explained(job, {result});
 }
 
-std::string describe_cases(const Results& results, bool coloured) {
-  std::string text;
-  std::map<std::string, std::size_t> devices_of;
-  for (const CaseResult& result : results.cases) ++devices_of[full_name(result)];
-  for (const CaseResult* result : worst_first(results)) {
-    text += describe_case(*result, coloured);
-    if (devices_of[full_name(*result)] > 1) text += "  on " + printable(result->device) + "\n";
+/// Whether a run is of whole suites, and so replaces all their results.
+bool is_of_whole_suites(const Request& request) {
+  return request.pattern.empty() && request.cases.empty() && request.test.empty();
+}
+
+/// Law 4: an old result is never read as new, even if this run ends in an error at once.
+void clear_last_run(const CheckOptions& options) {
+  const Request& request = options.request;
+  std::set<std::string> suites{request.suite.name};
+  if (!request.test_dir.empty()) {
+    clear_run(request.test_dir);
+    const BuildTree build(request.test_dir, request.config);
+    for (const Suite& suite : build.suites()) suites.insert(suite.name);
   }
-  return text;
+  const auto is_read = [&](const std::string& path) {
+    return belongs_to(os::resolved(options.results).native(), os::resolved(path).native()) ||
+           belongs_to(os::resolved(path).native(), os::resolved(options.results).native());
+  };
+  if (!options.results.empty() && is_of_whole_suites(request) &&
+      std::none_of(request.from.begin(), request.from.end(), is_read))
+    clear_results(options.results, suites);
 }
 
 class Check {
  public:
   explicit Check(const CheckOptions& options)
-      : options_(options), work_(options.work, options.against) {
-    const std::optional<BuildTree>& tree = work_.build();
-    build_ = tree ? tree->folder() : Path(options.work.entry_of);
-    config_ = tree ? tree->config_to_name() : options.work.config;
-    results_folder_ =
-        options.results.empty() && !build_.empty() ? results_folder(build_) : Path(options.results);
+      : options_(options), plan_(options.request, options.against) {
+    const Request& request = options.request;
+    const std::optional<BuildTree>& tree = plan_.build();
+    source_ = {tree ? tree->folder() : Path(request.entry_of),
+               tree ? tree->config_to_name() : request.config,
+               request.from,
+               tree ? request.tolerance_percent : Number(),
+               {}};
+    for (const Job& job : plan_.jobs()) {
+      if (!job.given) continue;
+      for (const auto& each : job.given->evidence.cases) source_.devices.add(each.first.device);
+    }
+    results_folder_ = options.results;
+    if (results_folder_.empty() && !source_.build.empty())
+      results_folder_ = results_folder(source_.build);
     all_.whole_run = tree.has_value();
   }
 
   Results run() {
-    if (all_.whole_run) clear_run(build_);
-    work_.for_each_job([&](Job& job) { return check(job); });
-    suggest_renames(all_);
+    warn_of_ignored(plan_.ignored_files());
+    plan_.run(
+        [&](Job& job) { return begin(job); },
+        [&](const Job& job, std::vector<CaseResult> cases) { finish(job, std::move(cases)); });
+    suggest_renames(all_, os::own_executable());
     if (all_.whole_run) {
-      write_reports(reports_folder(build_), all_);
+      write_reports(reports_folder(source_.build), all_);
       add_to_step_summary(all_);
-      print("\n" + describe_run(all_, coloured_));
-    } else {
-      std::string text = describe_cases(all_, coloured_);
-      for (const std::string& line : closing_lines(all_))
-        text += all_.cases.size() > 1 ? printable(line) + "\n" : "";
-      print(text);
     }
+    print(all_.whole_run ? "\n" + describe_run(all_, coloured_) : describe_cases(all_, coloured_));
     return std::move(all_);
   }
 
  private:
-  std::vector<CaseKey> check(Job& job) {
+  Goal begin(Job& job) {
     job.suite.strict = job.suite.strict || options_.strict;
-    const bool keeps = !results_folder_.empty();
-    const std::string entry =
-        job.evidence ? job.suite.name + " given " + std::to_string(++given_) : entry_name(job);
-    if (keeps && !job.evidence) save_results(results_folder_, entry, unfinished(job));
+    if (results_folder_.empty()) return Goal::verdict;
+    if (!job.given) save_results(results_folder_, job.entry_name(), unfinished(job));
+    return job.suite.strict ? Goal::update : Goal::verdict;  // For `update --from`.
+  }
 
-    const Advisor advisor(job, build_, config_, options_.work.from);
-    Results results = judge_job(job, work_.gatherer(), work_.baselines(), advisor, keeps);
-    if (!options_.against.empty()) {
-      for (CaseResult& result : results.cases) result.advice.clear();  // No update changes a tag.
+  void finish(const Job& job, std::vector<CaseResult> cases) {
+    Results results = explained(job, std::move(cases));
+    if (options_.against.empty()) {
+      add_advice(results, job, source_);
+    } else {
+      add_reasons_since(results, job.suite);  // No update changes a tag.
     }
-    if (keeps) {
-      results.commit = job.commit.empty() ? git_folder(job.suite.baselines).head() : job.commit;
-      save_results(results_folder_, entry, results);
+    if (!results_folder_.empty()) {
+      results.commit = job.commit();
+      save_results(
+          results_folder_,
+          job.given ? job.suite.name + " given " + std::to_string(++given_) : job.entry_name(),
+          results);
     }
     if (all_.whole_run) {
       for (const CaseResult* result : worst_first(results)) print(verdict_line(*result, coloured_));
     }
-
     all_.strict = all_.strict || results.strict;
     all_.commit = results.commit;
-    std::vector<CaseKey> keys;
-    for (const CaseResult& result : results.cases) keys.push_back({result.name, result.device});
-    all_.cases.insert(all_.cases.end(), std::make_move_iterator(results.cases.begin()),
-                      std::make_move_iterator(results.cases.end()));
-    return keys;
+    std::move(results.cases.begin(), results.cases.end(), std::back_inserter(all_.cases));
+  }
+
+  void add_reasons_since(Results& results, const Suite& suite) {
+    for (CaseResult& result : results.cases) {
+      if (result.baseline_file.empty() || !result.name) continue;
+      const Path file = baseline_path(result.device, suite.variant, suite.name);
+      for (const Acceptance& each :
+           plan_.baselines().store(suite.baselines).accepted_since(file, *result.name))
+        result.details.push_back(describe(each));
+    }
   }
 
   const CheckOptions& options_;
-  Work work_;
-  Path build_;
-  std::string config_;
+  Plan plan_;
+  JobSource source_;
   Path results_folder_;
   Results all_;
   std::size_t given_ = 0;
@@ -110,21 +132,14 @@ class Check {
 }  // namespace
 
 int run_check(const CheckOptions& options) {
-  Results results;
-  try {
-    results = Check(options).run();
-  } catch (const Error& error) {
-    // Whoever reads the file must not find the last run's verdict there.
-    results.cases.emplace_back().reason = error.what();
-    if (!options.json.empty()) os::write_file(options.json, to_text(results, Detail::verdicts));
-    throw;
-  }
-  if (!options.json.empty()) os::write_file(options.json, to_text(results, Detail::verdicts));
+  Results results = with_verdicts_file(options.json, [&] {
+    clear_last_run(options);
+    return Check(options).run();
+  });
   if (options.cdash || os::is_on(os::environment("PACELINE_CDASH")))
     print(cdash_measurements(results));
-  if (!options.bisect) return outcome_of(results).exit_code;
-  results.strict = true;  // A commit is good only if every case was judged.
-  return outcome_of(results).exit_code;
+  if (options.bisect) results.strict = true;  // A commit is good only if every case was judged.
+  return exit_code_of(results);
 }
 
 }  // namespace paceline

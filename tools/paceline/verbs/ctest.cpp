@@ -7,10 +7,11 @@
 #include "base/error.hpp"
 #include "base/machine.hpp"
 #include "base/text.hpp"
+#include "publish.hpp"
+#include "report/advice.hpp"
 #include "report/text.hpp"
-#include "run/orphans.hpp"
-#include "run/publish.hpp"
-#include "run/verdicts.hpp"
+#include "run/results_folder.hpp"
+#include "verbs/judged.hpp"
 #include "verbs/options.hpp"
 
 namespace paceline {
@@ -33,22 +34,11 @@ bool ctest_was_given_a_spec() {
 
 std::vector<std::string> check_command(const Job& job, const BuildTree& build) {
   const Suite& suite = job.suite;
-  std::vector<std::string> words{os::own_executable(), "check",
-                                 suite.host == true ? "--host" : "--gpu"};
-  const auto add = [&](const char* option, const std::string& value) {
-    if (!value.empty()) words.insert(words.end(), {option, value});
-  };
-  add("--baselines", suite.baselines);
-  add("--suite", suite.name);
-  add("--test", job.tests.empty() ? "" : *job.tests.begin());
-  add("--format", suite.format == Format::paceline ? "" : std::string(name_of(suite.format)));
-  add("--tolerance", suite.tolerance_percent ? fmt::format("{}", *suite.tolerance_percent) : "");
-  add("--timeout", fmt::format("{}", suite.command.timeout_seconds));
-  add("--build-type", suite.build_type);
-  for (const std::string& variable : suite.command.environment) add("--env", variable);
-  add("--working-directory", suite.command.working_directory);
-  add("--entry-of", build.folder());
-  add("--config", build.config_to_name());
+  std::vector<std::string> words = options_of(suite);
+  words.insert(words.begin(), {os::own_executable(), "check", "--entry-of", build.folder()});
+  if (!job.tests.empty()) words.insert(words.end(), {"--test", *job.tests.begin()});
+  if (!build.config_to_name().empty())
+    words.insert(words.end(), {"--config", build.config_to_name()});
   if (suite.strict) words.emplace_back("--strict");
   words.emplace_back("--");
   const std::vector<std::string> command = launched_command(suite).arguments;
@@ -66,24 +56,24 @@ std::string register_entry(const Job& job, const BuildTree& build, bool has_spec
   return fmt::format(
       "add_test({0} {1})\nset_tests_properties({0} PROPERTIES LABELS {2} SKIP_RETURN_CODE 77 "
       "TIMEOUT {3:.0f} FIXTURES_REQUIRED paceline_run {4})\n",
-      bracketed(entry_name(job)), join(words, " "), bracketed(join(labels, ";")), timeout,
+      bracketed(job.entry_name()), join(words, " "), bracketed(join(labels, ";")), timeout,
       has_spec && job.suite.host == false ? "RESOURCE_GROUPS gpus:1" : "RUN_SERIAL TRUE");
 }
 
 /// Judges the baselines that no entry answered for, and keeps them beside the entries' results.
 Results judge_orphans(const BuildTree& build, const Results& entries) {
-  std::set<std::string> devices;
+  Devices devices;
   Seen seen;
   for (const CaseResult& result : entries.cases) {
-    if (result.time_us || result.verdict == Verdict::missing) devices.insert(result.device);
-    seen.emplace(result.suite, result.name, result.device);
+    if (result.time_us || result.verdict == Verdict::missing) devices.add(result.device);
+    if (result.name) seen[result.suite].emplace(*result.name, result.device);
   }
   Baselines baselines;
-  Gatherer gatherer(baselines, {});
+  Runner runner(baselines, real_processes({}));
   Results all;
-  for (Job& job : find_orphans(build, Selection({}), devices, seen, baselines)) {
-    const Advisor advisor(job, build.folder(), build.config_to_name(), {});
-    Results results = judge_job(job, gatherer, baselines, advisor, true);
+  for (Job& job : find_orphans(build, Selection(), devices, seen, baselines)) {
+    Results results = explained(job, runner.run(job, Goal::verdict));
+    add_advice(results, job, {build.folder(), build.config_to_name(), {}, {}, {}});
     results.commit = entries.commit;
     save_results(results_folder(build.folder()),
                  job.suite.name + " missing " + job.suite.baselines.string(), results);
@@ -113,14 +103,15 @@ int run_ctest_start(const BuildOptions& options) {
 int run_ctest_summary(const BuildOptions& options) {
   const BuildTree build(options.test_dir, options.config);
   const Path folder = results_folder(build.folder());
-  Results results = os::list_folder(folder).empty() ? Results() : load_results({folder});
+  Results results =
+      os::list_folder(folder).empty() ? Results() : load_results(result_files({folder}).files);
   results.whole_run = true;
   for (const Suite& suite : build.suites()) results.strict = results.strict || suite.strict;
 
   Results orphans = judge_orphans(build, results);
   orphans.strict = results.strict;
   results.cases.insert(results.cases.end(), orphans.cases.begin(), orphans.cases.end());
-  suggest_renames(results);
+  suggest_renames(results, os::own_executable());
   write_reports(reports_folder(build.folder()), results);
   add_to_step_summary(results);
 
@@ -133,10 +124,10 @@ int run_ctest_summary(const BuildOptions& options) {
       "\n" + describe_run(results, wants_colour(os::parent_output_is_terminal())) + where);
 
   // An entry that failed has said so itself. This one answers for the run as a whole.
-  if (!orphans.cases.empty()) return outcome_of(orphans).exit_code;
+  if (!orphans.cases.empty()) return exit_code_of(orphans);
   const auto was_gated = [](const CaseResult& result) { return is_gated(result.verdict); };
   if (std::any_of(results.cases.begin(), results.cases.end(), was_gated)) return exit_code::kPassed;
-  return results.strict ? outcome_of(results).exit_code : exit_code::kSkipped;
+  return results.strict ? exit_code_of(results) : exit_code::kSkipped;
 }
 
 }  // namespace paceline

@@ -4,20 +4,24 @@
 #include "baseline/git.hpp"
 #include "baseline/names.hpp"
 #include "baseline/store.hpp"
+#include "publish.hpp"
 #include "report/changes.hpp"
 #include "run/build_tree.hpp"
-#include "run/publish.hpp"
+#include "verbs/options.hpp"
 
 namespace paceline {
 namespace {
 
-void diff_folder(const Path& folder, const std::string& revision, const Number& tolerance_percent,
-                 std::vector<DifferenceRow>& rows) {
+/// Returns how many files it compared.
+std::size_t diff_folder(const Path& folder, const std::string& revision,
+                        const Number& tolerance_percent, std::vector<DifferenceRow>& rows,
+                        std::vector<std::string>& not_compared) {
   Snapshot now = load_snapshot(folder);
   Snapshot old = snapshot_at(folder, revision);
-  if (old.empty() && now.empty()) {
-    throw Error(folder.string() + ": holds no baseline, now or at " + revision +
-                ". Name the folder with --baselines.");
+  const GitFolder& git = git_folder(folder);
+  for (const Path& path : git.ignored_files()) {
+    const Path file = path.lexically_relative(git.relative());
+    if (old.count(file) == 0 && now.erase(file) > 0) not_compared.push_back(path);
   }
   follow_renames(old, now);
   for (const auto& each : old) now.try_emplace(each.first);
@@ -29,6 +33,7 @@ void diff_folder(const Path& folder, const std::string& revision, const Number& 
       rows.push_back({file.stem(), device, std::move(difference)});
     }
   }
+  return now.size();
 }
 
 }  // namespace
@@ -36,16 +41,25 @@ void diff_folder(const Path& folder, const std::string& revision, const Number& 
 int run_diff(const BaselinesOptions& where, const std::string& revision,
              const Number& tolerance_percent) {
   std::vector<DifferenceRow> rows;
-  const std::set<Path> folders = baselines_folders(where);
+  std::vector<std::string> not_compared;
+  std::size_t compared = 0;
+  const std::set<Path> folders = where.folders();
   for (const Path& folder : folders) {
     // A build may keep a host suite's baseline in a folder of its own, outside git.
-    if (folders.size() == 1 || !git_folder(folder).head().empty())
-      diff_folder(folder, revision, tolerance_percent, rows);
+    if (folders.size() > 1 && git_folder(folder).head().empty()) {
+      not_compared.push_back(folder);
+    } else {
+      compared += diff_folder(folder, revision, tolerance_percent, rows, not_compared);
+    }
+  }
+  if (compared == 0) {
+    throw Error(folders.begin()->string() + ": git has no baseline there, now or at " + revision +
+                ". Name the folder with --baselines, and see that git does not ignore it.");
   }
   const bool unexplained = std::any_of(rows.begin(), rows.end(), [](const DifferenceRow& row) {
     return row.difference.unexplained;
   });
-  print(describe_differences(std::move(rows), revision));
+  print(describe_differences(std::move(rows), revision, not_compared));
   return unexplained ? exit_code::kRegressed : exit_code::kPassed;
 }
 

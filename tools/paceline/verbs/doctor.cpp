@@ -4,35 +4,34 @@
 #include "base/machine.hpp"
 #include "baseline/names.hpp"
 #include "baseline/store.hpp"
-#include "judge/fitness.hpp"
+#include "publish.hpp"
+#include "report/doctor.hpp"
 #include "report/escape.hpp"
 #include "run/build_tree.hpp"
-#include "run/publish.hpp"
+#include "verbs/options.hpp"
 
 namespace paceline {
 namespace {
 
-std::vector<Measurement> run_probe() {
-  constexpr std::size_t kProbes = 3;
+Evidence run_probe(Cards& cards) {
   const Path probe = Path(os::own_executable()).parent_path() / "paceline-probe";
-  std::vector<Measurement> processes;
-  while (processes.size() < kProbes &&
-         (processes.empty() || processes.back().status == Status::measured)) {
-    const std::vector<Measurement> lines = parse_lines(os::output_of({probe}).value_or(""), probe);
-    if (lines.empty())
+  Evidence evidence;
+  while (evidence.processes.size() < kConfirmations && !evidence.absence) {
+    const Output output = parse_lines(os::output_of({probe}).value_or(""), probe);
+    if (output.lines.empty())
       throw Error(probe.string() +
                   ": it is absent, crashed or hung. Build Paceline again, then run it by hand.");
-    processes.push_back(lines.front());
+    cards.observe(all_of(output.lines));
+    evidence.add(output.lines.front());
   }
-  return processes;
+  return evidence;
 }
 
 /// Every reference with canaries that the folders hold for a device.
 Entry references_for(const std::string& device, const BaselinesOptions& where) {
   Entry known;
-  if (device.empty()) return known;
   const std::string key = device_key(device, os::environment("PACELINE_VARIANT"));
-  for (const Path& folder : baselines_folders(where)) {
+  for (const Path& folder : where.folders()) {
     for (const Path& file : list_baselines(folder)) {
       if (file.parent_path() != key) continue;
       for (auto& each : load_baseline(folder / file).cases) {
@@ -49,10 +48,12 @@ Entry references_for(const std::string& device, const BaselinesOptions& where) {
 }  // namespace
 
 int run_doctor(const BaselinesOptions& where) {
-  const std::vector<Measurement> processes = run_probe();
+  Cards cards;
+  const Evidence probes = run_probe(cards);
+  const Entry known =
+      probes.absence ? Entry() : references_for(probes.processes.back().device.name, where);
   bool fit = true;
-  for (const Observation& seen :
-       examine(processes, references_for(processes.back().device.name, where))) {
+  for (const Observation& seen : examine(probes, cards.of(probes), known)) {
     fit = fit && seen.health != Health::bad;
     print(fmt::format("{:<6} {:<16} {}\n", name_of(seen.health), seen.topic,
                       printable(seen.finding)));

@@ -5,35 +5,14 @@
 #include <string>
 #include <vector>
 
-#include "model/values.hpp"
+#include "baseline/rename.hpp"
+#include "run/plan.hpp"
+#include "run/updater.hpp"
 
 namespace paceline {
 
-struct WorkOptions {
-  std::string test_dir;
-  std::string config;
-  std::string pattern;
-
-  std::string baselines;
-  std::string suite;
-  std::string format = "paceline";
-  std::string device;
-  std::vector<std::string> command;
-  std::vector<std::string> from;
-  bool host = false;
-  bool gpu = false;
-  std::string test;
-  std::string build_type;
-  std::vector<std::string> environment;
-  std::string working_directory;
-  double timeout_seconds = 600;
-  std::string entry_of;  ///< The build whose CTest entry this is.
-
-  Number tolerance_percent;
-};
-
 struct CheckOptions {
-  WorkOptions work;
+  Request request;
   bool strict = false;
   std::string json;
   std::string results;
@@ -43,15 +22,7 @@ struct CheckOptions {
 };
 int run_check(const CheckOptions& options);
 
-struct UpdateOptions {
-  WorkOptions work;
-  std::optional<std::string> accept;
-  bool prune = false;
-  bool refresh = false;
-  bool only_new = false;
-  bool dry_run = false;
-};
-int run_update(const UpdateOptions& options);
+int run_update(const Request& request, const UpdateSettings& settings);
 
 struct BuildOptions {
   std::string test_dir;
@@ -61,6 +32,11 @@ struct BuildOptions {
 struct BaselinesOptions {
   std::string baselines;
   BuildOptions build;
+
+  std::set<Path> folders() const {
+    if (build.test_dir.empty()) return {baselines.empty() ? "baselines" : baselines};
+    return BuildTree(build.test_dir, build.config).baselines_folders();
+  }
 };
 
 struct CompareOptions {
@@ -68,6 +44,7 @@ struct CompareOptions {
   std::string build_b;
   std::string config;
   std::string pattern;
+  std::vector<std::string> cases;
   Number tolerance_percent;
   std::string json;
 };
@@ -75,8 +52,7 @@ int run_compare(const CompareOptions& options);
 
 int run_diff(const BaselinesOptions& where, const std::string& revision,
              const Number& tolerance_percent);
-int run_rename(const BaselinesOptions& where, const std::string& suite, const std::string& from,
-               const std::string& to);
+int run_rename(const BaselinesOptions& where, const Renaming& renaming);
 int run_doctor(const BaselinesOptions& where);
 int run_report(const std::vector<std::string>& paths, const std::string& out);
 int run_resources(const std::string& out, const Number& gpus);

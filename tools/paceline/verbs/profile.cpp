@@ -3,12 +3,13 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "model/protocol.hpp"
+#include "publish.hpp"
 #include "report/escape.hpp"
 #include "run/build_tree.hpp"
 #include "run/discovery.hpp"
 #include "run/gpus.hpp"
 #include "run/job.hpp"
-#include "run/publish.hpp"
+#include "verbs/options.hpp"
 
 namespace paceline {
 namespace {

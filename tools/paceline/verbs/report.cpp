@@ -1,14 +1,24 @@
+#include "base/error.hpp"
 #include "base/machine.hpp"
+#include "publish.hpp"
 #include "report/escape.hpp"
 #include "report/text.hpp"
-#include "run/build_tree.hpp"
-#include "run/publish.hpp"
+#include "run/results_folder.hpp"
+#include "verbs/options.hpp"
 
 namespace paceline {
 
 int run_report(const std::vector<std::string>& paths, const std::string& out) {
-  Results results =
-      load_results(paths.empty() ? std::vector<std::string>{results_folder("build")} : paths);
+  Results results;
+  try {
+    const ResultFiles found =
+        result_files(paths.empty() ? std::vector<std::string>{results_folder("build")} : paths);
+    warn_of_ignored(found.ignored);
+    results = load_results(found.files);
+  } catch (const Error&) {
+    if (!out.empty()) clear_reports(out);
+    throw;
+  }
   results.whole_run = true;
   print(describe_run(results, wants_colour(os::output_is_terminal())));
   add_to_step_summary(results);

@@ -3,8 +3,8 @@
 #include "base/error.hpp"
 #include "base/machine.hpp"
 #include "base/text.hpp"
+#include "publish.hpp"
 #include "run/gpus.hpp"
-#include "run/publish.hpp"
 #include "verbs/options.hpp"
 
 namespace paceline {

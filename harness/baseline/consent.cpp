@@ -1,0 +1,47 @@
+#include "baseline/consent.hpp"
+
+#include <algorithm>
+
+namespace paceline {
+
+std::vector<Count> changed_counts(const Processes& processes, const Reference& reference) {
+  std::vector<Count> changed;
+  for (const Count count : every<Count>()) {
+    const auto [fewest, most] =
+        std::minmax_element(processes.begin(), processes.end(),
+                            [&](auto* a, auto* b) { return a->counts[count] < b->counts[count]; });
+    const Number& known = reference.counts[count];
+    const Number& highest = (*most)->counts[count];
+    if (known && highest && (known < (*fewest)->counts[count] || known > highest))
+      changed.push_back(count);
+  }
+  return changed;
+}
+
+Need need_of(const CaseResult& result) {
+  if (const std::optional<Absence>& absence = result.evidence.absence)
+    return result.verdict == Verdict::missing && absence->was_run ? Need::removal : Need::nothing;
+  if (!result.reference) return Need::first_baseline;
+  if (result.mismatch) return Need::slower;
+
+  // A budget is the test's own and no baseline changes it, so only the comparisons count.
+  const std::vector<Comparison>& comparisons = result.comparisons;
+  const Verdict compared = comparisons.front().verdict;
+  if (compared == Verdict::regressed) return Need::slower;
+  if (compared == Verdict::inconclusive) {
+    const auto is_kinds = [](const Comparison& each) {
+      return each.verdict == Verdict::inconclusive && each.kind_explains;
+    };
+    return std::any_of(comparisons.begin(), comparisons.end(), is_kinds) ? Need::slower_kind
+                                                                         : Need::better_machine;
+  }
+  if (!result.kind->familiar) return Need::kind;
+  if (compared == Verdict::faster) return Need::gain;
+  const Processes processes = witnesses_of(result);
+  const bool wall_is_new = result.reference->medians_us[Metric::wall].empty() &&
+                           !processes.front()->samples_us[Metric::wall].empty();
+  return wall_is_new || !changed_counts(processes, *result.reference).empty() ? Need::counts
+                                                                              : Need::nothing;
+}
+
+}  // namespace paceline

@@ -1,0 +1,51 @@
+#pragma once
+
+// Law 2: consent covers what it names. Which cases it names is for the selection to say.
+
+#include <optional>
+#include <string>
+
+#include "model/verdict.hpp"
+
+namespace paceline {
+
+/// What `update` would have to do about a result. `check` gives its advice by this too.
+enum class Need {
+  nothing,
+  first_baseline,
+  counts,  ///< They changed, or the case has wall times and its reference none.
+  gain,
+  kind,            ///< The card is of a new kind, and inside the band.
+  better_machine,  ///< The case is slow, and this machine cannot say why.
+  // Those below raise a limit.
+  slower_kind,
+  slower,  ///< Or measured otherwise.
+  refresh,
+  removal
+};
+
+Need need_of(const CaseResult& result);
+
+inline bool needs_reason(Need need) { return need >= Need::slower_kind; }
+
+/// Whether seven processes would give `update` something to record.
+inline bool records_times(Need need) {
+  return need != Need::nothing && need != Need::better_machine && need != Need::removal;
+}
+
+/// The options of `update` that allow a limit to rise.
+struct Consent {
+  std::optional<std::string> reason;
+  bool prune = false;
+  bool refresh = false;
+
+  bool covers(Need need) const {
+    if (need == Need::removal) return reason && prune;
+    return reason && (refresh || !prune);
+  }
+};
+
+/// The counts that no process has as the reference has them.
+std::vector<Count> changed_counts(const Processes& processes, const Reference& reference);
+
+}  // namespace paceline

@@ -1,0 +1,156 @@
+#include "baseline/history.hpp"
+
+#include <algorithm>
+
+#include "baseline/rise.hpp"
+#include "judge/band.hpp"
+
+namespace paceline {
+namespace {
+
+/// The metric of a reference that has left the band of an older one, a slower one first.
+std::optional<Difference> drift_of(const Reference& old, const Reference& now, const Setup& setup,
+                                   const Number& tolerance_percent) {
+  Measurement typical;
+  typical.setup = setup;
+  typical.counts = now.counts;
+  const Limits present = limits(now);
+  for (const Metric metric : every<Metric>()) {
+    if (!now.medians_us[metric].empty())
+      typical.samples_us[metric] = {*present.levels[figure_of(metric)][Statistic::typical]};
+  }
+  std::optional<Difference> found;
+  for (const Metric metric : every<Metric>()) {
+    const std::vector<Mode> modes = modes_of(old, figure_of(metric));
+    if (modes.empty() || typical.samples_us[metric].empty()) continue;
+    const Band band = band_of(metric, typical, old, modes, limits(old), tolerance_percent);
+    const double time_us = typical.samples_us[metric].front();
+    const Drift drift = time_us > band.limit_us ? Drift::slower : Drift::faster;
+    if ((time_us > band.limit_us || time_us < band.lower_us) && (!found || drift < found->drift))
+      found = {{}, drift, metric, modes.back().median_us, time_us, {}, false};
+  }
+  return found;
+}
+
+/// The worst drift on a kind of card that both know; on the nearest kinds, if they share none.
+std::optional<Difference> drift_of(const Entry& old, const Entry& now,
+                                   const Number& tolerance_percent) {
+  if (is_measured_otherwise(old, now)) {
+    return {{{},
+             Drift::changed,
+             Metric::gpu,
+             main_time_us(old.references.front()),
+             main_time_us(now.references.front()),
+             {},
+             false}};
+  }
+  const bool share_a_kind = std::any_of(
+      now.references.begin(), now.references.end(),
+      [&](const Reference& each) { return match_kind(old, each.canaries_us).familiar; });
+  std::optional<Difference> worst;
+  for (const Reference& reference : now.references) {
+    const KindMatch kind = match_kind(old, reference.canaries_us);
+    if (share_a_kind && !kind.familiar) continue;
+    const auto found =
+        drift_of(old.references[kind.reference], reference, now.setup, tolerance_percent);
+    if (found && (!worst || found->drift < worst->drift)) worst = found;
+  }
+  return worst;
+}
+
+std::optional<Difference> compare(const Entry& old, const Entry& now,
+                                  const Number& tolerance_percent) {
+  std::optional<Difference> difference = drift_of(old, now, tolerance_percent);
+  if (const auto rise = unexplained_rise(old, now, tolerance_percent.value_or(0) / 100)) {
+    if (!difference || difference->drift == Drift::faster) {
+      const Drift drift = rise->to_us ? Drift::slower : Drift::changed;
+      difference = {{}, drift, rise->metric, rise->from_us, rise->to_us, {}, false};
+    }
+    difference->unexplained = true;
+  }
+  for (const Acceptance& acceptance : accepted_since(old, now)) {
+    if (!difference) break;
+    std::vector<std::string>& reasons = difference->reasons;
+    if (reasons.empty() || reasons.back() != acceptance.reason)
+      reasons.push_back(acceptance.reason);
+  }
+  return difference;
+}
+
+/// The reasons for which a case was pruned since.
+std::vector<std::string> reasons_for_removal(const std::string& name, const Baseline& old,
+                                             const Baseline& now) {
+  std::vector<std::string> reasons;
+  for (const Removal& removal : now.removed) {
+    const auto is_known = [&](const Removal& known) {
+      return known.name == name && known.acceptance == removal.acceptance;
+    };
+    if (removal.name == name && std::none_of(old.removed.begin(), old.removed.end(), is_known)) {
+      reasons.push_back(removal.acceptance.reason);
+    }
+  }
+  return reasons;
+}
+
+}  // namespace
+
+void follow_renames(Snapshot& old, const Snapshot& now) {
+  // An entry's list of names only grows, so the list that it had back then identifies it.
+  using Lineage = std::pair<std::filesystem::path, std::vector<std::string>>;
+  std::map<Lineage, std::pair<Baseline*, std::string>> ancestors;
+  for (auto& [file, baseline] : old) {
+    for (const auto& [name, entry] : baseline.cases) {
+      Lineage lineage{file.parent_path(), entry.former_names};
+      lineage.second.push_back(full_name(file.stem(), name));
+      ancestors[lineage] = {&baseline, name};
+    }
+  }
+  Snapshot moved;
+  for (const auto& [file, baseline] : now) {
+    for (const auto& [name, entry] : baseline.cases) {
+      Lineage lineage{file.parent_path(), entry.former_names};
+      lineage.second.push_back(full_name(file.stem(), name));
+      if (ancestors.count(lineage) > 0) continue;
+      for (lineage.second.pop_back(); !lineage.second.empty(); lineage.second.pop_back()) {
+        const auto ancestor = ancestors.extract(lineage);
+        if (!ancestor) continue;
+        const auto& [home, old_name] = ancestor.mapped();
+        moved[file].device = home->device;
+        moved[file].cases[name] = std::move(home->cases.extract(old_name).mapped());
+        break;
+      }
+    }
+  }
+  for (auto& [file, baseline] : moved) {
+    old[file].device = baseline.device;
+    for (auto& [name, entry] : baseline.cases) old[file].cases[name] = std::move(entry);
+  }
+}
+
+std::vector<Difference> differences(const Baseline& old, const Baseline& now,
+                                    const Number& tolerance_percent) {
+  std::vector<Difference> found;
+  for (const auto& [name, entry] : old.cases) {
+    const auto present = now.cases.find(name);
+    // A case may have been pruned and recorded anew. Then the reason covers its new times.
+    const std::vector<std::string> reasons = reasons_for_removal(name, old, now);
+    if (present == now.cases.end() || !reasons.empty()) {
+      Number to_us;
+      if (present != now.cases.end()) to_us = main_time_us(present->second.references.front());
+      found.push_back({name, to_us ? Drift::changed : Drift::removed, Metric::gpu,
+                       main_time_us(entry.references.front()), to_us, reasons, reasons.empty()});
+    } else if (std::optional<Difference> difference =
+                   compare(entry, present->second, tolerance_percent)) {
+      found.emplace_back(std::move(*difference)).name = name;
+    }
+  }
+  for (const auto& [name, entry] : now.cases) {
+    if (old.cases.count(name) == 0) {
+      found.push_back(
+          {name, Drift::added, Metric::gpu, {}, main_time_us(entry.references.front()), {}, false});
+    }
+  }
+  return found;
+}
+
+}  // namespace paceline

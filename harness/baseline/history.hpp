@@ -1,0 +1,35 @@
+#pragma once
+
+// What became of a baseline between two commits.
+
+#include <string>
+#include <vector>
+
+#include "model/verdict.hpp"
+
+namespace paceline {
+
+/// Gives the cases of `old` the names that `rename` has given them in `now`.
+void follow_renames(Snapshot& old, const Snapshot& now);
+
+enum class Drift { slower, removed, changed, faster, added };
+constexpr std::array<std::string_view, 5> names(Drift /*tag*/) {
+  return {"slower", "removed", "changed", "faster", "added"};
+}
+
+struct Difference {
+  std::string name;
+  Drift drift = Drift::changed;
+  Metric metric = Metric::gpu;
+  Number from_us;
+  Number to_us;
+  std::vector<std::string> reasons;
+  bool unexplained = false;  ///< It needed `--accept`, and no stored reason covers it.
+};
+
+/// Every case that left its band, came or went, and every limit that rose without a reason. With a
+/// tolerance, smaller changes are left out.
+std::vector<Difference> differences(const Baseline& old, const Baseline& now,
+                                    const Number& tolerance_percent);
+
+}  // namespace paceline

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "baseline/consent.hpp"
+#include "judge/judge.hpp"
+
+namespace paceline {
+
+struct UpdateRules {
+  Policy policy;
+  Consent consent;
+  Origin origin;
+  bool is_stale = false;  ///< The result is older than a reason that the baseline has stored.
+  bool is_first = false;  ///< This same update made the entry, so no stored limit can rise.
+};
+
+enum class Change {
+  failed,       ///< An error, or a build that is not optimized.
+  refused,      ///< It needs `--accept`.
+  disturbed,    ///< The machine was not fit to record.
+  unconfirmed,  ///< Too few processes were given.
+  accepted,
+  pruned,
+  faster,
+  recounted,
+  added,
+  new_kind,
+  left,          ///< It passed, but its kind of card cannot be added without a reason.
+  missing,       ///< Left in place, without `--prune`.
+  not_measured,  ///< Skipped, or no GPU.
+  unchanged
+};
+constexpr std::array<std::string_view, 14> names(Change /*tag*/) {
+  return {"error",     "refused", "disturbed", "unconfirmed", "accepted", "pruned",  "faster",
+          "recounted", "added",   "new kind",  "left",        "missing",  "skipped", "unchanged"};
+}
+
+/// What `update` does about one case.
+struct Update {
+  Change change = Change::unchanged;
+  Need need = Need::nothing;
+  bool is_stale = false;
+  bool dropped_kinds = false;
+  std::vector<Effect> obstacles;     ///< Why it is `disturbed`.
+  std::optional<Mismatch> mismatch;  ///< Between its own processes.
+  Number from_us;
+  Number to_us;
+  Number outlier_us;  ///< A time that was left out.
+  std::optional<Reference> recorded;
+  std::optional<Entry> entry;         ///< Replaces the case's entry.
+  std::optional<Acceptance> removal;  ///< Removes it.
+};
+
+/// `result` is the case as `judge` found it against `entry` and `card`, with evidence and
+/// reference.
+Update plan_update(const CaseResult& result, const Entry* entry, const Card& card,
+                   const UpdateRules& rules);
+
+/// Whether results that were judged by `then` cannot have seen all the reasons that `now` stores.
+/// Either may be null.
+bool is_stale(const Reference* then, const Entry* now);
+
+}  // namespace paceline

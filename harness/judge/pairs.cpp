@@ -1,0 +1,157 @@
+#include "judge/pairs.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/statistics.hpp"
+
+namespace paceline {
+namespace {
+
+constexpr double kNoTimeUs = 1e-3;
+
+/// One metric of a pair: the two times, and how many times as long the machine may have made each.
+struct Pair {
+  double a_us;
+  double b_us;
+  double a_slowdown;
+  double b_slowdown;
+};
+
+/// The least change of a metric that counts, as a share of A's time.
+double least_change(Metric metric, const Measurement& process, double a_us, const Number& percent) {
+  const auto share_or = [&](double usual) { return percent ? *percent / 100 : usual; };
+  if (is_host_case(process.samples_us)) return share_or(kPairedHostShare);
+  if (metric == Metric::gpu)
+    return std::max(share_or(kPairedGpuShare), gpu_floor_us(process) / 2 / a_us);
+  return std::max({kPairedWallTolerance.share, kPairedWallTolerance.floor_us / a_us, share_or(0)});
+}
+
+/// The verdict on some pairs; nothing if they are too few.
+std::optional<Verdict> judge_ratio(const std::vector<Pair>& pairs, const Measurement& process,
+                                   const Number& tolerance_percent, Ratio& ratio) {
+  const auto each = [&](auto get) {
+    std::vector<double> values(pairs.size());
+    std::transform(pairs.begin(), pairs.end(), values.begin(), get);
+    return values;
+  };
+  const auto plain = [](const Pair& pair) { return pair.b_us / std::max(pair.a_us, kNoTimeUs); };
+  const auto interval = median_interval(each(plain));
+  if (!interval) return std::nullopt;
+  ratio.a_us = median(each([](const Pair& pair) { return pair.a_us; }));
+  ratio.b_us = median(each([](const Pair& pair) { return pair.b_us; }));
+  ratio.estimate = median(each(plain));
+  std::tie(ratio.low, ratio.high) = *interval;
+  ratio.pairs = static_cast<double>(pairs.size());
+  const double lowest =
+      median(each([&](const Pair& pair) { return plain(pair) / pair.b_slowdown; }));
+  const double highest =
+      median(each([&](const Pair& pair) { return plain(pair) * pair.a_slowdown; }));
+
+  // A change must be as large as the tolerance, whatever the machine did, and surely over half of
+  // it.
+  const double least =
+      least_change(ratio.metric, process, std::max(ratio.a_us, kNoTimeUs), tolerance_percent);
+  if (lowest > 1 + least && ratio.low > 1 + least / 2) return Verdict::regressed;
+  if (highest < 1 - least && ratio.high < 1 - least / 2) return Verdict::faster;
+  return highest <= 1 + least && ratio.high < 1 + 2 * least ? Verdict::pass : Verdict::inconclusive;
+}
+
+/// Takes the metric's verdict into the result, if it is the worst so far.
+Decision judge_metric(Metric metric, const std::vector<Measurement>& a,
+                      const std::vector<Measurement>& b, const Number& tolerance_percent,
+                      CaseResult& result) {
+  std::vector<Pair> all;
+  std::vector<Pair> undisturbed;
+  Comparison comparison;
+  const auto slowdown = [&](const Measurement& process, const Measurement& other) {
+    const Machine machine = assess(process, expectation_from(other));
+    Band band =
+        plain_band(metric, process, std::max(median(process.samples_us[metric]), kNoTimeUs));
+    if (metric == Metric::wall) band.host_part_us -= std::min(band.limit_us, busy_us(process));
+    const double factor = excusable_us(band, machine.slowdown) / band.limit_us;
+    if (factor > 1) comparison.excuses = excuses_for(band, machine);
+    return factor;
+  };
+  for (std::size_t i = 0; i < std::min(a.size(), b.size()); ++i) {
+    const Pair pair{median(a[i].samples_us[metric]), median(b[i].samples_us[metric]),
+                    slowdown(a[i], b[i]), slowdown(b[i], a[i])};
+    if (pair.a_us + pair.b_us == 0) continue;
+    all.push_back({pair.a_us, pair.b_us, 1, 1});
+    if (std::isfinite(pair.a_slowdown * pair.b_slowdown)) undisturbed.push_back(pair);
+  }
+  if (2 * all.size() < std::min(a.size(), b.size()) || all.empty()) return {};
+
+  Ratio ratio;
+  ratio.metric = comparison.metric = metric;
+  std::optional<Verdict> verdict = judge_ratio(undisturbed, a.front(), tolerance_percent, ratio);
+  // As in a check, a busy host does not stop a case whose other times are level in spite of it.
+  if (!verdict && metric != main_metric(a.front().samples_us) &&
+      judge_ratio(all, a.front(), tolerance_percent, ratio) == Verdict::pass)
+    verdict = Verdict::pass;
+  comparison.verdict = verdict.value_or(Verdict::inconclusive);
+  if (result.comparisons.empty() || comparison.verdict < result.comparisons.front().verdict) {
+    comparison.baseline_us = ratio.a_us;
+    comparison.now_us = ratio.b_us;
+    result.ratio = verdict ? std::optional(ratio) : std::nullopt;
+    result.comparisons = {comparison};
+  }
+  return {comparison.verdict, comparison.verdict != Verdict::inconclusive};
+}
+
+/// The verdict if the two sides cannot be compared at all.
+std::optional<Verdict> judge_absence(const Evidence& a, const Evidence& b) {
+  const auto status_of = [](const Evidence& side) {
+    if (side.absence) return side.absence->status;
+    return side.processes.empty() ? Status::skipped : Status::measured;
+  };
+  const Status worst = std::max(status_of(a), status_of(b));
+  if (worst == Status::measured) return std::nullopt;
+  if (worst != Status::skipped)
+    return worst == Status::error ? Verdict::error : Verdict::unavailable;
+  if (status_of(a) == Status::measured) return Verdict::missing;
+  return status_of(b) == Status::measured ? Verdict::new_case : Verdict::skipped;
+}
+
+}  // namespace
+
+std::optional<std::pair<double, double>> median_interval(std::vector<double> values) {
+  const std::size_t count = values.size();
+  // The number of values under the true median is binomial. Leave out what its tail allows.
+  double chance = std::pow(0.5, static_cast<double>(count));
+  double tail = chance;
+  if (tail > kIntervalTail) return std::nullopt;
+  std::size_t left_out = 0;
+  while (true) {
+    chance *= static_cast<double>(count - left_out) / static_cast<double>(left_out + 1);
+    if ((tail += chance) > kIntervalTail) break;
+    ++left_out;
+  }
+  std::sort(values.begin(), values.end());
+  return std::pair(values[left_out], values[count - 1 - left_out]);
+}
+
+CaseResult judge_pairs(const Evidence& a, const Evidence& b, const Number& tolerance_percent) {
+  CaseResult result;
+  if (const std::optional<Verdict> verdict = judge_absence(a, b)) {
+    result.verdict = *verdict;
+    return result;
+  }
+  for (const auto& [one, other] : {std::pair{&a, &b}, {&b, &a}}) {
+    const Measurement& known = one->processes.front();
+    Setup setup = known.setup;
+    setup.build_type.clear();  // Comparing two types of build is a fair question.
+    result.mismatch = find_mismatch(setup, known.samples_us, other->processes.front());
+    result.verdict = Verdict::incomparable;
+    if (result.mismatch) return result;
+  }
+  Decision worst;
+  for (const Metric metric : every<Metric>())
+    worst =
+        worse_of(worst, judge_metric(metric, a.processes, b.processes, tolerance_percent, result));
+  result.verdict = worst.verdict;
+  result.settled = worst.settled || a.processes.size() >= kMostPairs;
+  return result;
+}
+
+}  // namespace paceline

@@ -1,0 +1,119 @@
+#pragma once
+
+// Every number that can change a verdict. A share of 0.03 is 3%. The measurements are of H100 and
+// H200 cards; bench/recordings holds them, and bench/replay.py scores any change.
+
+#include <array>
+#include <cstddef>
+
+#include "model/values.hpp"
+
+namespace paceline {
+
+/// How much slower a time may be: by the share or by the floor, whichever is more.
+struct Tolerance {
+  double share = 0;
+  double floor_us = 0;
+};
+
+// Bands.
+
+/// Moved buffers change most cases by under 3%. An empty kernel takes 0.54 to 0.67 us on H200s.
+constexpr Tolerance kGpuTolerance{0.03, 0.2};
+/// CUDA events count the gaps between launches, and resolve about 0.5 us.
+constexpr double kEventsFloorUs = 2;
+/// A time that is read in ticks moves by one at each end.
+constexpr double kFloorTicks = 2;
+/// One 16 MB upload took 305 to 408 us on different hosts.
+constexpr Tolerance kTransferTolerance{0.50, 5};
+/// A quiet host repeats a time to a few percent.
+constexpr Tolerance kHostTolerance{0.10, 0};
+/// A launch costs 4.6 to 8.3 us on different hosts, so an overhead may double.
+constexpr Tolerance kOverheadTolerance{1, 10};
+/// A risen count says that the code does more, and then less excess convinces.
+constexpr Tolerance kRisenCountTolerance{0.25, 2};
+/// Wall time comes from other samples than the GPU's, and drifts from it by these shares of a
+/// sustained `gpu` and of `transfer`. For another `gpu` it is that metric's tolerance.
+constexpr double kSustainedDrift = 0.10;
+constexpr double kTransferDrift = 0.25;
+/// A gap of this share parts two modes. Contended atomics take 33 or 68 us; a transpose, which has
+/// one mode, spreads over 6%.
+constexpr double kModeGap = 0.10;
+/// A lone process is an outlier if it lies beyond the others' tolerance, and this many times their
+/// spread above them.
+constexpr double kOutlierSpreads = 2;
+/// Stored times have four digits, so the slowest process may have been this much above its own.
+constexpr double kRounding = 1.0005;
+/// A band is listed as guarding little if it is wider than this share, and twice its tolerance.
+constexpr double kWidestUsefulBand = 0.10;
+
+// Processes.
+
+/// The buffer layouts, the processes of a reference, and the most that a check runs.
+constexpr std::size_t kProcesses = 7;
+/// So many must agree before a change is believed.
+constexpr std::size_t kConfirmations = 3;
+/// So many make a reference, and tell an outlier from the rest.
+constexpr std::size_t kQuorum = 5;
+/// A fast mode has vanished when every process is this many times its limit.
+constexpr double kVanishedMode = 1.1;
+/// One process at this many times the limit is too slow to overlook where no more can be run.
+constexpr double kGrossExcess = 1.5;
+
+// The machine. kLongestFreePauseUs is in model/values.hpp, since the sampler needs it too.
+
+/// On a free card the clock wanders by this share between processes.
+constexpr double kClockNoise = 0.015;
+/// A clock, or the arithmetic canary, that is off by more than this share is not wandering.
+constexpr double kClockShift = 0.03;
+/// Under this share of its usual clock, a card at 200 W ran anything from 1.04 to 2.09 times as
+/// long.
+constexpr double kLowestClock = 0.90;
+/// With 32 busy loops on 16 cores, wall times rose by up to 42%.
+constexpr double kMostCpuWaitPercent = 20;
+/// A canary is short, and feels about half as much of a slow host as a body does.
+constexpr double kHostAmplification = 2;
+
+struct CanaryGap {
+  Canary canary;
+  double share;
+};
+
+/// The shares by which each canary of the host varies between quiet processes.
+constexpr std::array<CanaryGap, 3> kHostNoise{
+    {{Canary::launch, 0.10}, {Canary::cpu, 0.03}, {Canary::memory, 0.15}}};
+
+/// The least difference that makes another kind of card, or of CPU. Two kinds of H100 are 1.2%
+/// apart on reads, and two kinds of H200 10% on random reads. Arithmetic only follows the clock.
+constexpr std::array<CanaryGap, 5> kKindGaps{{{Canary::read, 0.007},
+                                              {Canary::random, 0.02},
+                                              {Canary::copy, 0.035},
+                                              {Canary::cpu, 0.15},
+                                              {Canary::memory, 0.30}}};
+/// Within this factor of a gap, either way, one process cannot tell the kind.
+constexpr double kDoubtfulGap = 1.45;
+/// Canaries this share above the card's fastest, and two gaps, were not taken on a quiet card.
+/// While the driver clears freed memory they read 14% slow.
+constexpr double kQuietShare = 0.05;
+
+/// A case can differ this many times as much as its canary between kinds: CUB's reduction by 6%
+/// where reads differ by 1.2%. That reach lies between the two shares below, unless the canary
+/// itself differs by more.
+constexpr double kKindAmplification = 4;
+/// The H200 that is faster on every canary streams 1.7% slower.
+constexpr double kLeastKindReach = 0.015;
+constexpr double kMostKindReach = 0.07;
+/// Canaries slower by more than this share are a neighbour or a sick card. No kind is.
+constexpr double kSlowestKind = 0.30;
+
+// Pairs of processes, on one card.
+
+constexpr std::size_t kMostPairs = 24;
+/// The chance that the true ratio lies beyond each end of its interval.
+constexpr double kIntervalTail = 0.005;
+/// The least slowdowns that fail. Only the timer's ticks set a floor on `gpu`: half the usual one.
+constexpr double kPairedGpuShare = 0.005;
+constexpr double kPairedHostShare = 0.05;
+constexpr Tolerance kPairedWallTolerance{0.25, 5};
+
+}  // namespace paceline

@@ -1,0 +1,103 @@
+#include "report/advice.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "base/text.hpp"
+#include "baseline/consent.hpp"
+#include "report/escape.hpp"
+
+namespace paceline {
+namespace {
+
+std::string words(const std::vector<std::string>& arguments) {
+  std::string text;
+  for (const std::string& argument : arguments) text += " " + shell_word(argument);
+  return text;
+}
+
+std::string lead_for(Need need) {
+  switch (need) {
+    case Need::gain:
+      return "To lock the gain in: ";
+    case Need::slower_kind:
+      return "If the code is unchanged, and the card is why: ";
+    case Need::slower:
+      return "If this is intended: ";
+    case Need::removal:
+      return "If it is gone for good: ";
+    default:
+      return "To record it: ";
+  }
+}
+
+std::string command_line(const UpdateCommand& command, const CaseResult& result, Need need) {
+  return shell_word(command.tool) + " update" + words(command.options) +
+         words({"--case", full_name(result)}) + (need == Need::removal ? " --prune" : "") +
+         (needs_reason(need) ? " --accept \"why\"" : "") + words(command.source);
+}
+
+/// How many characters two names share at their starts and at their ends.
+std::size_t likeness(const std::string& a, const std::string& b) {
+  return static_cast<std::size_t>(
+      (std::mismatch(a.begin(), a.end(), b.begin(), b.end()).first - a.begin()) +
+      (std::mismatch(a.rbegin(), a.rend(), b.rbegin(), b.rend()).first - a.rbegin()));
+}
+
+bool has_living_label(const Results& results, const CaseResult& gone) {
+  return std::any_of(results.cases.begin(), results.cases.end(), [&](const CaseResult& each) {
+    return each.reference && belongs_to(full_name(each), full_name(gone));
+  });
+}
+
+}  // namespace
+
+std::vector<std::string> advise(const CaseResult& result, const UpdateCommand& here,
+                                const std::optional<UpdateCommand>& from_results) {
+  const Need need = need_of(result);
+  if (need == Need::better_machine ||
+      (result.verdict == Verdict::inconclusive && !needs_reason(need))) {
+    return {
+        "Run it again, or on another machine. `paceline doctor` checks this one, and `paceline "
+        "compare` needs no baseline."};
+  }
+  // A new kind of card is the whole run's matter, and its closing lines say what to do.
+  if (need == Need::nothing || need == Need::kind) return {};
+  const std::string variant =
+      result.variant.empty() ? "" : "PACELINE_VARIANT=" + result.variant + " ";
+  std::vector<std::string> lines{lead_for(need) + variant + command_line(here, result, need)};
+  if (from_results) {
+    lines.push_back("Without this machine, from a copy of its results: " +
+                    command_line(*from_results, result, need));
+  }
+  return lines;
+}
+
+void suggest_renames(Results& results, const std::string& tool) {
+  constexpr std::size_t kMostSuggestions = 100;
+  std::size_t suggestions = 0;
+  std::set<const CaseResult*> taken;
+  for (CaseResult& gone : results.cases) {
+    if (gone.verdict != Verdict::missing || !gone.name || ++suggestions > kMostSuggestions)
+      continue;
+    const CaseResult* best = nullptr;
+    for (const CaseResult& fresh : results.cases) {
+      const bool related = fresh.suite == gone.suite || fresh.name == gone.name;
+      if (fresh.verdict != Verdict::new_case || !fresh.name || fresh.device != gone.device ||
+          !related || taken.count(&fresh) > 0)
+        continue;
+      if (best == nullptr || likeness(*gone.name, *fresh.name) > likeness(*gone.name, *best->name))
+        best = &fresh;
+    }
+    if (best == nullptr) continue;
+    taken.insert(best);
+    const auto folder = std::filesystem::path(gone.baseline_file).parent_path().parent_path();
+    gone.advice.insert(gone.advice.begin(),
+                       "If it was renamed: " + shell_word(tool) + " rename" +
+                           words({"--baselines", folder}) +
+                           (has_living_label(results, gone) ? " --exact" : "") +
+                           words({full_name(gone), full_name(*best)}));
+  }
+}
+
+}  // namespace paceline

@@ -1,0 +1,28 @@
+#pragma once
+
+// The commands that a reader should run next, ready to paste.
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/verdict.hpp"
+
+namespace paceline {
+
+/// The words of an `update` that repeats a run. The case and the consent go between the two lists.
+struct UpdateCommand {
+  std::string tool;
+  std::vector<std::string> options;
+  std::vector<std::string> source;  ///< `--from` and its paths, or `--` and a command.
+};
+
+/// `from_results` is for a reader who has the repository and the results, but not this machine.
+std::vector<std::string> advise(const CaseResult& result, const UpdateCommand& here,
+                                const std::optional<UpdateCommand>& from_results);
+
+/// Where a suite has a missing case and a new one, suggests `rename` for the likest pair.
+void suggest_renames(Results& results, const std::string& tool);
+
+}  // namespace paceline

@@ -1,0 +1,18 @@
+#pragma once
+
+// Puts the judge's values into words.
+
+#include "model/verdict.hpp"
+
+namespace paceline {
+
+/// Fills in the reason and the details of a result that has its evidence and reference.
+void explain(CaseResult& result);
+
+/// The same for a result of `compare`, which holds B's evidence.
+void explain_pairs(CaseResult& result, const Evidence& a);
+
+/// As in `accepted on 2030-01-31 (+4.0%): checks its bounds now`.
+std::string describe(const Acceptance& acceptance);
+
+}  // namespace paceline

@@ -1,0 +1,164 @@
+#include "report/updates.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "base/text.hpp"
+#include "judge/limits.hpp"
+#include "report/escape.hpp"
+#include "report/machine.hpp"
+#include "report/text.hpp"
+#include "report/what_changed.hpp"
+
+namespace paceline {
+namespace {
+
+Colour colour_for(Change change) {
+  if (change <= Change::refused) return Colour::red;
+  return change == Change::disturbed || change == Change::missing ? Colour::yellow : Colour::none;
+}
+
+std::string explanation_of(const UpdateRow& row) {
+  std::string text;
+  if (row.change == Change::failed) {
+    for (const std::string_view line : split_lines(row.note)) text += "  " + printable(line) + "\n";
+  }
+  for (const std::string& line : row.details) text += "  " + printable(line) + "\n";
+  return text.empty() ? text : printable(row.name) + ":\n" + text;
+}
+
+std::string why_failed(const CaseResult& result, const Update& update) {
+  if (result.evidence.absence) return result.reason;
+  if (update.mismatch)
+    return "its processes were not measured alike: " + describe(*update.mismatch);
+  return "an unoptimized build is not recorded. Configure with -DCMAKE_BUILD_TYPE=Release";
+}
+
+std::string why_refused(const CaseResult& result, const Update& update) {
+  if (update.is_stale) return "these results are older than a change to its baseline";
+  if (update.need == Need::removal) return "--prune would remove it";
+  if (update.need == Need::refresh) return "--refresh would replace it";
+  if (result.mismatch) return "measured otherwise than the baseline: " + describe(*result.mismatch);
+  const Comparison& slow = result.comparisons.front();
+  return fmt::format("{} is slower{}: {} -> {}", name_of(slow.metric),
+                     update.need == Need::slower_kind ? ", by the code or the kind of card" : "",
+                     format_time(slow.baseline_us), format_time(slow.now_us));
+}
+
+std::string remarks_on(const CaseResult& result, const Update& update, const Reference& reference) {
+  const Metric main = main_metric(reference.medians_us);
+  std::vector<std::string> remarks;
+  if (update.dropped_kinds) remarks.emplace_back("other kinds of card must record it again");
+  if (result.kind && !result.kind->familiar)
+    remarks.push_back("canaries: " + describe(result.kind->canary_ratios));
+  if (update.change == Change::faster && result.comparisons.front().metric != main)
+    remarks.push_back(
+        fmt::format("only {} time gained", name_of(result.comparisons.front().metric)));
+  if (reference.kind_factor) remarks.emplace_back("it keeps the limit of a faster kind");
+  if (const std::vector<Mode> modes = modes_of(reference, figure_of(main)); modes.size() > 1) {
+    std::vector<std::string> times(modes.size());
+    std::transform(modes.begin(), modes.end(), times.begin(),
+                   [](const Mode& mode) { return format_time(mode.median_us); });
+    remarks.push_back((modes.size() == 2 ? "two" : std::to_string(modes.size())) +
+                      " modes: " + join(times, ", "));
+  }
+  if (update.outlier_us)
+    remarks.push_back("left out an outlier of " + format_time(*update.outlier_us));
+  if (const std::size_t count = reference.medians_us[main].size(); count < kProcesses)
+    remarks.push_back("from only " + count_of(count, "process", "processes"));
+  if (!reference.throttle.empty() && !result.evidence.processes.front().setup.sustained)
+    remarks.push_back("throttled: " + reference.throttle);
+  const std::string& timer_note = result.evidence.processes.front().timer_note;
+  if (!timer_note.empty()) remarks.push_back("timed by events: " + timer_note);
+  return join(remarks, "; ");
+}
+
+std::string note_on(const CaseResult& result, const Update& update, const Consent& consent) {
+  switch (update.change) {
+    case Change::failed:
+      return why_failed(result, update);
+    case Change::refused:
+      return why_refused(result, update);
+    case Change::disturbed:
+      return (update.need == Need::better_machine ? "slow, but " : "") + describe(update.obstacles);
+    case Change::unconfirmed:
+      return "it takes three processes that agree to change a baseline; a strict check leaves "
+             "seven";
+    case Change::left:
+      return "it passes, but is slower than another kind of card; --accept adds it";
+    case Change::pruned:
+      return consent.reason.value_or("");
+    case Change::missing:
+      if (consent.prune) return "other results have measured it";
+      return result.reason + "; `rename` keeps it, --prune removes it";
+    case Change::not_measured:
+      return result.reason;
+    default:
+      return update.recorded ? remarks_on(result, update, *update.recorded) : "";
+  }
+}
+
+}  // namespace
+
+UpdateRow describe_update(const CaseResult& result, const Update& update, const Consent& consent) {
+  const bool has_details = update.change == Change::recounted ||
+                           (update.change == Change::refused && update.need == Need::slower);
+  return {full_name(result),
+          result.device,
+          update.change,
+          update.from_us,
+          update.to_us,
+          note_on(result, update, consent),
+          has_details ? result.details : std::vector<std::string>()};
+}
+
+std::string describe_updates(const std::vector<UpdateRow>& rows, const Consent& consent,
+                             bool coloured) {
+  std::vector<const UpdateRow*> sorted;
+  std::set<std::string> devices;
+  std::map<Change, std::size_t> counts;
+  std::map<std::string, std::size_t> skips;
+  for (const UpdateRow& row : rows) {
+    ++counts[row.change];
+    if (row.change == Change::not_measured) ++skips[row.note];
+    if (row.change >= Change::not_measured) continue;
+    sorted.push_back(&row);
+    if (!row.device.empty()) devices.insert(row.device);
+  }
+  std::stable_sort(sorted.begin(), sorted.end(),
+                   [](auto* a, auto* b) { return a->change < b->change; });
+
+  Grid grid{{"case", "device", "before", "now", "change", "update", "note"}, "llrrrll", {}};
+  std::string explanations;
+  for (const UpdateRow* row : sorted) {
+    grid.rows.push_back(
+        {{row->name, devices.size() > 1 ? row->device : "", time_cell(row->from_us),
+          time_cell(row->to_us), change_cell(row->from_us, row->to_us),
+          std::string(name_of(row->change)), row->change == Change::failed ? "" : row->note},
+         colour_for(row->change)});
+    explanations += explanation_of(*row);
+  }
+  std::string text =
+      "\n" + to_terminal(grid, coloured) + (sorted.empty() ? "" : "\n") + explanations;
+  for (const auto& [reason, count] : skips)
+    text += fmt::format("Skipped {}: {}\n", count_of(count, "case", "cases"), printable(reason));
+  if (counts.count(Change::refused) > 0)
+    text += consent.reason ? "With --prune, the reason covers removals alone. Accept the rest in "
+                             "an update of its own.\n"
+                           : "To record what was refused, say why: add --accept \"reason\".\n";
+  if (counts.count(Change::disturbed) > 0)
+    text +=
+        "A disturbed case is not recorded. Run it again on a quiet machine; `paceline doctor` "
+        "helps. If the card has changed for good, add --refresh.\n";
+
+  std::vector<std::string> parts;
+  parts.reserve(counts.size());
+  for (const auto& [change, count] : counts)
+    parts.push_back(fmt::format("{} {}", count, name_of(change)));
+  return text + count_of(rows.size(), "case", "cases") + ": " + join(parts, ", ") + ".\n";
+}
+
+}  // namespace paceline

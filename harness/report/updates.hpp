@@ -1,0 +1,29 @@
+#pragma once
+
+// What `update` prints.
+
+#include <string>
+#include <vector>
+
+#include "baseline/update.hpp"
+
+namespace paceline {
+
+struct UpdateRow {
+  std::string name;
+  std::string device;
+  Change change = Change::unchanged;
+  Number from_us;
+  Number to_us;
+  std::string note;
+  std::vector<std::string> details;
+};
+
+/// `result` has been explained.
+UpdateRow describe_update(const CaseResult& result, const Update& update, const Consent& consent);
+
+/// A table of what `update` changed or would not, the reasons, and a count of the rest.
+std::string describe_updates(const std::vector<UpdateRow>& rows, const Consent& consent,
+                             bool coloured);
+
+}  // namespace paceline

@@ -1,0 +1,93 @@
+#include "run/plan.hpp"
+
+#include "base/error.hpp"
+#include "run/from_files.hpp"
+#include "run/gpus.hpp"
+
+namespace paceline {
+namespace {
+
+void check_usage(const Request& request) {
+  const Suite& suite = request.suite;
+  const int sources = static_cast<int>(!request.test_dir.empty()) +
+                      static_cast<int>(!suite.command.arguments.empty()) +
+                      static_cast<int>(!request.from.empty());
+  if (sources != 1) {
+    throw Error(
+        "Say what to measure, in one way: --test-dir BUILD, or --baselines DIR with `--suite NAME "
+        "-- COMMAND` or with --from PATH.");
+  }
+  if (request.test_dir.empty() && suite.baselines.empty())
+    throw Error("Say where the baselines are: --baselines DIR.");
+  if (!suite.command.arguments.empty() && suite.name.empty())
+    throw Error("Name the command's suite: --suite NAME.");
+  if (std::filesystem::is_regular_file(suite.baselines)) {
+    throw Error(suite.baselines.string() +
+                ": is a file. --baselines takes the folder that holds a folder for each device.");
+  }
+}
+
+Job job_from(const Request& request, const Selection& selection) {
+  Job job;
+  job.suite = request.suite;
+  apply_settings(job.suite);
+  take_ctest_gpu(job.suite);
+  if (!request.test.empty()) job.tests = {request.test};
+  if (!selection.is_everything()) {
+    job.wanted = [selection, name = job.suite.name](const std::string& each) {
+      return selection.matches(name, each);
+    };
+  }
+  return job;
+}
+
+Path scratch_folder(const Request& request) {
+  const std::string& build = request.test_dir.empty() ? request.entry_of : request.test_dir;
+  return build.empty() ? Path() : reports_folder(build);
+}
+
+}  // namespace
+
+Plan::Plan(const Request& request, const std::string& revision)
+    : selection_(request.pattern, request.cases),
+      baselines_(revision),
+      runner_(baselines_, real_processes(scratch_folder(request)),
+              request.entry_of.empty() ? Cards() : Cards(cards_file(request.entry_of))) {
+  check_usage(request);
+  if (!request.test_dir.empty()) {
+    jobs_ = select_jobs(build_.emplace(request.test_dir, request.config), selection_, baselines_);
+  } else if (request.from.empty()) {
+    jobs_ = {job_from(request, selection_)};
+  } else {
+    const Job pattern = job_from(request, selection_);
+    ResultFiles found = result_files(request.from);
+    ignored_files_ = std::move(found.ignored);
+    jobs_ = jobs_from_files(found.files, pattern, selection_);
+    for (Job& job : find_lost(jobs_, pattern, selection_, baselines_))
+      jobs_.push_back(std::move(job));
+  }
+  for (Job& job : jobs_) {
+    if (request.tolerance_percent) job.suite.tolerance_percent = request.tolerance_percent;
+  }
+}
+
+void Plan::run(const Before& before, const After& after) {
+  Seen seen;
+  Found found;
+  const auto run_job = [&](Job& job) {
+    std::vector<CaseResult> results = runner_.run(job, before(job));
+    for (const CaseResult& result : results) {
+      found.add(result);
+      if (build_ && result.name) seen[job.suite.name].emplace(*result.name, result.device);
+    }
+    if (!results.empty() || !job.given) after(job, std::move(results));
+  };
+  for (Job& job : jobs_) run_job(job);
+  if (build_) {
+    for (Job& job : find_orphans(*build_, selection_, runner_.devices(), seen, baselines_))
+      run_job(job);
+  }
+  selection_.expect(found);
+}
+
+}  // namespace paceline

@@ -1,0 +1,42 @@
+#include "run/results_folder.hpp"
+
+#include "base/error.hpp"
+#include "baseline/names.hpp"
+#include "import/import.hpp"
+
+namespace paceline {
+
+void save_results(const Path& folder, const std::string& entry, const Results& results) {
+  os::write_file(folder / (file_stem(entry) + ".json"), to_text(results, Detail::everything));
+}
+
+void clear_results(const Path& folder, const std::set<std::string>& suites) {
+  for (const Path& file : os::list_folder(folder)) {
+    if (file.extension() != ".json" || !is_file_stem(file.stem())) continue;
+    try {
+      const Results results = load_results({file});
+      if (results.cases.empty() || suites.count(results.cases.front().suite) > 0) os::remove(file);
+    } catch (const Error&) {
+      continue;  // It is not ours.
+    }
+  }
+}
+
+Results load_results(const std::vector<Path>& files) {
+  Results all;
+  for (const Path& file : files) {
+    Imported imported = import_file(file);
+    auto* results = std::get_if<Results>(&imported);
+    if (results == nullptr) {
+      throw Error(file.string() +
+                  ": holds measurements, but no verdicts. Judge it first with `paceline check "
+                  "--from FILE --results DIR`.");
+    }
+    all.strict = all.strict || results->strict;
+    if (all.commit.empty()) all.commit = results->commit;
+    std::move(results->cases.begin(), results->cases.end(), std::back_inserter(all.cases));
+  }
+  return all;
+}
+
+}  // namespace paceline

@@ -1,0 +1,115 @@
+#include "run/runner.hpp"
+
+#include "base/error.hpp"
+#include "baseline/record.hpp"
+#include "judge/judge.hpp"
+#include "run/gpus.hpp"
+#include "run/launch.hpp"
+#include "run/unjudged.hpp"
+
+namespace paceline {
+namespace {
+
+CaseResult with_reference(CaseResult result, const Entry* entry) {
+  if (result.kind) result.reference = entry->references[result.kind->reference];
+  return result;
+}
+
+void name_case(CaseResult& result, const Suite& suite, const CaseKey& key) {
+  result.suite = suite.name;
+  result.variant = suite.variant;
+  result.name = key.name;
+  result.device = key.device;
+  if (result.kind || result.verdict == Verdict::missing)
+    result.baseline_file = suite.baselines / baseline_path(key.device, suite.variant, suite.name);
+}
+
+bool wants_more(const CaseResult& result, Goal goal) {
+  if (result.evidence.absence || (goal == Goal::only_new && result.reference)) return false;
+  const bool will_record =
+      goal == Goal::refresh || (goal != Goal::verdict && records_times(need_of(result)));
+  return !result.settled || (will_record && needs_more_to_record(result.evidence.processes));
+}
+
+}  // namespace
+
+MakeLaunch real_processes(const Path& scratch) {
+  return [scratch](const Suite& suite) {
+    return [launcher = std::make_shared<Launcher>(suite, scratch)](
+               std::size_t attempt, const std::vector<std::string>& wanted) {
+      return launcher->measure(attempt, wanted);
+    };
+  };
+}
+
+CaseResult fault_of(const Suite& suite, Absence fault) {
+  const Evidence evidence{{}, std::move(fault)};
+  CaseResult result = judge(evidence, nullptr, {}, {});
+  result.evidence = evidence;
+  result.suite = suite.name;
+  result.variant = suite.variant;
+  return result;
+}
+
+const Card& Runner::card_of(const Job& job, const Evidence& evidence) {
+  return (job.given ? *job.given->cards : cards_).of(evidence);
+}
+
+CaseResult Runner::judge_case(const Job& job, const CaseKey& key, Evidence& evidence) {
+  const Entry* entry = nullptr;
+  try {
+    entry = baselines_.entry(job.suite, key);
+  } catch (const Error& error) {
+    evidence.add(Absence{Status::error, error.what()});
+  }
+  return with_reference(judge(evidence, entry, card_of(job, evidence), job.policy()), entry);
+}
+
+CaseResult Runner::rejudge(const Job& job, CaseResult result, const Entry* entry) {
+  const Evidence& evidence = result.evidence;
+  CaseResult anew =
+      with_reference(judge(evidence, entry, card_of(job, evidence), job.policy()), entry);
+  name_case(anew, job.suite, {result.name.value_or(""), result.device});
+  anew.evidence = std::move(result.evidence);
+  return anew;
+}
+
+std::vector<CaseResult> Runner::run(Job& job, Goal goal) {
+  baselines_.store(job.suite.baselines);  // A wrong revision fails before anything is measured.
+  Side side{job, {}, job.given ? std::move(job.given->evidence) : JobEvidence()};
+  JobEvidence& evidence = side.evidence;
+  std::map<CaseKey, CaseResult> judged;
+  if (!job.given) {
+    const std::optional<os::Lock> reservation = reserve_device(job.suite);
+    side.launch = [&, launch = make_launch_(job.suite)](std::size_t attempt, const auto& wanted) {
+      Output output = launch(attempt, wanted);
+      cards_.observe(all_of(output.lines));
+      return output;
+    };
+    // Rounds past the seventh replace disturbed processes, with the same seven buffer layouts.
+    confirm({&side}, kProcesses, [&](const CaseKey& key) {
+      Evidence& own = evidence.cases[key];
+      CaseResult& result = judged[key] = judge_case(job, key, own);
+      std::swap(result.evidence, own);
+      const bool more = wants_more(result, goal);
+      std::swap(result.evidence, own);
+      return more;
+    });
+    for (const std::string& device : evidence.devices.names()) devices_.add(device);
+  }
+  if (!job.given || !job.given->is_complete) add_unjudged(evidence, job, devices_, baselines_);
+
+  std::vector<CaseResult> results;
+  results.reserve(evidence.cases.size() + 1);
+  if (evidence.fault) results.push_back(fault_of(job.suite, *evidence.fault));
+  for (auto& [key, own] : evidence.cases) {
+    auto known = judged.extract(key);
+    CaseResult& result = results.emplace_back(known && !own.absence ? std::move(known.mapped())
+                                                                    : judge_case(job, key, own));
+    name_case(result, job.suite, key);
+    result.evidence = std::move(own);
+  }
+  return results;
+}
+
+}  // namespace paceline

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "baseline/consent.hpp"
+#include "run/baselines.hpp"
+#include "run/confirmation.hpp"
+
+namespace paceline {
+
+/// Gives a suite the means to start its processes.
+using MakeLaunch = std::function<Launch(const Suite&)>;
+
+/// Starts real commands. The protocol's files go under `scratch`; if empty, to the temporary
+/// folder.
+MakeLaunch real_processes(const Path& scratch);
+
+/// How far to measure a case.
+enum class Goal {
+  verdict,
+  update,    ///< Also the processes of a reference, where `update` would record one.
+  refresh,   ///< Those of every case.
+  only_new,  ///< Those of a case without a baseline, and nothing more.
+};
+
+/// Measures jobs, or takes what they were given, and judges their cases.
+class Runner {
+ public:
+  Runner(Baselines& baselines, MakeLaunch make_launch, Cards cards = {})
+      : baselines_(baselines), make_launch_(std::move(make_launch)), cards_(std::move(cards)) {}
+
+  /// Each case of the job with its evidence and reference, and without sentences.
+  std::vector<CaseResult> run(Job& job, Goal goal);
+
+  /// Judges a result of the job anew, by `entry`.
+  CaseResult rejudge(const Job& job, CaseResult result, const Entry* entry);
+
+  const Card& card_of(const Job& job, const Evidence& evidence);
+
+  /// Every device that a process has named so far.
+  const Devices& devices() const { return devices_; }
+
+ private:
+  CaseResult judge_case(const Job& job, const CaseKey& key, Evidence& evidence);
+
+  Baselines& baselines_;
+  MakeLaunch make_launch_;
+  Cards cards_;
+  Devices devices_;
+};
+
+/// The result for a fault of the whole command.
+CaseResult fault_of(const Suite& suite, Absence fault);
+
+}  // namespace paceline

@@ -1,0 +1,122 @@
+#include "run/updater.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/machine.hpp"
+
+namespace paceline {
+namespace {
+
+bool changes_file(const CaseUpdate& each) { return each.update.entry || each.update.removal; }
+
+void apply(Baseline& baseline, CaseUpdate& each) {
+  const std::string& name = *each.result.name;
+  if (each.update.removal) {
+    baseline.cases.erase(name);
+    baseline.removed.push_back({name, *each.update.removal});
+  } else if (each.update.entry) {
+    baseline.cases[name] = *std::exchange(each.update.entry, std::nullopt);
+  }
+  if (baseline.device.empty()) baseline.device = each.result.device;
+}
+
+}  // namespace
+
+Updater::Updater(UpdateSettings settings, const std::vector<Job>& jobs, Runner& runner,
+                 Baselines& baselines)
+    : settings_(std::move(settings)), runner_(runner), baselines_(baselines) {
+  for (const Job& job : jobs) {
+    if (!job.given) continue;
+    for (const auto& [key, evidence] : job.given->evidence.cases) {
+      if (!evidence.processes.empty()) measured_.insert(address_of(job, key));
+    }
+    for (const auto& [key, then] : job.given->judged_by) {
+      try {
+        if (is_stale(then ? &*then : nullptr, baselines.entry(job.suite, key)))
+          stale_.emplace(&job, key);
+      } catch (const Error&) {
+        continue;  // The case will report its broken file.
+      }
+    }
+  }
+}
+
+Goal Updater::goal() const {
+  if (settings_.only_new) return Goal::only_new;
+  return settings_.consent.refresh ? Goal::refresh : Goal::update;
+}
+
+Update Updater::plan(const Job& job, const CaseResult& result, const Entry* entry) {
+  const CaseKey key{result.name.value_or(""), result.device};
+  const Address address = address_of(job, key);
+  UpdateRules rules{job.policy(), settings_.consent, {os::today(), job.commit(), {}, {}}};
+  const auto added = added_.find(address);
+  rules.is_first = added != added_.end() && added->second == rules.origin.commit;
+  rules.is_stale = stale_.count({&job, key}) > 0;
+  rules.consent.prune =
+      rules.consent.prune && !(result.evidence.absence && measured_.count(address) > 0);
+  if (settings_.only_new && entry != nullptr && result.verdict != Verdict::error) return {};
+  return plan_update(result, entry, runner_.card_of(job, result.evidence), rules);
+}
+
+void Updater::update_file(const Job& job, std::vector<CaseUpdate>& cases) {
+  const Suite& suite = job.suite;
+  const Path file = baseline_path(cases.front().result.device, suite.variant, suite.name);
+  Store& store = baselines_.store(suite.baselines);
+  const auto plan_all = [&](const Baseline& baseline, bool rejudge) {
+    for (auto& [result, update] : cases) {
+      const auto known = baseline.cases.find(*result.name);
+      const Entry* entry = known == baseline.cases.end() ? nullptr : &known->second;
+      if (rejudge) result = runner_.rejudge(job, std::move(result), entry);
+      update = plan(job, result, entry);
+    }
+    return std::any_of(cases.begin(), cases.end(), changes_file);
+  };
+  if (!plan_all(store.read(file), false)) return;
+
+  bool has_written = false;
+  const auto edit = [&](Baseline& baseline, bool has_changed) {
+    has_written = !has_changed || plan_all(baseline, true);  // Another update may have come first.
+    for (CaseUpdate& each : cases) apply(baseline, each);
+    return has_written;
+  };
+  settings_.dry_run ? store.pretend(file, edit) : store.edit(file, edit);
+  if (has_written) written_.insert(suite.baselines / file);
+  for (const auto& [result, update] : cases) {
+    if (update.change == Change::added)
+      added_[address_of(job, {*result.name, result.device})] = job.commit();
+  }
+}
+
+std::vector<CaseUpdate> Updater::update(const Job& job, std::vector<CaseResult> results) {
+  const bool has_fault = !results.empty() && !results.front().name;
+  std::vector<CaseUpdate> updates;
+  std::map<std::string, std::vector<CaseUpdate>> by_file;
+  for (CaseResult& result : results) {
+    if (has_fault && result.name && result.verdict != Verdict::error) {
+      result.evidence.add(Absence{Status::error, "not recorded, because its process failed"});
+      result = runner_.rejudge(job, std::move(result), nullptr);
+    }
+    if (result.time_us || result.verdict == Verdict::missing) {
+      const std::string folder = CaseKey(*result.name, result.device).folder;
+      by_file[folder].push_back({std::move(result), {}});
+    } else {
+      Update update = plan(job, result, nullptr);
+      updates.push_back({std::move(result), std::move(update)});
+    }
+  }
+  for (auto& [folder, cases] : by_file) {
+    try {
+      update_file(job, cases);
+      std::move(cases.begin(), cases.end(), std::back_inserter(updates));
+    } catch (const Error& error) {
+      CaseUpdate& failure = updates.emplace_back();
+      failure.result = fault_of(job.suite, {Status::error, error.what()});
+      failure.update.change = Change::failed;
+    }
+  }
+  return updates;
+}
+
+}  // namespace paceline

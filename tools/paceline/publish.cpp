@@ -1,0 +1,119 @@
+#include "publish.hpp"
+
+#include <cstdio>
+
+#include "base/error.hpp"
+#include "base/machine.hpp"
+#include "base/text.hpp"
+#include "baseline/git.hpp"
+#include "judge/kind.hpp"
+#include "report/documents.hpp"
+#include "report/escape.hpp"
+#include "report/html.hpp"
+#include "run/build_tree.hpp"
+
+namespace paceline {
+namespace {
+
+struct Report {
+  const char* file;
+  std::string (*make)(const Results&);
+};
+
+constexpr std::array<Report, 5> kReports{{
+    {"summary.json", [](const Results& results) { return to_text(results, Detail::verdicts); }},
+    {"report.md", markdown_report},
+    {"junit.xml", junit_report},
+    {"bencher.json", bencher_report},
+    {"results.csv", csv_report},
+}};
+
+constexpr const char* kPage = "report.html";
+
+/// Each case's baseline at the last commits that changed its file, oldest first.
+Histories read_histories(const Results& results) {
+  constexpr std::size_t kMostCommits = 20;
+  constexpr std::size_t kMostBytes = std::size_t{16} << 20;  // For a file's versions together.
+  std::map<Path, std::vector<const CaseResult*>> by_file;
+  for (const CaseResult& result : results.cases) {
+    if (result.reference) by_file[result.baseline_file].push_back(&result);
+  }
+  Histories histories;
+  for (const auto& [path, cases] : by_file) {
+    const GitFolder& git = git_folder(path.parent_path().parent_path());
+    const Path file = git.relative() / path.parent_path().filename() / path.filename();
+    std::size_t bytes = 0;
+    try {
+      for (const GitFolder::Commit& commit : git.history(file, kMostCommits)) {
+        const std::string text = decode_text(git.read_at(commit.name, file));
+        const Baseline baseline = parse_baseline(text, file);
+        for (const CaseResult* result : cases) {
+          const auto entry = baseline.cases.find(result->name.value_or(""));
+          if (entry == baseline.cases.end()) continue;
+          const Reference& nearest =
+              entry->second
+                  .references[match_kind(entry->second, result->reference->canaries_us).reference];
+          std::vector<Revision>& history = histories[result];
+          history.insert(history.begin(),
+                         {commit.name, commit.date, commit.subject, main_time_us(nearest)});
+        }
+        if ((bytes += text.size()) > kMostBytes) break;
+      }
+    } catch (const Error&) {
+      continue;  // A version that cannot be read ends the history, and spoils no report.
+    }
+  }
+  return histories;
+}
+
+}  // namespace
+
+void clear_reports(const Path& folder) {
+  os::remove(folder / kPage);
+  for (const Report& report : kReports) os::remove(folder / report.file);
+}
+
+void clear_run(const Path& build) {
+  clear_reports(reports_folder(build));
+  os::remove(results_folder(build));
+  os::remove(cards_file(build));
+}
+
+void clear_verdicts(const std::string& file) {
+  std::error_code ignored;  // A pipe or a link, as /dev/stdout is, stays.
+  if (std::filesystem::is_regular_file(std::filesystem::symlink_status(file, ignored)))
+    os::remove(file);
+}
+
+void write_reports(const Path& folder, const Results& results) {
+  for (const Report& report : kReports) os::write_file(folder / report.file, report.make(results));
+  os::write_file(folder / kPage, html_report(results, read_histories(results)));
+}
+
+void add_to_step_summary(const Results& results) {
+  const std::string file = os::environment("GITHUB_STEP_SUMMARY");
+  if (file.empty()) return;
+  try {
+    os::append_file(file, markdown_report(results) + "\n");
+  } catch (const Error& error) {  // A container may inherit the variable without the file.
+    std::fprintf(stderr, "paceline: GITHUB_STEP_SUMMARY: %s\n", error.what());
+  }
+}
+
+bool wants_colour(bool is_terminal) {
+  return is_terminal && os::environment("NO_COLOR").empty() && os::environment("TERM") != "dumb";
+}
+
+void warn_of_ignored(const std::vector<Path>& files) {
+  for (const Path& file : files) {
+    std::fprintf(stderr, "paceline: %s: not read, as it is not named .json or .jsonl.\n",
+                 printable(file.string()).c_str());
+  }
+}
+
+void print(std::string_view text) {
+  std::fwrite(text.data(), 1, text.size(), stdout);
+  std::fflush(stdout);
+}
+
+}  // namespace paceline

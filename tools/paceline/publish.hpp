@@ -1,0 +1,36 @@
+#pragma once
+
+// The files that a run leaves in <build>/paceline.
+
+#include <string>
+#include <vector>
+
+#include "base/files.hpp"
+#include "model/verdict.hpp"
+
+namespace paceline {
+
+/// Removes the last run's reports from a folder, so that they are never read as this run's.
+void clear_reports(const Path& folder);
+
+/// The same for a build, with its results and what it knew of its cards.
+void clear_run(const Path& build);
+
+/// The same for the file of `--json`, if one is named.
+void clear_verdicts(const std::string& file);
+
+/// Writes summary.json and every report into a folder.
+void write_reports(const Path& folder, const Results& results);
+
+/// Adds the Markdown report to the job's page, where GitHub Actions offers one.
+void add_to_step_summary(const Results& results);
+
+/// Whether to use colour on a stream that is or is not a terminal.
+bool wants_colour(bool is_terminal);
+
+/// Says which files of a folder of results were not read.
+void warn_of_ignored(const std::vector<Path>& files);
+
+void print(std::string_view text);
+
+}  // namespace paceline

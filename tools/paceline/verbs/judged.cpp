@@ -1,0 +1,85 @@
+#include "verbs/judged.hpp"
+
+#include "base/error.hpp"
+#include "base/machine.hpp"
+#include "baseline/consent.hpp"
+#include "baseline/git.hpp"
+#include "publish.hpp"
+#include "report/advice.hpp"
+#include "report/explain.hpp"
+#include "run/build_tree.hpp"
+
+namespace paceline {
+namespace {
+
+UpdateCommand repeating(const Job& job, const JobSource& source) {
+  UpdateCommand command{os::own_executable(), {}, {}};
+  std::vector<std::string>& options = command.options;
+  if (!source.build.empty()) {
+    options = {"--test-dir", source.build};
+    if (!source.config.empty()) options.insert(options.end(), {"--config", source.config});
+    Suite tolerant;
+    tolerant.tolerance_percent = source.tolerance_percent;
+    for (std::string& word : options_of(tolerant)) options.push_back(std::move(word));
+    return command;
+  }
+  options = options_of(job.suite);
+  if (!job.tests.empty()) options.insert(options.end(), {"--test", *job.tests.begin()});
+  command.source = source.from.empty() ? launched_command(job.suite).arguments : source.from;
+  command.source.insert(command.source.begin(), source.from.empty() ? "--" : "--from");
+  return command;
+}
+
+/// The reader has the repository, but not this machine's paths.
+UpdateCommand from_results(const Job& job, const Path& build) {
+  return {"paceline",
+          {"--baselines", git_folder(job.suite.baselines).relative()},
+          {"--from", git_folder(results_folder(build)).relative()}};
+}
+
+}  // namespace
+
+Results explained(const Job& job, std::vector<CaseResult> cases) {
+  Results results;
+  results.strict = job.suite.strict;
+  results.tolerance_percent = job.suite.tolerance_percent;
+  results.cases = std::move(cases);
+  for (CaseResult& result : results.cases) explain(result);
+  return results;
+}
+
+void add_advice(Results& results, const Job& job, const JobSource& source) {
+  const UpdateCommand whole = repeating(job, source);
+  Devices devices = source.devices;
+  for (const CaseResult& result : results.cases) devices.add(result.device);
+  // Consent covers what it names, and a case's name alone would take it on every device.
+  const bool names_device =
+      devices.names().size() > 1 && source.build.empty() && job.suite.device.empty();
+  for (CaseResult& result : results.cases) {
+    if (result.verdict == Verdict::pass && need_of(result) == Need::nothing) continue;
+    UpdateCommand here = whole;
+    if (names_device && !result.device.empty())
+      here.options.insert(here.options.end(), {"--device", result.device});
+    std::optional<UpdateCommand> elsewhere;
+    if (!source.build.empty() && (job.suite.strict || result.verdict == Verdict::regressed))
+      elsewhere = from_results(job, source.build);
+    result.advice = advise(result, here, elsewhere);
+  }
+}
+
+Results with_verdicts_file(const std::string& file, const std::function<Results()>& verb) {
+  if (file.empty()) return verb();
+  clear_verdicts(file);
+  Results results;
+  try {
+    results = verb();
+  } catch (const Error& error) {
+    results.cases.emplace_back().reason = error.what();
+    os::write_file(file, to_text(results, Detail::verdicts));
+    throw;
+  }
+  os::write_file(file, to_text(results, Detail::verdicts));
+  return results;
+}
+
+}  // namespace paceline
