@@ -63,16 +63,19 @@ foreach(
   check
   files
   foreign
+  consent
   harness
+  laws
   lifecycle
   machine
   reports
+  unjudged
 )
   add_script_test(tool/test_${name}.py tool)
 endforeach()
 add_script_test(docs/test_docs.py docs)
 add_script_test(release/test_release.py release)
-foreach(name ctest compare embedding)
+foreach(name ctest compare copies embedding)
   add_script_test(cmake/test_${name}.py cmake)
 endforeach()
 add_test(

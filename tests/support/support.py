@@ -115,6 +115,11 @@ class Scratch(unittest.TestCase):
     def record(self, *processes):
         return self.update(*self.script(*processes), expect=0)
 
+    def follow(self, run, lead, expect=0):
+        """Runs the command that a report printed."""
+        command = next(text for text in run.text.splitlines() if lead in text).split(": ", 1)[1]
+        return self.execute("sh", "-c", command, expect=expect)
+
     def stored(self):
         return json.loads(self.file.read_text())
 

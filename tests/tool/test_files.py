@@ -173,24 +173,71 @@ class Files(Scratch):
         self.assertEqual([update.wait() for update in updates], [0] * 8)
         self.assertEqual(sorted(self.stored()["cases"]), [*"01234567", "µ"])
 
-    def test_an_update_killed_at_any_system_call_leaves_old_or_new(self):
+    def test_updates_through_links_to_one_folder_keep_each_others_files(self):
+        updates = []
+        for i in range(8):
+            folder = self.folder / f"view{i}"
+            folder.mkdir()
+            (folder / "test-gpu").symlink_to(self.file.parent)
+            work = self.script([line(str(i))], folder=f"script{i}")
+            command = [paceline(), "update", "--baselines", folder, "--suite", "st"[i % 2], *work]
+            updates.append(
+                subprocess.Popen(command, env=self.environment(), stdout=subprocess.DEVNULL)
+            )
+        self.assertEqual([update.wait() for update in updates], [0] * 8)
+        self.assertEqual(sorted(self.stored()["cases"]), [*"0246", "µ"])
+        self.assertEqual(
+            sorted(json.loads(self.file.with_stem("t").read_text())["cases"]), [*"1357"]
+        )
+
+    def traced(self, injection, *command, **options):
         if self.execute("sh", "-c", "strace -o /dev/null true").code != 0:
             self.skipTest("strace is not installed, or may not trace")
+        return self.execute(
+            *["strace", "-o", os.devnull, "-einject=" + injection, *command],
+            TMPDIR=self.folder,
+            ASAN_OPTIONS="detect_leaks=0",
+            **options,
+        )
+
+    def test_a_lock_that_fails_writes_nothing(self):
+        update = self.command("update", *self.script([line("b")]))
+        self.assertIn("cannot lock", self.traced("flock:error=ENOLCK", *update, expect=2).text)
+        self.assertEqual(self.file.read_bytes(), self.before)
+
+    def test_a_rename_that_was_killed_can_be_run_again(self):
+        self.record([line("µ/label"), line("stays")])
+        self.record([line("µ", device="Other")])
+        (self.baselines / "alias").symlink_to("other")
+        shutil.copytree(self.baselines, self.folder / "start", symlinks=True)
+        rename = [paceline(), "rename", "s.µ", "t.m"]
+        for nth in range(1, 4):
+            shutil.rmtree(self.baselines)
+            shutil.copytree(self.folder / "start", self.baselines, symlinks=True)
+            self.traced(f"rename:signal=KILL:when={nth}", *rename, expect=-signal.SIGKILL)
+            for _ in range(2):
+                self.execute(*rename, expect=0)
+            self.assertEqual(
+                {
+                    f"{file.parent.name}/{file.name}": list(json.loads(file.read_text())["cases"])
+                    for folder in ("test-gpu", "other")
+                    for file in (self.baselines / folder).iterdir()
+                },
+                {
+                    "test-gpu/s.json": ["stays"],
+                    "test-gpu/t.json": ["m", "m/label"],
+                    "other/t.json": ["m"],
+                },
+            )
+
+    def test_an_update_killed_at_any_system_call_leaves_old_or_new(self):
         (self.folder / "b.jsonl").write_text(json.dumps(line("b")))
         update = self.command("update", "--from", "b.jsonl")
         outcomes = set()
         for call in ("openat", "flock", "fchmod", "write", "fsync", "rename", "close"):
             for nth in range(1, 200):
                 self.file.write_bytes(self.before)
-                run = self.execute(
-                    "strace",
-                    "-o",
-                    os.devnull,
-                    f"-einject={call}:signal=KILL:when={nth}",
-                    *update,
-                    TMPDIR=self.folder,
-                    ASAN_OPTIONS="detect_leaks=0",
-                )
+                run = self.traced(f"{call}:signal=KILL:when={nth}", *update)
                 if run.code == 0:
                     break
                 outcomes.add(tuple(self.stored()["cases"]))

@@ -8,11 +8,6 @@ from support import CANARIES, Scratch, line, main
 
 
 class Lifecycle(Scratch):
-    def follow(self, run, lead):
-        """Runs the command that a report printed."""
-        command = next(text for text in run.text.splitlines() if lead in text).split(": ", 1)[1]
-        self.execute("sh", "-c", command, expect=0)
-
     def test_noise_leaves_the_file_byte_for_byte(self):
         self.record([line("a", 100)], [line("a", 100.4)])
         before = self.file.read_bytes()
@@ -121,6 +116,33 @@ class Lifecycle(Scratch):
             ["T.ab", "T.c/x", "T.c/y"],
         )
         self.assertIn("No case left its band", self.tool("diff", "HEAD", expect=0).text)
+
+    def test_rename_takes_a_tests_labels_unless_they_live_on(self):
+        self.record([line("T.a"), line("T.a/x")])
+        self.tool("rename", "s.T.a", "s.T.b", expect=0)
+        self.assertEqual(list(self.stored()["cases"]), ["T.b", "T.b/x"])
+        self.follow(self.check(*self.script([line("T.c"), line("T.b/x")])), "If it was renamed")
+        self.assertEqual(list(self.stored()["cases"]), ["T.b/x", "T.c"])
+
+    def test_rename_does_not_take_a_namesake_for_its_own_copy(self):
+        self.record([line("a")])
+        self.tool("rename", "s.a", "s.b", expect=0)
+        self.record([line("a", 200)])
+        self.assertIn("has a baseline already", self.tool("rename", "s.a", "s.b", expect=2).text)
+
+    def test_old_results_undo_no_accepted_slowdown(self):
+        self.record([line("a")])
+        self.check("--results", "old", *self.script([line("a", 80)]))
+        self.update("--accept", "slower", *self.script([line("a", 200)]), expect=0)
+        self.assertIn("older than", self.update("--from", "old", expect=1).text)
+        self.assertEqual(self.stored()["cases"]["a"]["references"][0]["gpu_us"][0], 200)
+
+    def test_results_keep_the_suites_tolerance(self):
+        self.record([line("a")])
+        self.check(
+            "--tolerance", "30", "--results", "kept", *self.script([line("a", 120)]), expect=0
+        )
+        self.assertIn("1 unchanged", self.update("--from", "kept", expect=0).text)
 
     def test_prune_refresh_and_dry_run(self):
         self.record([line("a", toolkit="12.8"), line("gone")])
