@@ -13,8 +13,8 @@ namespace {
 
 std::string number(const Number& value) { return format_number(value.value_or(0), 1); }
 
-std::string describe_card(const std::string& device, const std::vector<const CaseResult*>& cases,
-                          const Effect& effect) {
+std::string describe_card(const Results& results, const std::string& device,
+                          const std::vector<const CaseResult*>& cases, const Effect& effect) {
   std::vector<double> percents;
   for (const CaseResult* result : cases) {
     if (result->smallest_slowdown_percent) percents.push_back(*result->smallest_slowdown_percent);
@@ -26,11 +26,15 @@ std::string describe_card(const std::string& device, const std::vector<const Cas
   if (effect.cause != Cause::other_kind)
     return fmt::format("On {}, {}.{} Use a card without the cap.", device, describe(effect), price);
   const Canaries& ratios = effect.canary_ratios;
+  const auto knows_it = [&](const CaseResult& each) {
+    return each.device == device && !each.comparisons.empty() && each.card.empty();
+  };
+  const bool others_know_it = std::any_of(results.cases.begin(), results.cases.end(), knows_it);
   return fmt::format(
-      "{}: this is another kind of {} than the baselines know (canaries: {}).{} Run `paceline "
+      "{}: this is another kind of {} than {} know (canaries: {}).{} Run `paceline "
       "update` here, with unchanged code.",
-      device, ratios[Canary::cpu] || ratios[Canary::memory] ? "CPU" : "card", describe(ratios),
-      price);
+      device, ratios[Canary::cpu] || ratios[Canary::memory] ? "CPU" : "card",
+      others_know_it ? "some of the baselines" : "the baselines", describe(ratios), price);
 }
 
 }  // namespace
@@ -96,7 +100,7 @@ std::vector<std::string> describe_cards(const Results& results) {
   std::vector<std::string> lines;
   lines.reserve(found.size());
   for (const auto& [key, each] : found)
-    lines.push_back(describe_card(key.first, each.second, each.first));
+    lines.push_back(describe_card(results, key.first, each.second, each.first));
   return lines;
 }
 

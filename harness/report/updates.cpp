@@ -133,13 +133,15 @@ std::string describe_updates(const std::vector<UpdateRow>& rows, const Consent& 
 
   Grid grid{{"case", "device", "before", "now", "change", "update", "note"}, "llrrrll", {}};
   std::string explanations;
+  std::set<std::string> errors;  // A file that cannot be written fails all its cases alike.
   for (const UpdateRow* row : sorted) {
     grid.rows.push_back(
         {{row->name, devices.size() > 1 ? row->device : "", time_cell(row->from_us),
           time_cell(row->to_us), change_cell(row->from_us, row->to_us),
           std::string(name_of(row->change)), row->change == Change::failed ? "" : row->note},
          colour_for(row->change)});
-    explanations += explanation_of(*row);
+    if (row->change != Change::failed || errors.insert(row->note).second)
+      explanations += explanation_of(*row);
   }
   std::string text =
       "\n" + to_terminal(grid, coloured) + (sorted.empty() ? "" : "\n") + explanations;

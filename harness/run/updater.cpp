@@ -4,11 +4,12 @@
 
 #include "base/error.hpp"
 #include "base/machine.hpp"
+#include "baseline/names.hpp"
 
 namespace paceline {
 namespace {
 
-bool changes_file(const CaseUpdate& each) { return each.update.entry || each.update.removal; }
+bool changes_file(const CaseUpdate* each) { return each->update.entry || each->update.removal; }
 
 void apply(Baseline& baseline, CaseUpdate& each) {
   const std::string& name = *each.result.name;
@@ -60,12 +61,13 @@ Update Updater::plan(const Job& job, const CaseResult& result, const Entry* entr
   return plan_update(result, entry, runner_.card_of(job, result.evidence), rules);
 }
 
-void Updater::update_file(const Job& job, std::vector<CaseUpdate>& cases) {
+void Updater::update_file(const Job& job, const std::vector<CaseUpdate*>& cases) {
   const Suite& suite = job.suite;
-  const Path file = baseline_path(cases.front().result.device, suite.variant, suite.name);
+  const Path file = baseline_path(cases.front()->result.device, suite.variant, suite.name);
   Store& store = baselines_.store(suite.baselines);
   const auto plan_all = [&](const Baseline& baseline, bool rejudge) {
-    for (auto& [result, update] : cases) {
+    for (CaseUpdate* each : cases) {
+      auto& [result, update] = *each;
       const auto known = baseline.cases.find(*result.name);
       const Entry* entry = known == baseline.cases.end() ? nullptr : &known->second;
       if (rejudge) result = runner_.rejudge(job, std::move(result), entry);
@@ -78,12 +80,13 @@ void Updater::update_file(const Job& job, std::vector<CaseUpdate>& cases) {
   bool has_written = false;
   const auto edit = [&](Baseline& baseline, bool has_changed) {
     has_written = !has_changed || plan_all(baseline, true);  // Another update may have come first.
-    for (CaseUpdate& each : cases) apply(baseline, each);
+    for (CaseUpdate* each : cases) apply(baseline, *each);
     return has_written;
   };
   settings_.dry_run ? store.pretend(file, edit) : store.edit(file, edit);
   if (has_written) written_.insert(suite.baselines / file);
-  for (const auto& [result, update] : cases) {
+  for (const CaseUpdate* each : cases) {
+    const auto& [result, update] = *each;
     if (update.change == Change::added)
       added_[address_of(job, {*result.name, result.device})] = job.commit();
   }
@@ -91,29 +94,32 @@ void Updater::update_file(const Job& job, std::vector<CaseUpdate>& cases) {
 
 std::vector<CaseUpdate> Updater::update(const Job& job, std::vector<CaseResult> results) {
   const bool has_fault = !results.empty() && !results.front().name;
-  std::vector<CaseUpdate> updates;
-  std::map<std::string, std::vector<CaseUpdate>> by_file;
-  for (CaseResult& result : results) {
+  std::vector<CaseUpdate> updates(results.size());
+  std::map<std::string, std::vector<CaseUpdate*>> by_file;
+  for (CaseUpdate& each : updates) {
+    CaseResult& result = each.result =
+        std::move(results[static_cast<std::size_t>(&each - updates.data())]);
     if (has_fault && result.name && result.verdict != Verdict::error) {
       result.evidence.add(Absence{Status::error, "not recorded, because its process failed"});
       result = runner_.rejudge(job, std::move(result), nullptr);
     }
     if (result.time_us || result.verdict == Verdict::missing) {
-      const std::string folder = CaseKey(*result.name, result.device).folder;
-      by_file[folder].push_back({std::move(result), {}});
+      by_file[dashed(result.device)].push_back(&each);
     } else {
-      Update update = plan(job, result, nullptr);
-      updates.push_back({std::move(result), std::move(update)});
+      each.update = plan(job, result, nullptr);
     }
   }
-  for (auto& [folder, cases] : by_file) {
+  results = std::vector<CaseResult>();  // A big suite needs the memory.
+  for (const auto& [folder, cases] : by_file) {
     try {
       update_file(job, cases);
-      std::move(cases.begin(), cases.end(), std::back_inserter(updates));
     } catch (const Error& error) {
-      CaseUpdate& failure = updates.emplace_back();
-      failure.result = fault_of(job.suite, {Status::error, error.what()});
-      failure.update.change = Change::failed;
+      for (CaseUpdate* each : cases) {
+        if (each->update.change > Change::new_kind) continue;
+        each->result.evidence.add(Absence{Status::error, error.what()});
+        each->update = {};
+        each->update.change = Change::failed;
+      }
     }
   }
   return updates;

@@ -25,7 +25,7 @@ class Updater {
 
   Goal goal() const;
 
-  /// A file that cannot be written gives one failed update in place of its cases'.
+  /// A file that cannot be written fails the cases that it would have taken.
   std::vector<CaseUpdate> update(const Job& job, std::vector<CaseResult> results);
 
   /// The files that changed, or would have.
@@ -39,7 +39,7 @@ class Updater {
   }
 
   Update plan(const Job& job, const CaseResult& result, const Entry* entry);
-  void update_file(const Job& job, std::vector<CaseUpdate>& cases);
+  void update_file(const Job& job, const std::vector<CaseUpdate*>& cases);
 
   UpdateSettings settings_;
   Runner& runner_;

@@ -107,6 +107,7 @@ class Check {
     }
     all_.strict = all_.strict || results.strict;
     all_.commit = results.commit;
+    all_.cases.reserve(std::max(all_.cases.capacity(), results.cases.size()));
     std::move(results.cases.begin(), results.cases.end(), std::back_inserter(all_.cases));
   }
 
