@@ -30,8 +30,6 @@ function(_paceline_register target program arguments_variable facts)
   string(
     APPEND facts
     "name=${suite}\n"
-    "build=${CMAKE_BINARY_DIR}\n"
-    "source=${CMAKE_SOURCE_DIR}\n"
     "host=${arg_HOST}\n"
     "strict=$<BOOL:${PACELINE_STRICT}>\n"
     "baselines=${arg_BASELINES}\n"
@@ -110,6 +108,25 @@ function(_paceline_require_testing)
   endif()
 endfunction()
 
+# Appends a line for each program and shared library that a folder builds, and those below it.
+function(_paceline_list_products folder text_variable)
+  set(text "${${text_variable}}")
+  get_directory_property(targets DIRECTORY "${folder}" BUILDSYSTEM_TARGETS)
+  foreach(target IN LISTS targets)
+    get_target_property(type ${target} TYPE)
+    if(type STREQUAL "EXECUTABLE")
+      string(APPEND text "program=$<TARGET_FILE:${target}>\n")
+    elseif(type MATCHES "^(SHARED|MODULE)_LIBRARY$")
+      string(APPEND text "library=$<TARGET_FILE:${target}>\n")
+    endif()
+  endforeach()
+  get_directory_property(folders DIRECTORY "${folder}" SUBDIRECTORIES)
+  foreach(each IN LISTS folders)
+    _paceline_list_products("${each}" text)
+  endforeach()
+  set(${text_variable} "${text}" PARENT_SCOPE)
+endfunction()
+
 # Runs last, so that a CTestCustom.cmake which the project writes itself is there to add to.
 function(_paceline_finish_top_folder)
   if(NOT CMAKE_TESTING_ENABLED)
@@ -119,6 +136,11 @@ function(_paceline_finish_top_folder)
       "Call enable_testing() in the top-level CMakeLists.txt."
     )
   endif()
+  # With these, the tool can tell whether a copy of the build would run its own code.
+  set(products "build=${CMAKE_BINARY_DIR}\nsource=${CMAKE_SOURCE_DIR}\n")
+  _paceline_list_products("${CMAKE_SOURCE_DIR}" products)
+  _paceline_write_for_each_config(products "${products}")
+
   set(custom "${CMAKE_BINARY_DIR}/CTestCustom.cmake")
   if(NOT EXISTS "${custom}" AND EXISTS "${CMAKE_BINARY_DIR}/CTestCustom.ctest")
     set(custom "${CMAKE_BINARY_DIR}/CTestCustom.ctest") # The first name would hide this one.

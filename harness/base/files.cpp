@@ -172,11 +172,12 @@ bool exists(const Path& path) {
   return false;
 }
 
-std::vector<Path> list_folder(const Path& folder) {
+std::vector<Path> list_folder(const Path& folder, Hidden hidden) {
   std::error_code failure;
   std::vector<Path> paths;
   for (const auto& entry : fs::directory_iterator(folder, failure)) {
-    if (entry.path().filename().native().front() != '.') paths.push_back(entry.path());
+    if (hidden == Hidden::listed || entry.path().filename().native().front() != '.')
+      paths.push_back(entry.path());
   }
   if (failure && failure.value() != ENOENT && failure.value() != ENOTDIR) {
     fail_reading(folder, failure.value());

@@ -37,8 +37,10 @@ void remove(const Path& path);
 /// Whether anything is at `path`. Throws where that cannot be known, as behind a locked folder.
 bool exists(const Path& path);
 
-/// What a folder holds, sorted, without hidden names. An absent folder holds nothing.
-std::vector<Path> list_folder(const Path& folder);
+enum class Hidden { left_out, listed };
+
+/// What a folder holds, sorted. An absent folder holds nothing.
+std::vector<Path> list_folder(const Path& folder, Hidden hidden = Hidden::left_out);
 
 /// One spelling for a path, whatever links and dots it holds. It need not exist.
 Path resolved(const Path& path);

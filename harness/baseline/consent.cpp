@@ -18,8 +18,8 @@ std::vector<Count> changed_counts(const Processes& processes, const Reference& r
   return changed;
 }
 
-Need need_of(const CaseResult& result) {
-  if (const std::optional<Absence>& absence = result.evidence.absence)
+Need need_of(const CaseResult& result, const Evidence& evidence) {
+  if (const std::optional<Absence>& absence = evidence.absence)
     return result.verdict == Verdict::missing && absence->was_run ? Need::removal : Need::nothing;
   if (!result.reference) return Need::first_baseline;
   if (result.mismatch) return Need::slower;
@@ -37,7 +37,7 @@ Need need_of(const CaseResult& result) {
   }
   if (!result.kind->familiar) return Need::kind;
   if (compared == Verdict::faster) return Need::gain;
-  const Processes processes = witnesses_of(result);
+  const Processes processes = all_of(evidence.processes);
   const bool wall_is_new = result.reference->medians_us[Metric::wall].empty() &&
                            !processes.front()->samples_us[Metric::wall].empty();
   return wall_is_new || !changed_counts(processes, *result.reference).empty() ? Need::counts

@@ -24,7 +24,8 @@ enum class Need {
   removal
 };
 
-Need need_of(const CaseResult& result);
+Need need_of(const CaseResult& result, const Evidence& evidence);
+inline Need need_of(const CaseResult& result) { return need_of(result, result.evidence); }
 
 inline bool needs_reason(Need need) { return need >= Need::slower_kind; }
 

@@ -65,6 +65,10 @@ std::string GitFolder::read_at(const std::string& commit, const Path& file) cons
   return output_of({"cat-file", "blob", commit + ":" + file.lexically_normal().string()});
 }
 
+std::vector<Path> GitFolder::present_files() const {
+  return paths_from({"ls-files", "-z", "--cached", "--others", "--exclude-standard"});
+}
+
 std::vector<Path> GitFolder::ignored_files() const {
   return paths_from(
       {"ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", relative_});

@@ -28,6 +28,9 @@ class GitFolder {
   std::vector<Path> files_at(const std::string& commit, const Path& folder) const;
   std::string read_at(const std::string& commit, const Path& file) const;
 
+  /// The files that git tracks or would add, in the whole repository.
+  std::vector<Path> present_files() const;
+
   /// The files under this folder that git ignores.
   std::vector<Path> ignored_files() const;
 

@@ -43,6 +43,7 @@ class Renamer {
         devices.insert(folder / file.parent_path());
       }
     }
+    if (suites.count(renaming.to) > 0) suites.insert(renaming.from);  // A suite, renamed before.
     from_ = renaming.suite ? Address{*renaming.suite, renaming.from}
                            : split_address(renaming.from, suites);
     to_ =
@@ -58,7 +59,8 @@ class Renamer {
                       device / (checked_suite(to_.suite) + ".json")};
       if (!os::exists(move.source) && !os::exists(move.target)) continue;
       moves_.push_back(move);
-      for (const Path& file : {move.source, move.target}) files_[os::resolved(file)];
+      for (const Path& file : {move.source, move.target})
+        files_[os::resolved(file)].is_linked |= std::filesystem::is_symlink(file);
     }
   }
 
@@ -66,7 +68,7 @@ class Renamer {
     // Each file once and in one order, whatever links lead to it, so that no two runs wait forever.
     for (auto& [path, file] : files_) {
       file.draft.emplace(path);
-      file.baseline = load_baseline(path);
+      file.baseline = file.loaded = load_baseline(path);
     }
     for (const Move& move : moves_) plan(move);
     // The copies are written before the originals are taken out, so no interruption loses a case.
@@ -83,8 +85,10 @@ class Renamer {
 
   struct File {
     std::optional<os::Draft> draft;
+    Baseline loaded;  ///< Through links, several devices may move the same cases out of it.
     Baseline baseline;
     bool has_changed = false;
+    bool is_linked = false;
   };
 
   /// The new name of a case, if the renaming is about it.
@@ -108,26 +112,23 @@ class Renamer {
     File& target = files_[os::resolved(move.target)];
     const std::string device = move.source.parent_path().filename();
     std::map<std::string, std::string> earlier;  // By new name.
-    for (const auto& [name, entry] : target.baseline.cases) {
+    for (const auto& [name, entry] : target.loaded.cases) {
       if (const auto former = old_name(name, entry)) earlier[name] = *former;
     }
     // Where a case becomes a label of its own test, the other labels are where they belong.
     const bool is_into_itself =
         &source == &target && from_.name && belongs_to(*to_.name, *from_.name);
-    const bool is_alone = is_into_itself && (source.baseline.cases.count(*from_.name) > 0 ||
+    const bool is_alone = is_into_itself && (source.loaded.cases.count(*from_.name) > 0 ||
                                              earlier.count(*to_.name) > 0);
     std::map<std::string, Entry> moved;
-    for (auto each = source.baseline.cases.begin(); each != source.baseline.cases.end();) {
-      const std::string name = each->first;
+    for (const auto& [name, old] : source.loaded.cases) {
       const std::optional<std::string> renamed = new_name(name);
       if (!renamed || (is_alone && name != from_.name) ||
-          (&source == &target && earlier.count(name) > 0)) {
-        ++each;
+          (&source == &target && earlier.count(name) > 0))
         continue;
-      }
-      Entry& entry = moved[*renamed] = std::move(each->second);
+      Entry& entry = moved[*renamed] = old;
       entry.former_names.push_back(full_name(from_.suite, name));
-      each = source.baseline.cases.erase(each);
+      source.baseline.cases.erase(name);
       renamed_.push_back({device, entry.former_names.back(), full_name(to_.suite, *renamed)});
       source.has_changed = target.has_changed = true;
     }
@@ -153,7 +154,7 @@ class Renamer {
     const Baseline& baseline = file.baseline;
     // Behind a link the file stays, so that no link is left to lead nowhere.
     if (baseline.cases.empty() && baseline.removed.empty() && baseline.extra.empty() &&
-        !std::filesystem::is_symlink(path)) {
+        !file.is_linked) {
       os::remove(path);
     } else {
       file.draft->commit(storable_text(path, baseline));

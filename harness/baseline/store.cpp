@@ -54,32 +54,44 @@ Snapshot snapshot_at(const Path& folder, const std::string& revision) {
   const GitFolder& git = git_folder(folder);
   const std::string commit = git.resolve(revision);
   Snapshot snapshot;
-  const auto load = [&](const Path& path) {
-    const Path file = last_two_parts(path);
+  const auto load_as = [&](const Path& file, const Path& path) {
     if (path.extension() != ".json" || snapshot.count(file) > 0) return;
     snapshot[file] =
         parse_baseline(decode_text(git.read_at(commit, path)), revision + ":" + path.string());
   };
+  const auto load = [&](const Path& path) { load_as(last_two_parts(path), path); };
   const auto folder_of = [](const Path& path) { return path.parent_path().parent_path(); };
   for (const Path& path : git.files_at(commit, git.relative())) {
     if (path == (git.relative() / last_two_parts(path)).lexically_normal()) load(path);
   }
 
-  // A file that the folder did not have may have lain in another, from which it has vanished.
+  // A file that the folder did not have may lie behind a link, or may have left another folder.
   std::set<Path> added;
   for (const Path& file : list_baselines(folder)) {
     if (snapshot.count(file) == 0) added.insert(file);
   }
   if (added.empty()) return snapshot;
-  const std::vector<Path> tree = git.files_at(commit, ".");
-  std::set<Path> moved_folders;
+  const std::vector<Path> listed = git.files_at(commit, ".");
+  const std::set<Path> tree(listed.begin(), listed.end());
+  for (const Path& file : added) {
+    const Path real = os::resolved(folder / file).lexically_relative(git.top());
+    if (tree.count(real) > 0) load_as(file, real);
+  }
+  std::set<Path> left_folders;
   for (const Path& path : tree) {
     if (added.count(last_two_parts(path)) == 0 || os::exists(git.top() / path)) continue;
     load(path);
-    if (!os::exists(git.top() / folder_of(path))) moved_folders.insert(folder_of(path));
+    if (list_baselines(git.top() / folder_of(path)).empty()) left_folders.insert(folder_of(path));
+  }
+  if (left_folders.empty()) return snapshot;
+  // What such a folder had, and is now nowhere, has vanished on the way.
+  std::set<Path> present;
+  for (const Path& path : git.present_files()) {
+    if (os::exists(git.top() / path)) present.insert(last_two_parts(path));
   }
   for (const Path& path : tree) {
-    if (moved_folders.count(folder_of(path)) > 0) load(path);
+    if (left_folders.count(folder_of(path)) > 0 && present.count(last_two_parts(path)) == 0)
+      load(path);
   }
   return snapshot;
 }

@@ -235,14 +235,25 @@ Update plan_update(const CaseResult& result, const Entry* entry, const Card& car
   return update;
 }
 
-bool is_stale(const Reference* then, const Entry* now) {
-  if (now == nullptr) return then != nullptr;  // It was pruned or renamed.
-  if (now->accepted.empty()) return false;
-  if (then == nullptr) return true;
-  return now->accepted.back().date >= then->origin.date &&
-         std::none_of(now->references.begin(), now->references.end(), [&](const Reference& each) {
-           return each.medians_us.values == then->medians_us.values;
-         });
+bool is_stale(const std::optional<Reference>& then, const std::string& suite,
+              const std::string& name, const Baseline& now) {
+  const auto found = now.cases.find(name);
+  if (found == now.cases.end()) {
+    const auto pruned_it = [&](const Removal& each) { return each.name == name; };
+    const auto had_its_name = [&](const auto& each) {
+      const std::vector<std::string>& names = each.second.former_names;
+      return std::find(names.begin(), names.end(), full_name(suite, name)) != names.end();
+    };
+    return then && (std::any_of(now.removed.begin(), now.removed.end(), pruned_it) ||
+                    std::any_of(now.cases.begin(), now.cases.end(), had_its_name));
+  }
+  const Entry& entry = found->second;
+  if (entry.accepted.empty()) return false;
+  const auto judged_it = [&](const Reference& each) {
+    return each.medians_us.values == then->medians_us.values;
+  };
+  return !then || (entry.accepted.back().date >= then->origin.date &&
+                   std::none_of(entry.references.begin(), entry.references.end(), judged_it));
 }
 
 }  // namespace paceline

@@ -58,8 +58,9 @@ struct Update {
 Update plan_update(const CaseResult& result, const Entry* entry, const Card& card,
                    const UpdateRules& rules);
 
-/// Whether results that were judged by `then` cannot have seen all the reasons that `now` stores.
-/// Either may be null.
-bool is_stale(const Reference* then, const Entry* now);
+/// Whether results in which a case was judged by `then`, or by nothing, cannot have seen all that a
+/// person has decided about it since: a reason, a removal or a new name.
+bool is_stale(const std::optional<Reference>& then, const std::string& suite,
+              const std::string& name, const Baseline& now);
 
 }  // namespace paceline

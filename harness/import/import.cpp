@@ -16,6 +16,16 @@ bool looks_like_lines(std::string_view text) {
          !contains(first, "\"cases\" :");
 }
 
+bool may_hold_results(const Path& path) {
+  if (!std::filesystem::is_regular_file(path)) return false;
+  if (contains(path.stem().native(), ".json") && !starts_with(path.filename().native(), "."))
+    return true;  // Packed, or a copy.
+  constexpr std::size_t kLook = std::size_t{1} << 16;
+  const std::string tail = os::read_tail(path, kLook);
+  return ends_with(trim(tail), "}") &&
+         (contains(tail, "\"case\"") || contains(tail, "\"benchmarks\""));
+}
+
 void collect(const Path& folder, int depth, ResultFiles& found) {
   if (depth > kDeepestFolder) {
     throw Error(folder.string() + ": lies deeper than the limit of " +
@@ -26,13 +36,16 @@ void collect(const Path& folder, int depth, ResultFiles& found) {
     collect(folder / "results", depth, found);
     return;
   }
-  for (const Path& path : os::list_folder(folder)) {
+  for (const Path& path : os::list_folder(folder, os::Hidden::listed)) {
     const std::string extension = lower_case(path.extension().string());
+    const bool is_hidden = starts_with(path.filename().native(), ".");
     if (std::filesystem::is_directory(path)) {
-      collect(path, depth + 1, found);
-    } else {
-      const bool is_json = extension == ".json" || extension == ".jsonl" || extension == ".ndjson";
-      (is_json ? found.files : found.ignored).push_back(path);
+      if (!is_hidden) collect(path, depth + 1, found);
+    } else if (!is_hidden &&
+               (extension == ".json" || extension == ".jsonl" || extension == ".ndjson")) {
+      found.files.push_back(path);
+    } else if (extension != ".tmp" && may_hold_results(path)) {
+      found.ignored.push_back(path);
     }
   }
 }

@@ -27,7 +27,7 @@ inline Imported import_file(const Path& file, bool on_host = false) {
 
 struct ResultFiles {
   std::vector<Path> files;
-  std::vector<Path> ignored;  ///< In the folders, but not named as JSON.
+  std::vector<Path> ignored;  ///< They look like results, but are hidden or not named as JSON.
 };
 
 /// The files that paths stand for: a file for itself, a folder for the results under it.

@@ -63,10 +63,10 @@ namespace {
 /// An absence is stored as the protocol's line for it, after the processes that have times.
 void write_evidence(json::Writer& writer, const CaseResult& result) {
   std::vector<Measurement> lines = result.evidence.processes;
-  if (const std::optional<Absence>& absence = result.evidence.absence;
-      absence && absence->was_run) {
-    lines.push_back(
-        unmeasured(result.name.value_or(""), absence->status, absence->reason, result.device));
+  if (const std::optional<Absence>& absence = result.evidence.absence) {
+    // As skipped, a case that was never run would be pruned.
+    const Status status = absence->was_run ? absence->status : Status::unavailable;
+    lines.push_back(unmeasured(result.name.value_or(""), status, absence->reason, result.device));
   }
   writer.optional("reference", result.reference);
   writer.optional("processes", lines);
@@ -81,8 +81,9 @@ CaseResult read_case(const json::Node& node) {
   std::vector<Measurement> lines;
   reader.optional("processes", lines);
   for (Measurement& line : lines) result.evidence.add(std::move(line));
-  if (lines.empty() && result.verdict == Verdict::missing)
-    result.evidence.add(Absence{Status::skipped, result.reason, false});
+  std::optional<Absence>& absence = result.evidence.absence;
+  if (absence && absence->status == Status::unavailable && result.verdict == Verdict::missing)
+    absence = {Status::skipped, absence->reason, false};
   return result;
 }
 

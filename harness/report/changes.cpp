@@ -55,7 +55,7 @@ std::string describe_differences(std::vector<DifferenceRow> rows, const std::str
   std::string text = "## Performance since " + escape_markdown(revision) + "\n\n";
   text += rows.empty() ? "No case left its band.\n" : to_markdown(grid);
   for (const std::string& path : not_compared)
-    text += "\nNot compared, because git ignores it: " + escape_markdown(path) + "\n";
+    text += "\nNot compared, because no commit can hold it: " + escape_markdown(path) + "\n";
   if (unexplained > 0) {
     text += "\n" + count_of(unexplained, "change has", "changes have") +
             " no stored reason. Restore the baseline from git, and record the change with "

@@ -38,7 +38,7 @@ std::string why_failed(const CaseResult& result, const Update& update) {
 }
 
 std::string why_refused(const CaseResult& result, const Update& update) {
-  if (update.is_stale) return "these results are older than a change to its baseline";
+  if (update.is_stale) return "these results were judged by an older baseline";
   if (update.need == Need::removal) return "--prune would remove it";
   if (update.need == Need::refresh) return "--refresh would replace it";
   if (result.mismatch) return "measured otherwise than the baseline: " + describe(*result.mismatch);
@@ -92,7 +92,7 @@ std::string note_on(const CaseResult& result, const Update& update, const Consen
     case Change::pruned:
       return consent.reason.value_or("");
     case Change::missing:
-      if (consent.prune) return "other results have measured it";
+      if (consent.prune) return "not pruned: another of the results given has measured it";
       return result.reason + "; `rename` keeps it, --prune removes it";
     case Change::not_measured:
       return result.reason;

@@ -20,16 +20,20 @@ const Entry* Baselines::entry(const Suite& suite, const CaseKey& key) {
   return match == cases.end() ? nullptr : &match->second;
 }
 
-std::vector<const Baseline*> Baselines::on_any_device(const Suite& suite) {
+const Baseline* Baselines::readable(const Suite& suite, const Path& file) {
   Store& folder = store(suite.baselines);
+  try {
+    return &folder.read(file);
+  } catch (const Error&) {
+    return nullptr;
+  }
+}
+
+std::vector<const Baseline*> Baselines::on_any_device(const Suite& suite) {
   std::vector<const Baseline*> found;
-  for (const Path& file : folder.files()) {
+  for (const Path& file : store(suite.baselines).files()) {
     if (file.stem() != suite.name || variant_of(file.parent_path()) != suite.variant) continue;
-    try {
-      found.push_back(&folder.read(file));
-    } catch (const Error&) {
-      continue;  // The device that uses the file will report it.
-    }
+    if (const Baseline* baseline = readable(suite, file)) found.push_back(baseline);
   }
   return found;
 }

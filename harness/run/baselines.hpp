@@ -23,6 +23,9 @@ class Baselines {
   /// Null if the case has no baseline.
   const Entry* entry(const Suite& suite, const CaseKey& key);
 
+  /// Null if the file is broken. The run that uses it will report that.
+  const Baseline* readable(const Suite& suite, const Path& file);
+
   /// The suite's baselines on every device that has a readable one.
   std::vector<const Baseline*> on_any_device(const Suite& suite);
 

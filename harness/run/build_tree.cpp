@@ -7,21 +7,38 @@
 #include "base/error.hpp"
 #include "base/machine.hpp"
 #include "base/text.hpp"
-#include "run/relocation.hpp"
 
 namespace paceline {
 namespace {
 
+using Lists = std::map<std::string, std::vector<std::string>>;
+
 /// Reads what cmake/PacelineRegister.cmake wrote: `key=value` lines, with a line for each list
 /// item.
-Suite read_suite(const Path& file, const Path& build) {
-  const std::string text = os::read_file(file);
-  std::map<std::string, std::vector<std::string>> lists;
+Lists read_lists(const Path& file) {
+  const std::string text = os::exists(file) ? os::read_file(file) : "";
+  Lists lists;
   for (const std::string_view line : split_lines(text)) {
     const std::size_t equals = line.find('=');
     if (equals != std::string_view::npos)
       lists[std::string(line.substr(0, equals))].emplace_back(line.substr(equals + 1));
   }
+  return lists;
+}
+
+Products read_products(const Path& file, const Path& build) {
+  Lists lists = read_lists(file);
+  if (lists["build"].empty()) {  // Release 0.1.0 wrote no such file.
+    lists = read_lists(build / "CMakeCache.txt");
+    lists["build"] = lists["CMAKE_CACHEFILE_DIR:INTERNAL"];
+    lists["source"] = lists["CMAKE_HOME_DIRECTORY:INTERNAL"];
+  }
+  if (lists["build"].empty() || lists["source"].empty()) return {build, build, {}, {}};
+  return {lists["build"].front(), lists["source"].front(), lists["program"], lists["library"]};
+}
+
+Suite read_suite(const Path& file) {
+  Lists lists = read_lists(file);
   const auto value = [&](const char* key) { return lists[key].empty() ? "" : lists[key].front(); };
   if (lists["argument"].empty())
     throw Error(file.string() + ": names no command. Run CMake on the build again.");
@@ -45,7 +62,6 @@ Suite read_suite(const Path& file, const Path& build) {
   suite.has_googletest = os::is_on(value("googletest"));
   suite.one_process = os::is_on(value("one_process"));
   suite.labels = lists["label"];
-  relocate(suite, {value("build"), value("source")}, build);
   apply_settings(suite);
   return suite;
 }
@@ -54,7 +70,12 @@ Suite read_suite(const Path& file, const Path& build) {
 
 std::set<Path> BuildTree::baselines_folders() const {
   std::set<Path> folders;
-  for (const Suite& suite : suites_) folders.insert(os::resolved(suite.baselines));
+  for (const Suite& suite : suites_) {
+    // The default folder may be all that is left of a dropped suite.
+    for (const Path& folder : {suite.baselines, suite.project_baselines}) {
+      if (!folder.empty()) folders.insert(os::resolved(folder));
+    }
+  }
   return folders;
 }
 
@@ -80,8 +101,10 @@ BuildTree::BuildTree(const Path& folder, std::string config)
   }
   config_ = *match;
   for (const Path& file : os::list_folder(all_suites / config_)) {
-    if (file.extension() == ".suite") suites_.push_back(read_suite(file, folder_));
+    if (file.extension() == ".suite") suites_.push_back(read_suite(file));
   }
+  products_ = read_products(all_suites / config_ / "products", folder_);
+  relocate(suites_, products_, folder_);
 }
 
 }  // namespace paceline

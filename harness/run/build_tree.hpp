@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "run/suite.hpp"
+#include "run/relocation.hpp"
 
 namespace paceline {
 
@@ -18,6 +18,7 @@ class BuildTree {
   /// What a command line must pass as --config; empty where the build has only one.
   std::string config_to_name() const { return several_configs_ ? config_ : ""; }
   const std::vector<Suite>& suites() const { return suites_; }
+  const Products& products() const { return products_; }
   std::set<Path> baselines_folders() const;
 
  private:
@@ -25,6 +26,7 @@ class BuildTree {
   std::string config_;
   bool several_configs_ = false;
   std::vector<Suite> suites_;
+  Products products_;
 };
 
 inline Path reports_folder(const Path& build) { return build / "paceline"; }

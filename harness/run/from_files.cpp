@@ -25,9 +25,9 @@ void check_results(const Results& results, const Path& file) {
     return (result.evidence.absence || !result.evidence.processes.empty()) &&
            result.suite == results.cases.front().suite;
   };
-  if (results.cases.empty() || !std::all_of(results.cases.begin(), results.cases.end(), is_whole)) {
+  if (!std::all_of(results.cases.begin(), results.cases.end(), is_whole)) {
     throw Error(file.string() +
-                ": holds no results, or not the processes of one suite. Name the folder "
+                ": holds verdicts, but not the processes of one suite. Name the folder "
                 "<build>/paceline/results.");
   }
 }
@@ -106,6 +106,7 @@ std::vector<Job> jobs_from_files(const std::vector<Path>& files, const Job& patt
       continue;
     }
     Results& results = std::get<Results>(imported);
+    if (results.cases.empty()) continue;  // Nothing of that entry was selected.
     check_results(results, file);
     if (!asked.name.empty() && asked.name != results.cases.front().suite) continue;
     for (const CaseResult& result : results.cases) devices.add(result.device);
@@ -122,7 +123,8 @@ std::vector<Job> jobs_from_files(const std::vector<Path>& files, const Job& patt
   }
   if (plain.given) jobs.push_back(std::move(plain));
   if (jobs.empty()) {
-    throw Error(files.front().parent_path().string() + ": no results of the suite " + asked.name +
+    throw Error(files.front().parent_path().string() + ": no results" +
+                (asked.name.empty() ? "" : " of the suite " + asked.name) +
                 " are there. Check the path, and --suite.");
   }
   return jobs;

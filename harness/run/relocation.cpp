@@ -1,6 +1,8 @@
 #include "run/relocation.hpp"
 
+#include <algorithm>
 #include <cctype>
+#include <set>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -8,25 +10,15 @@
 namespace paceline {
 namespace {
 
-/// Release 0.1.0 wrote these folders into CMake's cache alone.
-Configured read_cache(const Path& build) {
-  const Path cache = build / "CMakeCache.txt";
-  const std::string text = os::exists(cache) ? os::read_file(cache) : "";
-  Configured configured;
-  for (const std::string_view line : split_lines(text)) {
-    const std::string_view value = line.substr(line.find('=') + 1);
-    if (starts_with(line, "CMAKE_CACHEFILE_DIR:")) configured.build = value;
-    if (starts_with(line, "CMAKE_HOME_DIRECTORY:")) configured.source = value;
-  }
-  return configured;
-}
-
-/// Where a text names the folder, and not a longer name that starts like it.
+/// Where a text names the folder, and not a longer path that holds it.
 std::size_t find_folder(const std::string& text, const Path& folder, std::size_t from = 0) {
   const std::string& name = folder.native();
   for (std::size_t at = text.find(name, from); at != std::string::npos;
        at = text.find(name, at + 1)) {
     const auto next = static_cast<unsigned char>(text.c_str()[at + name.size()]);
+    const std::size_t before =
+        at == 0 ? std::string::npos : text.find_last_of("/ =:;,'\"\n", at - 1);
+    if (before != std::string::npos && text[before] == '/') continue;
     if (std::isalnum(next) == 0 && next < 0x80 && next != '-' && next != '_' && next != '.')
       return at;
   }
@@ -35,8 +27,8 @@ std::size_t find_folder(const std::string& text, const Path& folder, std::size_t
 
 class Move {
  public:
-  Move(const Configured& configured, const Path& build)
-      : was_(configured), from_(configured.build), to_(build) {
+  Move(const Products& configured, const Path& build)
+      : original_(configured.build), from_(configured.build), to_(build) {
     // A build inside its checkout may have travelled with it.
     const Path inside = configured.build.lexically_relative(configured.source);
     if (inside.empty() || *inside.begin() == "..") return;
@@ -57,20 +49,31 @@ class Move {
 
   /// Whether the text still names the original build.
   bool names_original(const std::string& text) const {
-    const std::size_t at = find_folder(text, was_.build);
+    const std::size_t at = find_folder(text, original_);
     return at != std::string::npos && at != find_folder(text, to_);
   }
 
  private:
-  Configured was_;
+  Path original_;
   Path from_;
   Path to_;
 };
 
-/// The files of the shared libraries that a program would load. None for a script.
-std::vector<std::string> libraries_of(const Path& program, const std::string& search_path) {
-  const std::string listing =
-      os::output_of({"env", "LD_LIBRARY_PATH=" + search_path, "ldd", program}).value_or("");
+/// The files among the words of a suite's command.
+std::vector<Path> files_of(const Suite& suite) {
+  std::vector<Path> files;
+  for (const std::string& word : launched_command(suite).arguments) {
+    std::error_code ignored;
+    const Path file = suite.command.working_directory / word;
+    if (std::filesystem::is_regular_file(file, ignored)) files.push_back(file);
+  }
+  return files;
+}
+
+/// The shared libraries that a program of the suite would load. None for any other file.
+std::vector<std::string> libraries_of(const Path& program, const Suite& suite) {
+  const std::string search_path = "LD_LIBRARY_PATH=" + setting(suite, "LD_LIBRARY_PATH");
+  const std::string listing = os::output_of({"env", search_path, "ldd", program}).value_or("");
   std::vector<std::string> libraries;
   for (const std::string_view line : split_lines(listing)) {  // As in: libx.so => /a/libx.so (0x7f)
     const std::size_t start = line.find('/');
@@ -80,60 +83,77 @@ std::vector<std::string> libraries_of(const Path& program, const std::string& se
   return libraries;
 }
 
-/// What of the original a file of the copy would still use, if anything. A program finds its
-/// libraries by paths inside itself, which only LD_LIBRARY_PATH overrides.
-std::optional<std::string> redirect(const Path& file, const Move& move, std::string& search_path) {
+/// What of the original a suite that has been moved would still use, if anything.
+std::optional<std::string> original_in(const Suite& suite, const Move& move, const Path& build) {
   constexpr std::size_t kLongestScript = std::size_t{1} << 16;
-  const std::string start =
-      std::filesystem::file_size(file) < kLongestScript ? os::read_file(file) : "";
-  if (starts_with(start, "#!") || file.extension() == ".sh" || file.extension() == ".py")
-    return move.names_original(start) ? std::optional("paths that stand in " + file.string())
-                                      : std::nullopt;
-  for (const std::string& library : libraries_of(file, search_path)) {
-    if (!move.names_original(library)) continue;
-    search_path =
-        move(Path(library).parent_path()) + (search_path.empty() ? "" : ":") + search_path;
-  }
-  for (const std::string& library : libraries_of(file, search_path)) {
-    if (move.names_original(library)) return library;
+  for (const Path& file : files_of(suite)) {
+    if (!belongs_to(file.native(), build.native())) continue;
+    if (move.names_original(os::resolved(file))) return "the link " + file.string();
+    const std::string text = os::read_tail(file, kLongestScript);
+    const bool is_script =
+        starts_with(text, "#!") || file.extension() == ".sh" || file.extension() == ".py";
+    if (is_script && move.names_original(text)) return "a path in " + file.string();
+    for (const std::string& library : libraries_of(file, suite)) {
+      if (move.names_original(library)) return library;
+    }
   }
   return std::nullopt;
 }
 
 }  // namespace
 
-void relocate(Suite& suite, Configured configured, const Path& build) {
-  if (configured.build.empty()) configured = read_cache(build);
-  if (configured.build.empty() || os::resolved(configured.build) == os::resolved(build)) return;
-
-  const Move move(configured, build);
+void relocate(std::vector<Suite>& suites, Products& products, const Path& build) {
+  if (os::resolved(products.build) == os::resolved(build)) return;
+  const Move move(products, build);
   const auto refuse = [&](const std::string& what) {
-    throw Error(build.string() + ": is a copy of the build " + configured.build.string() +
-                ", and the suite " + suite.name + " would run that one's code, through " + what +
+    throw Error(build.string() + ": is a copy of the build " + products.build.string() +
+                ", and would run that one's code, through " + what +
                 ". Configure and build it in this folder.");
   };
-  const std::string& program = suite.command.arguments.front();
-  if (!suite.build_type.empty() && move(program) == program) refuse(program);  // A target's file.
-  for (Path* path : {&suite.baselines, &suite.project_baselines, &suite.command.working_directory})
-    *path = move(*path);
-  for (std::string& variable : suite.command.environment) variable = move(variable);
-
-  const std::string usual_path = setting(suite, "LD_LIBRARY_PATH");
-  std::string search_path = usual_path;
-  for (auto* words : {&suite.launcher, &suite.command.arguments}) {
-    for (std::string& word : *words) {
-      word = move(word);
-      std::error_code ignored;
-      const Path file = suite.command.working_directory / word;
-      if (!starts_with(file.native(), build.native()) ||
-          !std::filesystem::is_regular_file(file, ignored))
-        continue;
-      if (move.names_original(os::resolved(file))) refuse("the link " + file.string());
-      if (const auto original = redirect(file, move, search_path)) refuse(*original);
+  for (auto* files : {&products.programs, &products.libraries}) {
+    for (std::string& file : *files) {
+      if (move(file) == file) refuse(file);
+      file = move(file);
     }
   }
-  if (search_path != usual_path)
-    suite.command.environment.push_back("LD_LIBRARY_PATH=" + search_path);
+  // A program finds its libraries by paths inside itself, which only LD_LIBRARY_PATH overrides.
+  std::set<std::string> folders;
+  for (const std::string& library : products.libraries) folders.insert(Path(library).parent_path());
+
+  for (Suite& suite : suites) {
+    for (Path* path :
+         {&suite.baselines, &suite.project_baselines, &suite.command.working_directory})
+      *path = move(*path);
+    for (auto* words : {&suite.launcher, &suite.command.arguments, &suite.command.environment})
+      std::transform(words->begin(), words->end(), words->begin(), move);
+    if (!folders.empty()) {
+      const std::string usual = setting(suite, "LD_LIBRARY_PATH");
+      suite.command.environment.push_back(
+          "LD_LIBRARY_PATH=" + join({folders.begin(), folders.end()}, ":") +
+          (usual.empty() ? "" : ":" + usual));
+    }
+    if (const auto original = original_in(suite, move, build)) refuse(*original);
+  }
+}
+
+std::optional<std::string> shared_product(const Suite& suite, const Products& a,
+                                          const Products& b) {
+  std::set<Path> shared;
+  for (const auto& [ours, theirs] :
+       {std::pair{&a.programs, &b.programs}, {&a.libraries, &b.libraries}}) {
+    for (const std::string& file : *ours) {
+      if (std::find(theirs->begin(), theirs->end(), file) != theirs->end())
+        shared.insert(os::resolved(file));
+    }
+  }
+  if (shared.empty()) return std::nullopt;
+  for (const Path& file : files_of(suite)) {
+    if (shared.count(os::resolved(file)) > 0) return file;
+    for (const std::string& library : libraries_of(file, suite)) {
+      if (shared.count(os::resolved(library)) > 0) return library;
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace paceline

@@ -6,14 +6,19 @@
 
 namespace paceline {
 
-/// Where a build was configured. Either is empty where the suite's file does not say.
-struct Configured {
+/// Where a build was configured, and the files that it makes.
+struct Products {
   Path build;
   Path source;
+  std::vector<std::string> programs;
+  std::vector<std::string> libraries;  ///< The shared ones.
 };
 
-/// If `build` is not where it was configured, points the suite's paths at it. Throws if the suite
-/// would still run something of the original.
-void relocate(Suite& suite, Configured configured, const Path& build);
+/// If `build` is not where it was configured, points the suites and the products at it. Throws if a
+/// suite could still run something of the original.
+void relocate(std::vector<Suite>& suites, Products& products, const Path& build);
+
+/// A file that two builds both make and that the suite runs, if there is one.
+std::optional<std::string> shared_product(const Suite& suite, const Products& a, const Products& b);
 
 }  // namespace paceline

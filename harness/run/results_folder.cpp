@@ -10,12 +10,14 @@ void save_results(const Path& folder, const std::string& entry, const Results& r
   os::write_file(folder / (file_stem(entry) + ".json"), to_text(results, Detail::everything));
 }
 
-void clear_results(const Path& folder, const std::set<std::string>& suites) {
+void clear_results(
+    const Path& folder,
+    const std::function<bool(const std::string& suite, const Path& file)>& replaces) {
   for (const Path& file : os::list_folder(folder)) {
     if (file.extension() != ".json" || !is_file_stem(file.stem())) continue;
     try {
       const Results results = load_results({file});
-      if (results.cases.empty() || suites.count(results.cases.front().suite) > 0) os::remove(file);
+      if (results.cases.empty() || replaces(results.cases.front().suite, file)) os::remove(file);
     } catch (const Error&) {
       continue;  // It is not ours.
     }

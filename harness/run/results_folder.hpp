@@ -2,7 +2,7 @@
 
 // The files in which a run keeps its processes.
 
-#include <set>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -13,9 +13,9 @@ namespace paceline {
 
 void save_results(const Path& folder, const std::string& entry, const Results& results);
 
-/// Removes what earlier runs of these suites left in a folder, so that it is not read as this
-/// run's.
-void clear_results(const Path& folder, const std::set<std::string>& suites);
+/// Removes those of earlier runs' files in a folder that this run replaces.
+void clear_results(const Path& folder,
+                   const std::function<bool(const std::string& suite, const Path& file)>& replaces);
 
 /// The results in those files, merged. They are strict if any is.
 Results load_results(const std::vector<Path>& files);

@@ -24,11 +24,11 @@ void name_case(CaseResult& result, const Suite& suite, const CaseKey& key) {
     result.baseline_file = suite.baselines / baseline_path(key.device, suite.variant, suite.name);
 }
 
-bool wants_more(const CaseResult& result, Goal goal) {
-  if (result.evidence.absence || (goal == Goal::only_new && result.reference)) return false;
+bool wants_more(const CaseResult& result, const Evidence& evidence, Goal goal) {
+  if (evidence.absence || (goal == Goal::only_new && result.reference)) return false;
   const bool will_record =
-      goal == Goal::refresh || (goal != Goal::verdict && records_times(need_of(result)));
-  return !result.settled || (will_record && needs_more_to_record(result.evidence.processes));
+      goal == Goal::refresh || (goal != Goal::verdict && records_times(need_of(result, evidence)));
+  return !result.settled || (will_record && needs_more_to_record(evidence.processes));
 }
 
 }  // namespace
@@ -89,11 +89,7 @@ std::vector<CaseResult> Runner::run(Job& job, Goal goal) {
     // Rounds past the seventh replace disturbed processes, with the same seven buffer layouts.
     confirm({&side}, kProcesses, [&](const CaseKey& key) {
       Evidence& own = evidence.cases[key];
-      CaseResult& result = judged[key] = judge_case(job, key, own);
-      std::swap(result.evidence, own);
-      const bool more = wants_more(result, goal);
-      std::swap(result.evidence, own);
-      return more;
+      return wants_more(judged[key] = judge_case(job, key, own), own, goal);
     });
     for (const std::string& device : evidence.devices.names()) devices_.add(device);
   }

@@ -5,16 +5,6 @@
 #include "run/gpus.hpp"
 
 namespace paceline {
-namespace {
-
-/// Whether two builds made one and the same file of a suite's target.
-bool share_program(const Suite& a, const Suite& b) {
-  return !a.build_type.empty() && a.launcher == b.launcher &&
-         a.command.arguments == b.command.arguments &&
-         a.command.environment == b.command.environment;
-}
-
-}  // namespace
 
 std::map<std::string, JobPair> pair_jobs(const std::array<BuildTree, 2>& builds,
                                          const Selection& selection) {
@@ -27,10 +17,11 @@ std::map<std::string, JobPair> pair_jobs(const std::array<BuildTree, 2>& builds,
     }
   }
   if (os::resolved(builds[0].folder()) == os::resolved(builds[1].folder())) return entries;
-  for (const auto& [name, jobs] : entries) {
-    if (!jobs[0] || !jobs[1] || !share_program(jobs[0]->suite, jobs[1]->suite)) continue;
-    throw Error(jobs[0]->suite.command.arguments.front() + ": both builds run this one file for " +
-                name + ". Let each build keep its programs in its own folder.");
+  for (const Suite& suite : builds[1].suites()) {
+    if (const auto file = shared_product(suite, builds[0].products(), builds[1].products())) {
+      throw Error(*file + ": both builds run this one file for " + suite.name +
+                  ". Let each build keep its programs and libraries in its own folder.");
+    }
   }
   return entries;
 }

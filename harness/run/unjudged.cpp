@@ -201,11 +201,12 @@ std::vector<Job> find_lost(const std::vector<Job>& jobs, const Job& pattern,
                            const Selection& selection, Baselines& baselines) {
   std::map<std::string, Devices> devices;                           // By variant.
   std::map<std::pair<std::string, std::string>, JobEvidence> seen;  // By variant and suite.
+  std::set<std::pair<std::string, std::string>> answered;
   for (const Job& job : jobs) {
     const JobEvidence& given = job.given->evidence;
     JobEvidence& all = seen[{job.suite.variant, job.suite.name}];
-    // Files of measurements answer for their whole suite themselves.
-    if (given.fault || !job.given->is_complete) all.add_fault({});
+    // A fault answers for its whole suite, and so do files of measurements.
+    if (given.fault || !job.given->is_complete) answered.emplace(job.suite.variant, job.suite.name);
     for (const auto& [key, evidence] : given.cases) {
       all.cases[key].absence = evidence.absence;
       if (job.given->is_complete) devices[job.suite.variant].add(key.device);
@@ -217,19 +218,24 @@ std::vector<Job> find_lost(const std::vector<Job>& jobs, const Job& pattern,
     suite.name = file.stem();
     suite.variant = variant_of(file.parent_path());
     const JobEvidence& all = seen[{suite.variant, suite.name}];
-    if (all.fault || (!pattern.suite.name.empty() && pattern.suite.name != suite.name)) continue;
+    if (answered.count({suite.variant, suite.name}) > 0 ||
+        (!pattern.suite.name.empty() && pattern.suite.name != suite.name))
+      continue;
     for (const std::string& device : devices[suite.variant].names()) {
       if (baseline_path(device, suite.variant, suite.name) != file) continue;
+      const Baseline* baseline = baselines.readable(suite, file);
+      if (baseline == nullptr) continue;
       Absent absent;
-      for (const auto& each : baselines.of(suite, device).cases) {
+      for (const auto& each : baseline->cases) {
         const CaseKey key{each.first, device};
         if (all.cases.count(key) == 0 && all.absence_for(key) == nullptr &&
             (pattern.tests.empty() || owner_among(pattern.tests, key.name) != nullptr) &&
             selection.matches(suite.name, key.name)) {
-          absent.emplace_back(key, Absence{Status::skipped,
-                                           "it has a baseline, but these results leave it out. "
-                                           "Give those of every shard, or select with -R",
-                                           false});
+          absent.emplace_back(key,
+                              Absence{Status::skipped,
+                                      "it has a baseline, but these results leave it out. "
+                                      "Give those of every shard, or select with -R or --suite",
+                                      false});
         }
       }
       if (!absent.empty()) lost.push_back(job_of_absences(suite, absent));

@@ -34,7 +34,8 @@ Updater::Updater(UpdateSettings settings, const std::vector<Job>& jobs, Runner& 
     }
     for (const auto& [key, then] : job.given->judged_by) {
       try {
-        if (is_stale(then ? &*then : nullptr, baselines.entry(job.suite, key)))
+        if (!key.device.empty() &&
+            is_stale(then, job.suite.name, key.name, baselines.of(job.suite, key.device)))
           stale_.emplace(&job, key);
       } catch (const Error&) {
         continue;  // The case will report its broken file.

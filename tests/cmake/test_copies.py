@@ -24,7 +24,12 @@ class Copies(Project):
         self.assertIn("copied or moved", self.update_baselines(expect=2).text)
         shutil.rmtree(original)
         self.assertNotEqual(self.ctest("-L", "perf").code, 0)
-        self.assertIn("libwork.so", self.tool("check", "--test-dir", "before", expect=2).text)
+        self.tool("check", "--test-dir", "before", expect=0)
+
+    def test_a_library_outside_the_build_is_refused(self):
+        outside = "set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_SOURCE_DIR}/lib)\n"
+        self.copy_then_slow_the_original(outside + SUITE.replace("OBJECT", "SHARED"))
+        self.assertIn("libwork.so", self.tool("compare", "before", self.build, expect=2).text)
 
     def test_a_program_outside_the_build_is_refused(self):
         outside = "set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_SOURCE_DIR}/bin)\n"

@@ -124,6 +124,19 @@ class Lifecycle(Scratch):
         self.follow(self.check(*self.script([line("T.c"), line("T.b/x")])), "If it was renamed")
         self.assertEqual(list(self.stored()["cases"]), ["T.b/x", "T.c"])
 
+    def test_rename_serves_every_device_that_links_to_a_file(self):
+        self.record([line("a")])
+        (self.baselines / "twin").mkdir()
+        (self.baselines / "twin/s.json").symlink_to("../test-gpu/s.json")
+        for _ in range(2):
+            self.tool("rename", "s", "t", expect=0)
+        for device in ("test-gpu", "twin"):
+            held = [
+                list(json.loads((self.baselines / device / f"{name}.json").read_text())["cases"])
+                for name in "st"
+            ]
+            self.assertEqual(held, [[], ["a"]])
+
     def test_rename_does_not_take_a_namesake_for_its_own_copy(self):
         self.record([line("a")])
         self.tool("rename", "s.a", "s.b", expect=0)
@@ -134,7 +147,7 @@ class Lifecycle(Scratch):
         self.record([line("a")])
         self.check("--results", "old", *self.script([line("a", 80)]))
         self.update("--accept", "slower", *self.script([line("a", 200)]), expect=0)
-        self.assertIn("older than", self.update("--from", "old", expect=1).text)
+        self.assertIn("an older baseline", self.update("--from", "old", expect=1).text)
         self.assertEqual(self.stored()["cases"]["a"]["references"][0]["gpu_us"][0], 200)
 
     def test_results_keep_the_suites_tolerance(self):

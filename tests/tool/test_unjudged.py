@@ -33,9 +33,22 @@ class Unjudged(Scratch):
         (self.folder / "files").mkdir()
         (self.folder / "files/1.JSON").write_text(json.dumps(line("a")))
         (self.folder / "files/2.txt").write_text(json.dumps(line("a", 900)))
-        self.assertIn("2.txt: not read", self.check("--from", "files", expect=0).text)
-        (self.folder / "files/3.json").write_text('{"format": 1, "cases": []}')
-        self.assertIn("3.json: holds no results", self.check("--from", "files", expect=2).text)
+        (self.folder / "files/log.txt").write_text("All done.")
+        self.assertIn("2.txt: looks like results", self.check("--from", "files", expect=0).text)
+        self.check("--strict", "--from", "files", expect=2)
+        (self.folder / "files/2.txt").unlink()
+        self.check("--strict", "--from", "files", expect=0)
+
+    def test_results_are_read_beside_an_empty_entry_and_another_suites_broken_file(self):
+        self.record([line("a")])
+        self.check("--strict", "--results", "results", *self.script([line("a", 50)]), expect=0)
+        (self.folder / "results/empty.json").write_text('{"format": 1, "cases": []}')
+        self.file.with_stem("t").write_text("<<<<<<< HEAD")
+        for folder, change in [("baselines", "1 faster"), ("fresh", "1 added")]:
+            self.assertIn(
+                change,
+                self.tool("update", "--baselines", folder, "--from", "results", expect=0).text,
+            )
 
     def test_no_old_result_outlives_a_run(self):
         self.record([line("a")])
@@ -67,13 +80,30 @@ class Unjudged(Scratch):
         )
         self.check("--against", "HEAD", *self.script([line("a", 200)]), expect=1)
 
+    def test_diff_follows_a_linked_device_and_a_folder_that_was_split(self):
+        self.record([line("a")])
+        self.tool("update", "--baselines", "baselines", "--suite", "t", *self.script([line("b")]))
+        self.commit()
+        (self.folder / "view").mkdir()
+        (self.folder / "view/test-gpu").symlink_to(self.file.parent)
+        self.file.write_text(self.file.read_text().replace("100", "300"))
+        self.tool("diff", "--baselines", "view", "HEAD", expect=1)
+        self.git("checkout", "baselines")
+        for name in "st":
+            (self.folder / name / "test-gpu").mkdir(parents=True)
+            self.file.with_stem(name).rename(self.folder / f"{name}/test-gpu/{name}.json")
+        self.tool("diff", "--baselines", "s", "HEAD", expect=0)
+        shutil.rmtree(self.folder / "t")
+        self.assertIn("removed", self.tool("diff", "--baselines", "s", "HEAD", expect=1).text)
+
     def test_diff_says_what_git_ignores(self):
         self.record([line("a")])
         self.commit()
         (self.folder / ".gitignore").write_text("other\n")
         self.record([line("a", device="Other")])
         self.assertIn(
-            "git ignores it: baselines/other/s.json", self.tool("diff", "HEAD", expect=0).text
+            "no commit can hold it: baselines/other/s.json",
+            self.tool("diff", "HEAD", expect=0).text,
         )
         self.baselines = self.folder / "other"
         self.record([line("a")])

@@ -172,12 +172,15 @@ TEST_F(Updating, AReasonForPruningAcceptsNoSlowdown) {
 
 TEST_F(Updating, ResultsFromBeforeAReasonChangeNothingWithoutOne) {
   const Reference then = entry.references[0];
-  EXPECT_FALSE(is_stale(&then, &entry));
+  const auto now = [&] { return Baseline{"gpu", {{"a", entry}}, {}, {}}; };
+  EXPECT_FALSE(is_stale(then, "s", "a", now()));
   entry = planned(seven({200}), &entry, accepting()).entry.value();
-  EXPECT_FALSE(is_stale(&entry.references[0], &entry));
-  rules.is_stale = is_stale(&then, &entry);
+  EXPECT_FALSE(is_stale(entry.references[0], "s", "a", now()));
+  rules.is_stale = is_stale(then, "s", "a", now());
   EXPECT_EQ(on(seven({80})), Change::refused);
-  EXPECT_TRUE(is_stale(&then, nullptr));
+  EXPECT_FALSE(is_stale(then, "s", "b", now()));
+  entry.former_names = {"s.b"};
+  EXPECT_TRUE(is_stale(then, "s", "b", now()));
 }
 
 TEST_F(Updating, ALoneOutlierIsMeasuredAgainAndKeptOnlyIfAnotherLayoutShowsIt) {

@@ -80,9 +80,13 @@ void clear_run(const Path& build) {
 }
 
 void clear_verdicts(const std::string& file) {
-  std::error_code ignored;  // A pipe or a link, as /dev/stdout is, stays.
-  if (std::filesystem::is_regular_file(std::filesystem::symlink_status(file, ignored)))
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(file, ignored)) return;
+  if (!std::filesystem::is_symlink(file, ignored)) {
     os::remove(file);
+  } else if (!starts_with(file, "/dev/") && !starts_with(file, "/proc/")) {
+    os::write_file(file, "");
+  }
 }
 
 void write_reports(const Path& folder, const Results& results) {
@@ -104,10 +108,13 @@ bool wants_colour(bool is_terminal) {
   return is_terminal && os::environment("NO_COLOR").empty() && os::environment("TERM") != "dumb";
 }
 
-void warn_of_ignored(const std::vector<Path>& files) {
+void report_ignored(const std::vector<Path>& files, bool strict) {
   for (const Path& file : files) {
-    std::fprintf(stderr, "paceline: %s: not read, as it is not named .json or .jsonl.\n",
-                 printable(file.string()).c_str());
+    const std::string text = file.string() +
+                             ": looks like results, but is not read. Name it as a .json or .jsonl "
+                             "file that is not hidden, or take it out of the folder.";
+    if (strict) throw Error(text);
+    std::fprintf(stderr, "paceline: %s\n", printable(text).c_str());
   }
 }
 

@@ -28,8 +28,8 @@ void add_to_step_summary(const Results& results);
 /// Whether to use colour on a stream that is or is not a terminal.
 bool wants_colour(bool is_terminal);
 
-/// Says which files of a folder of results were not read.
-void warn_of_ignored(const std::vector<Path>& files);
+/// Says which files of a folder of results were not read. A strict run stops there.
+void report_ignored(const std::vector<Path>& files, bool strict);
 
 void print(std::string_view text);
 

@@ -42,7 +42,10 @@ void clear_last_run(const CheckOptions& options) {
   };
   if (!options.results.empty() && is_of_whole_suites(request) &&
       std::none_of(request.from.begin(), request.from.end(), is_read))
-    clear_results(options.results, suites);
+    clear_results(options.results, [&](const std::string& suite, const Path& file) {
+      return suites.count(suite) > 0 ||
+             (request.suite.name.empty() && contains(file.filename().native(), "-given-"));
+    });
 }
 
 class Check {
@@ -67,7 +70,8 @@ class Check {
   }
 
   Results run() {
-    warn_of_ignored(plan_.ignored_files());
+    report_ignored(plan_.ignored_files(), options_.strict || options_.bisect ||
+                                              os::is_on(os::environment("PACELINE_STRICT")));
     plan_.run(
         [&](Job& job) { return begin(job); },
         [&](const Job& job, std::vector<CaseResult> cases) { finish(job, std::move(cases)); });

@@ -47,7 +47,7 @@ int run_diff(const BaselinesOptions& where, const std::string& revision,
   for (const Path& folder : folders) {
     // A build may keep a host suite's baseline in a folder of its own, outside git.
     if (folders.size() > 1 && git_folder(folder).head().empty()) {
-      not_compared.push_back(folder);
+      if (os::exists(folder)) not_compared.push_back(folder);
     } else {
       compared += diff_folder(folder, revision, tolerance_percent, rows, not_compared);
     }

@@ -1,5 +1,7 @@
 #include "verbs/judged.hpp"
 
+#include <fmt/core.h>
+
 #include "base/error.hpp"
 #include "base/machine.hpp"
 #include "baseline/consent.hpp"
@@ -18,9 +20,8 @@ UpdateCommand repeating(const Job& job, const JobSource& source) {
   if (!source.build.empty()) {
     options = {"--test-dir", source.build};
     if (!source.config.empty()) options.insert(options.end(), {"--config", source.config});
-    Suite tolerant;
-    tolerant.tolerance_percent = source.tolerance_percent;
-    for (std::string& word : options_of(tolerant)) options.push_back(std::move(word));
+    if (source.tolerance_percent)
+      options.insert(options.end(), {"--tolerance", fmt::format("{}", *source.tolerance_percent)});
     return command;
   }
   options = options_of(job.suite);

@@ -13,7 +13,7 @@ int run_report(const std::vector<std::string>& paths, const std::string& out) {
   try {
     const ResultFiles found =
         result_files(paths.empty() ? std::vector<std::string>{results_folder("build")} : paths);
-    warn_of_ignored(found.ignored);
+    report_ignored(found.ignored, false);
     results = load_results(found.files);
   } catch (const Error&) {
     if (!out.empty()) clear_reports(out);

@@ -29,7 +29,7 @@ int exit_code_of_update(const std::vector<UpdateRow>& rows, bool strict) {
 
 int run_update(const Request& request, const UpdateSettings& settings) {
   Plan plan(request);
-  warn_of_ignored(plan.ignored_files());
+  report_ignored(plan.ignored_files(), false);
   Updater updater(settings, plan.jobs(), plan.runner(), plan.baselines());
   std::vector<UpdateRow> rows;
   std::size_t started = 0;
