@@ -38,8 +38,8 @@ std::optional<Rise> rise_over(const Limits& bound, const Limits& now, double ign
   return Rise{Metric::wall, {}, {}};
 }
 
-/// Release 0.1.0 took a gain with no ceiling, and so let overheads, spreads and counts move with
-/// it.
+/// Release 0.1.0 took a gain with no ceiling, and so let spreads, counts and the noise of overheads
+/// move with it.
 bool is_gain_of_first_release(const Limits& bound, const Reference& reference) {
   const Limits now = limits(reference);
   bool has_gained = false;
@@ -50,7 +50,10 @@ bool is_gain_of_first_release(const Limits& bound, const Reference& reference) {
     if (was_us && !(is_us && *is_us <= *was_us * (1 + noise))) return false;
     has_gained = has_gained || (was_us && *is_us * (1 + kGpuTolerance.share) < *was_us);
   }
-  return has_gained && empty(reference.ceiling);
+  const Number& was_us = bound.levels[Figure::overhead][Statistic::typical];
+  const Number& is_us = now.levels[Figure::overhead][Statistic::typical];
+  return has_gained && empty(reference.ceiling) &&
+         (!was_us || is_us <= upper_limit(*was_us, kRisenCountTolerance));
 }
 
 /// Release 0.1.0 stored the medians that a reason was given for, and one reason for a whole fleet.
@@ -69,10 +72,16 @@ bool is_accepted_by_first_release(const Acceptance& given, const Reference& refe
          (!given.to_us || main_time_us(reference) <= *given.to_us * (1 + kSlowestKind));
 }
 
-/// What decides how much a machine is excused. It changes only with the times.
-auto conditions_of(const Reference& reference) {
-  return std::tie(reference.sm_mhz, reference.power_limit_w, reference.throttle,
-                  reference.kind_factor, reference.canaries_us.values);
+/// The clock, the power limit and the host that a reference expects decide how much a machine is
+/// excused. They change only with the times, and then by little.
+bool excuses_more(const Grant& old, const Reference& now) {
+  const auto conditions_of = [](const Reference& each) {
+    return std::tie(each.sm_mhz, each.power_limit_w, each.throttle, each.kind_factor,
+                    each.canaries_us.values);
+  };
+  if (empty(exceeded(old.limits, limits(now))))
+    return conditions_of(*old.reference) != conditions_of(now);
+  return is_set_higher(now, *old.reference, 1 / kLowestClock - 1);
 }
 
 class Audit {
@@ -93,15 +102,15 @@ class Audit {
       if (std::optional<Rise> rise = rise_in(reference)) return rise;
     }
     if (kinds_were_dropped()) return std::nullopt;
-    // A card whose reference has vanished is judged by another.
+    // A card whose reference has vanished is judged by another, and excused more.
     for (const Reference& gone : old_.references) {
-      const KindMatch heir = match_kind(now_, gone.canaries_us);
-      if (heir.familiar) continue;
-      const Figure main = figure_of(main_metric(gone.medians_us));
-      Limits bound;
-      bound.levels[main][Statistic::typical] = limits(gone).levels[main][Statistic::typical];
-      if (auto rise = rise_over(bound, limits(now_.references[heir.reference]), ignored_share_))
-        return rise;
+      if (match_kind(now_, gone.canaries_us).familiar) continue;
+      // Release 0.1.0 dropped the other kinds after a gain, and a CPU's canaries move with one.
+      const Reference& heir = now_.references[match_kind(now_, gone.canaries_us).reference];
+      const Reference& source = old_.references[match_kind(old_, heir.canaries_us).reference];
+      const bool has_gained = main_time_us(heir) * (1 + kGpuTolerance.share) < main_time_us(source);
+      if (!has_gained || main_time_us(heir) > main_time_us(gone))
+        return Rise{main_metric(gone.medians_us), {}, {}};
     }
     return std::nullopt;
   }
@@ -146,9 +155,7 @@ class Audit {
     for (const Grant& grant : grants_) {
       std::optional<Rise> rise = rise_against(grant, reference);
       const KindMatch kind = match_kind(*grant.canaries_us, reference.canaries_us);
-      if (!rise && kind.familiar && grant.reference != nullptr && ignored_share_ == 0 &&
-          empty(exceeded(grant.limits, limits(reference))) &&
-          conditions_of(*grant.reference) != conditions_of(reference))
+      if (!rise && kind.familiar && grant.reference != nullptr && excuses_more(grant, reference))
         rise = unknown;
       if (kind.familiar && !rise) return std::nullopt;
       if (kind.familiar) own_kinds = rise;
@@ -190,6 +197,12 @@ Limits limits(const Entry& entry) {
   return all;
 }
 
+bool is_set_higher(const Reference& reference, const Reference& than, double clock_share) {
+  return (than.power_limit_w && reference.power_limit_w > than.power_limit_w) ||
+         (than.sm_mhz && than.throttle.empty() &&
+          reference.sm_mhz > *than.sm_mhz * (1 + clock_share));
+}
+
 void hold_under(Reference& reference, const Limits& bound, const Reference& earlier) {
   reference.ceiling = {};
   reference.ceiling = exceeded(limits(reference), bound);
@@ -219,8 +232,8 @@ std::vector<Acceptance> accepted_since(const Entry& old, const Entry& now) {
 }
 
 bool operator==(const Acceptance& a, const Acceptance& b) {
-  return std::tie(a.reason, a.date, a.commit, a.to_us) ==
-         std::tie(b.reason, b.date, b.commit, b.to_us);
+  return std::tie(a.date, a.commit, a.from_us, a.to_us) ==
+         std::tie(b.date, b.commit, b.from_us, b.to_us);
 }
 
 }  // namespace paceline

@@ -21,6 +21,10 @@ std::optional<Rise> unexplained_rise(const Entry& old, const Entry& now, double 
 /// so a new one must be under them all.
 Limits limits(const Entry& entry);
 
+/// Whether a reference is of a card with a higher power limit than another's, or a clock that is
+/// higher by more than a share. It would excuse the other's card.
+bool is_set_higher(const Reference& reference, const Reference& than, double clock_share);
+
 /// Keeps a reference that no reason covers under `bound`. Where an earlier limit stays, so do the
 /// clock and the host that `earlier` had it under.
 void hold_under(Reference& reference, const Limits& bound, const Reference& earlier);
@@ -30,6 +34,7 @@ bool is_measured_otherwise(const Entry& old, const Entry& now);
 
 std::vector<Acceptance> accepted_since(const Entry& old, const Entry& now);
 
+/// Its words may have been corrected since.
 bool operator==(const Acceptance& a, const Acceptance& b);
 
 }  // namespace paceline

@@ -23,7 +23,8 @@ Change plan_absent(const CaseResult& result, const UpdateRules& rules, Update& u
   if (result.verdict == Verdict::error) return Change::failed;
   if (update.need != Need::removal) return Change::not_measured;
   if (!rules.consent.prune) return Change::missing;
-  if (!rules.consent.covers(Need::removal)) return Change::refused;
+  update.is_stale = rules.is_stale;
+  if (update.is_stale || !rules.consent.covers(Need::removal)) return Change::refused;
   update.removal = acceptance_of(rules, update);
   return Change::pruned;
 }
@@ -54,6 +55,8 @@ class Amendment {
     }
     if (needs_reason(need)) return has_consent ? accept() : Change::refused;
 
+    if (need != Need::counts && is_set_higher(fresh_, nearest_, kClockShift))
+      return has_consent ? accept() : Change::left;
     const Reference held = need == Need::kind ? as_new_kind() : as_same_kind();
     const bool is_held_back =
         need == Need::kind ? !empty(held.ceiling) : !empty({{}, held.ceiling.counts});
@@ -98,13 +101,14 @@ class Amendment {
     return held;
   }
 
-  /// Takes new counts, and the times too if they gained. Its canaries keep naming the same kind.
+  /// Takes new counts, and the times too if they gained. Its card's canaries keep naming the same
+  /// kind.
   Reference as_same_kind() const {
     Reference held = update_.need == Need::gain ? fresh_ : nearest_;
     held.counts = fresh_.counts;
     held.kernels = fresh_.kernels;
-    for (const CanaryGap& gap : kKindGaps)
-      held.canaries_us[gap.canary] = nearest_.canaries_us[gap.canary];
+    for (const Canary canary : {Canary::read, Canary::random, Canary::copy})
+      held.canaries_us[canary] = nearest_.canaries_us[canary];
     if (held.medians_us[Metric::wall].empty()) {
       held.medians_us[Metric::wall] = fresh_.medians_us[Metric::wall];
       held.canaries_us[Canary::launch] = fresh_.canaries_us[Canary::launch];
@@ -179,7 +183,9 @@ Change plan_measured(const CaseResult& result, const Entry* entry, const Card& c
     return update.obstacles.empty() ? Change::unconfirmed : Change::disturbed;
   }
   const bool has_consent = rules.consent.covers(update.need);
-  update.is_stale = rules.is_stale && !has_consent;
+  // A reason is for times that are slower. It brings back no old gain, and no old case.
+  const bool takes_reason = needs_reason(update.need) || update.need == Need::kind;
+  update.is_stale = rules.is_stale && !(has_consent && takes_reason);
   const bool lacks_reason = needs_reason(update.need) && !has_consent && !rules.is_first;
   if (update.is_stale || (lacks_reason && update.need != Need::slower_kind)) return Change::refused;
 
@@ -236,7 +242,7 @@ Update plan_update(const CaseResult& result, const Entry* entry, const Card& car
 }
 
 bool is_stale(const std::optional<Reference>& then, const std::string& suite,
-              const std::string& name, const Baseline& now) {
+              const std::string& name, const Baseline& now, const Card& card) {
   const auto found = now.cases.find(name);
   if (found == now.cases.end()) {
     const auto pruned_it = [&](const Removal& each) { return each.name == name; };
@@ -249,11 +255,9 @@ bool is_stale(const std::optional<Reference>& then, const std::string& suite,
   }
   const Entry& entry = found->second;
   if (entry.accepted.empty()) return false;
-  const auto judged_it = [&](const Reference& each) {
-    return each.medians_us.values == then->medians_us.values;
-  };
+  const Reference& nearest = entry.references[match_kind(entry, card.canaries_us()).reference];
   return !then || (entry.accepted.back().date >= then->origin.date &&
-                   std::none_of(entry.references.begin(), entry.references.end(), judged_it));
+                   nearest.medians_us.values != then->medians_us.values);
 }
 
 }  // namespace paceline

@@ -27,7 +27,7 @@ enum class Change {
   recounted,
   added,
   new_kind,
-  left,          ///< It passed, but its kind of card cannot be added without a reason.
+  left,          ///< It passed, but recording it would raise a limit or an excuse.
   missing,       ///< Left in place, without `--prune`.
   not_measured,  ///< Skipped, or no GPU.
   unchanged
@@ -61,6 +61,6 @@ Update plan_update(const CaseResult& result, const Entry* entry, const Card& car
 /// Whether results in which a case was judged by `then`, or by nothing, cannot have seen all that a
 /// person has decided about it since: a reason, a removal or a new name.
 bool is_stale(const std::optional<Reference>& then, const std::string& suite,
-              const std::string& name, const Baseline& now);
+              const std::string& name, const Baseline& now, const Card& card);
 
 }  // namespace paceline

@@ -49,9 +49,9 @@ Decision decide(const std::vector<Standing>& standings, bool several_modes, Sequ
   if (2 * under > all) decision.verdict = Verdict::faster;
   if (2 * slow > all) decision = {2 * beyond > all ? Verdict::regressed : Verdict::inconclusive};
   if (sequence == Sequence::given) {
-    const bool is_open = 2 * slow == all || at_least(Standing::grossly_beyond) > 0;
-    if (!complete && is_open && decision.verdict != Verdict::regressed)
-      decision = {Verdict::inconclusive};
+    // One of seven may be an outlier.
+    const bool is_open = at_least(Standing::grossly_beyond) > (complete ? 1 : 0) || 2 * slow == all;
+    if (is_open && decision.verdict != Verdict::regressed) decision = {Verdict::inconclusive};
     return decision;
   }
   const bool passes = under == 0 && (at_least(Standing::near_limit) == 0 || all >= kConfirmations);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
 #include "base/statistics.hpp"
 #include "judge/machine.hpp"
@@ -95,15 +96,16 @@ KindMatch match_kind(const CanaryTimes& known, const CanaryTimes& now) {
 }
 
 KindMatch match_kind(const Entry& entry, const CanaryTimes& now) {
-  std::pair<KindMatch, double> best;
+  KindMatch best;
+  std::tuple<bool, double, double> best_rank;
   for (std::size_t i = 0; i < entry.references.size(); ++i) {
     auto [match, distance] = compare(entry.references[i].canaries_us, now);
     match.reference = i;
-    if (i == 0 ||
-        std::pair(!match.familiar, distance) < std::pair(!best.first.familiar, best.second))
-      best = {match, distance};
+    // Where the canaries cannot tell, as on a shared card, the fastest reference is the safe one.
+    const std::tuple rank{!match.familiar, distance, main_time_us(entry.references[i])};
+    if (i == 0 || rank < best_rank) std::tie(best, best_rank) = std::pair(match, rank);
   }
-  return best.first;
+  return best;
 }
 
 double slower_by(const Canaries& ratios) {

@@ -70,13 +70,15 @@ Tolerance default_tolerance(Figure figure) {
 }
 
 Number slowest_but_outlier(std::vector<double> medians_us, const Tolerance& tolerance) {
-  if (medians_us.size() < kQuorum) return std::nullopt;
+  if (medians_us.size() < kConfirmations) return std::nullopt;
+  const double margin = medians_us.size() < kQuorum ? kGrossExcess : 1;
   const auto slowest = std::max_element(medians_us.begin(), medians_us.end());
   const double lone_us = *slowest;
   medians_us.erase(slowest);
   const Mode rest = split_into_modes(std::move(medians_us), {kModeGap, tolerance.floor_us}).back();
   const double reach_us = kOutlierSpreads * (rest.slowest_us - rest.fastest_us);
-  if (lone_us <= std::max(upper_limit(rest.median_us, tolerance), rest.slowest_us + reach_us))
+  if (lone_us <=
+      margin * std::max(upper_limit(rest.median_us, tolerance), rest.slowest_us + reach_us))
     return std::nullopt;
   return rest.slowest_us;
 }

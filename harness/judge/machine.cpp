@@ -113,12 +113,20 @@ Expectation expectation_from(const Reference& reference, const KindMatch& kind, 
           tolerance_percent};
 }
 
-Expectation expectation_from(const Measurement& process) {
+Expectation expectation_from(const Measurement& other, const Measurement& process) {
   Expectation expected;
-  expected.sm_mhz = process.sm_mhz;
-  expected.power_limit_w = process.device.power_limit_w;
-  expected.throttled = !process.throttle.empty();
-  expected.canaries_us = expected.card_us = process.canaries_us;
+  expected.sm_mhz = other.sm_mhz;
+  expected.power_limit_w = other.device.power_limit_w;
+  expected.throttled = !other.throttle.empty();
+  expected.canaries_us = other.canaries_us;
+  expected.card_us = process.canaries_us;
+  // One process's canaries are too noisy for the gaps between kinds.
+  for (const Canary canary : {Canary::read, Canary::random, Canary::copy}) {
+    const double ratio = ratio_of(process.canaries_us[canary], other.canaries_us[canary]);
+    if (ratio <= 1 + kQuietShare) continue;
+    expected.kind.familiar = false;
+    expected.kind.canary_ratios[canary] = ratio;
+  }
   return expected;
 }
 

@@ -23,8 +23,8 @@ struct Expectation {
 Expectation expectation_from(const Reference& reference, const KindMatch& kind, const Card& card,
                              const Number& tolerance_percent);
 
-/// For the other process of a pair.
-Expectation expectation_from(const Measurement& process);
+/// For a process whose pair is `other`.
+Expectation expectation_from(const Measurement& other, const Measurement& process);
 
 /// What the machine may have done to one process.
 struct Machine {

@@ -65,7 +65,7 @@ Decision judge_metric(Metric metric, const std::vector<Measurement>& a,
   std::vector<Pair> undisturbed;
   Comparison comparison;
   const auto slowdown = [&](const Measurement& process, const Measurement& other) {
-    const Machine machine = assess(process, expectation_from(other));
+    const Machine machine = assess(process, expectation_from(other, process));
     Band band =
         plain_band(metric, process, std::max(median(process.samples_us[metric]), kNoTimeUs));
     if (metric == Metric::wall) band.host_part_us -= std::min(band.limit_us, busy_us(process));

@@ -57,7 +57,7 @@ constexpr std::size_t kConfirmations = 3;
 constexpr std::size_t kQuorum = 5;
 /// A fast mode has vanished when every process is this many times its limit.
 constexpr double kVanishedMode = 1.1;
-/// One process at this many times the limit is too slow to overlook where no more can be run.
+/// Where no more processes can be run, one at this many times the limit is too slow to be noise.
 constexpr double kGrossExcess = 1.5;
 
 // The machine. kLongestFreePauseUs is in model/values.hpp, since the sampler needs it too.

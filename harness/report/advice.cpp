@@ -46,7 +46,7 @@ std::size_t likeness(const std::string& a, const std::string& b) {
 
 bool has_living_label(const Results& results, const CaseResult& gone) {
   return std::any_of(results.cases.begin(), results.cases.end(), [&](const CaseResult& each) {
-    return each.reference && belongs_to(full_name(each), full_name(gone));
+    return !each.comparisons.empty() && belongs_to(full_name(each), full_name(gone));
   });
 }
 

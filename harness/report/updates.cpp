@@ -88,7 +88,8 @@ std::string note_on(const CaseResult& result, const Update& update, const Consen
       return "it takes three processes that agree to change a baseline; a strict check leaves "
              "seven";
     case Change::left:
-      return "it passes, but is slower than another kind of card; --accept adds it";
+      return "it passes, but this card is set higher than the baseline's, or is slower than "
+             "another kind; --accept records it";
     case Change::pruned:
       return consent.reason.value_or("");
     case Change::missing:

@@ -60,6 +60,7 @@ struct JobEvidence {
   void add_confirmation(Output output, const std::vector<CaseKey>& pending);
 
   void add_fault(Absence more);
+  void note_device(const Measurement& line);
 
   /// The skip or error that applies to a case: its own, or its test's. Null if there is none.
   const std::pair<const CaseKey, Evidence>* absence_for(const CaseKey& key) const;
@@ -67,7 +68,6 @@ struct JobEvidence {
  private:
   /// Takes the faults. A case that was measured twice becomes an error.
   std::map<CaseKey, Measurement> by_case(Output output);
-  void note_device(const Measurement& line);
 };
 
 /// The longest of `tests` that a case belongs to, or null.

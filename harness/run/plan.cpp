@@ -1,6 +1,9 @@
 #include "run/plan.hpp"
 
+#include <algorithm>
+
 #include "base/error.hpp"
+#include "baseline/names.hpp"
 #include "run/from_files.hpp"
 #include "run/gpus.hpp"
 
@@ -55,6 +58,7 @@ Plan::Plan(const Request& request, const std::string& revision)
               request.entry_of.empty() ? Cards() : Cards(cards_file(request.entry_of))) {
   check_usage(request);
   if (!request.test_dir.empty()) {
+    if (!request.suite.device.empty()) device_ = dashed(request.suite.device);
     jobs_ = select_jobs(build_.emplace(request.test_dir, request.config), selection_, baselines_);
   } else if (request.from.empty()) {
     jobs_ = {job_from(request, selection_)};
@@ -77,9 +81,13 @@ void Plan::run(const Before& before, const After& after) {
   const auto run_job = [&](Job& job) {
     std::vector<CaseResult> results = runner_.run(job, before(job));
     for (const CaseResult& result : results) {
-      found.add(result);
       if (build_ && result.name) seen[job.suite.name].emplace(*result.name, result.device);
     }
+    const auto is_elsewhere = [&](const CaseResult& each) {
+      return device_ && !each.device.empty() && dashed(each.device) != *device_;
+    };
+    results.erase(std::remove_if(results.begin(), results.end(), is_elsewhere), results.end());
+    for (const CaseResult& result : results) found.add(result);
     if (!results.empty() || !job.given) after(job, std::move(results));
   };
   for (Job& job : jobs_) run_job(job);

@@ -48,6 +48,7 @@ class Plan {
 
  private:
   Selection selection_;
+  std::optional<std::string> device_;  ///< The one that is picked of a build's.
   Baselines baselines_;
   std::optional<BuildTree> build_;
   Runner runner_;

@@ -12,6 +12,8 @@ namespace {
 
 CaseResult with_reference(CaseResult result, const Entry* entry) {
   if (result.kind) result.reference = entry->references[result.kind->reference];
+  if (result.verdict == Verdict::missing)
+    result.reference = entry->references[match_kind(*entry, {}).reference];
   return result;
 }
 
@@ -25,7 +27,7 @@ void name_case(CaseResult& result, const Suite& suite, const CaseKey& key) {
 }
 
 bool wants_more(const CaseResult& result, const Evidence& evidence, Goal goal) {
-  if (evidence.absence || (goal == Goal::only_new && result.reference)) return false;
+  if (evidence.absence || (goal == Goal::only_new && result.kind)) return false;
   const bool will_record =
       goal == Goal::refresh || (goal != Goal::verdict && records_times(need_of(result, evidence)));
   return !result.settled || (will_record && needs_more_to_record(evidence.processes));

@@ -46,12 +46,12 @@ void add_absent(JobEvidence& evidence, const Job& job, const std::string& device
 }
 
 /// A command that stops measuring on the GPU, or on the host, no longer names that device either.
-void add_vanished_device(JobEvidence& evidence, const Job& job, const Devices& devices,
-                         Baselines& baselines) {
+Absent on_vanished_device(const JobEvidence& evidence, const Job& job, const Devices& devices,
+                          Baselines& baselines) {
   const bool on_gpu = evidence.has_gpu_times;
   if (on_gpu == evidence.has_host_times || !job.suite.device.empty() ||
       (!on_gpu && job.suite.host == true))
-    return;
+    return {};
   // Hundreds of entries of one GPU test each cannot afford to read every device's file.
   const std::vector<const Baseline*> candidates =
       on_gpu && !job.tests.empty() ? std::vector{&baselines.of(job.suite, os::cpu_model())}
@@ -59,7 +59,9 @@ void add_vanished_device(JobEvidence& evidence, const Job& job, const Devices& d
   std::set<std::string> accounted;
   for (const auto& each : evidence.cases) accounted.insert(each.first.name);
   for (const Baseline* baseline : candidates) {
-    for (const Removal& removal : baseline->removed) accounted.insert(removal.name);
+    for (const Removal& removal : baseline->removed) {
+      if (baseline->cases.count(removal.name) == 0) accounted.insert(removal.name);
+    }
   }
   std::map<std::string, Devices> vanished;
   for (const Baseline* baseline : candidates) {
@@ -71,19 +73,21 @@ void add_vanished_device(JobEvidence& evidence, const Job& job, const Devices& d
     }
   }
   const Devices here = vanished.empty() || job.given ? Devices() : with_this_machine(devices);
+  Absent absent;
   for (const auto& [name, known] : vanished) {
     const std::vector<std::string>& names = known.names();
     const auto own = std::find_if(names.begin(), names.end(),
                                   [&](const std::string& each) { return here.has(each); });
     if (own != names.end()) {
-      evidence.cases[{name, *own}].add(Absence{Status::skipped, kNotMeasured});
+      absent.push_back({{name, *own}, {Status::skipped, kNotMeasured}});
     } else if (!names.empty()) {
-      evidence.cases[{name, {}}].add(
-          Absence{Status::unavailable, "it has a baseline on " + names.front() +
-                                           ", but the command measured nothing on " +
-                                           (on_gpu ? "the host" : "a GPU")});
+      absent.push_back({{name, {}},
+                        {Status::unavailable, "it has a baseline on " + names.front() +
+                                                  ", but nothing was measured on " +
+                                                  (on_gpu ? "the host" : "a GPU")}});
     }
   }
+  return absent;
 }
 
 Job job_of_absences(const Suite& suite, const Absent& absent) {
@@ -149,7 +153,10 @@ void add_unjudged(JobEvidence& evidence, const Job& job, const Devices& devices,
   try {
     for (const std::string& device : evidence.devices.names())
       add_absent(evidence, job, device, baselines.of(job.suite, device), otherwise);
-    if (!evidence.fault) add_vanished_device(evidence, job, devices, baselines);
+    if (!evidence.fault) {
+      for (auto& [key, absence] : on_vanished_device(evidence, job, devices, baselines))
+        evidence.cases[key].add(std::move(absence));
+    }
   } catch (const Error& error) {  // Each case reports a broken file, if there is one to do so.
     if (evidence.cases.empty()) evidence.add_fault({Status::error, error.what()});
   }
@@ -209,6 +216,7 @@ std::vector<Job> find_lost(const std::vector<Job>& jobs, const Job& pattern,
     if (given.fault || !job.given->is_complete) answered.emplace(job.suite.variant, job.suite.name);
     for (const auto& [key, evidence] : given.cases) {
       all.cases[key].absence = evidence.absence;
+      for (const Measurement& process : evidence.processes) all.note_device(process);
       if (job.given->is_complete) devices[job.suite.variant].add(key.device);
     }
   }
@@ -240,6 +248,18 @@ std::vector<Job> find_lost(const std::vector<Job>& jobs, const Job& pattern,
       }
       if (!absent.empty()) lost.push_back(job_of_absences(suite, absent));
     }
+  }
+  // A suite's shard on the host may have arrived, and not its shard on the GPU.
+  for (auto& [owner, all] : seen) {
+    if (answered.count(owner) > 0) continue;
+    Job merged = job_of_absences(pattern.suite, {});
+    std::tie(merged.suite.variant, merged.suite.name) = owner;
+    merged.tests = pattern.tests;
+    merged.wanted = [&](const std::string& name) {
+      return selection.matches(merged.suite.name, name);
+    };
+    const Absent absent = on_vanished_device(all, merged, {}, baselines);
+    if (!absent.empty()) lost.push_back(job_of_absences(merged.suite, absent));
   }
   return lost;
 }

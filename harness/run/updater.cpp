@@ -34,8 +34,10 @@ Updater::Updater(UpdateSettings settings, const std::vector<Job>& jobs, Runner& 
     }
     for (const auto& [key, then] : job.given->judged_by) {
       try {
-        if (!key.device.empty() &&
-            is_stale(then, job.suite.name, key.name, baselines.of(job.suite, key.device)))
+        const Evidence& evidence = job.given->evidence.cases.at(key);
+        if (key.device.empty() || (evidence.absence && !then)) continue;
+        if (is_stale(then, job.suite.name, key.name, baselines.of(job.suite, key.device),
+                     runner.card_of(job, evidence)))
           stale_.emplace(&job, key);
       } catch (const Error&) {
         continue;  // The case will report its broken file.

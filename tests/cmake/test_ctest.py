@@ -181,6 +181,19 @@ class CommandSuites(Project):
         self.update_baselines("-R", "dropped", "--prune", "--accept", "gone")
         self.ctest("-L", "perf", expect=0, PACELINE_STRICT=1)
 
+    def test_a_printed_command_accepts_a_case_on_one_device(self):
+        script = self.script([line("a"), line("a", device="Other")])[2]
+        self.write(f'paceline_add_command(s COMMAND "{STAND_IN}" "{script}")')
+        self.configure()
+        self.update_baselines()
+        self.script([line("a", 110), line("a", 900, device="Other")])
+        self.follow(self.ctest("-L", "perf", expect=8), "If this is intended")
+        cases = self.ctest("-L", "perf", expect=8).report["cases"]
+        self.assertEqual(
+            {each["device"]: each["verdict"] for each in cases},
+            {"Other": "pass", "Test GPU": "regressed"},
+        )
+
     def test_arguments_arrive_as_written(self):
         (self.folder / "show.py").write_text(
             "import json, os, sys\njson.dump([sys.argv[1:], os.environ['X']], open('seen', 'w'))"

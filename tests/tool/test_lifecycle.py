@@ -146,8 +146,11 @@ class Lifecycle(Scratch):
     def test_old_results_undo_no_accepted_slowdown(self):
         self.record([line("a")])
         self.check("--results", "old", *self.script([line("a", 80)]))
+        self.check("--results", "older", *self.script([line("other")]))
         self.update("--accept", "slower", *self.script([line("a", 200)]), expect=0)
         self.assertIn("an older baseline", self.update("--from", "old", expect=1).text)
+        self.update("--from", "old", "--accept", "meant for another case", expect=1)
+        self.update("--from", "older", "--prune", "--accept", "gone", expect=1)
         self.assertEqual(self.stored()["cases"]["a"]["references"][0]["gpu_us"][0], 200)
 
     def test_results_keep_the_suites_tolerance(self):

@@ -15,6 +15,16 @@ class Unjudged(Scratch):
             run = self.check("--strict", *self.script([left]), expect=3)
             self.assertEqual(run.verdicts, {left["case"]: "pass", vanished: "unavailable"})
 
+    def test_the_same_after_a_prune_and_in_results(self):
+        self.record([line("a"), line("kept"), ON_HOST])
+        self.update("--prune", "--accept", "gone", *self.script([line("kept"), ON_HOST]), expect=0)
+        self.record([line("a"), line("kept"), ON_HOST])
+        self.assertEqual(self.check(*self.script([ON_HOST])).verdicts["a"], "unavailable")
+        self.check("--test", "h", "--results", "shard", *self.script([ON_HOST]), expect=0)
+        self.assertEqual(
+            self.check("--strict", "--from", "shard", expect=3).verdicts["a"], "unavailable"
+        )
+
     def test_a_lost_shard_is_named_and_never_pruned(self):
         self.record([line("T.a"), line("T.b")])
         self.tool("update", "--baselines", "baselines", "--suite", "t", *self.script([line("c")]))

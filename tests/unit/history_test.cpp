@@ -35,6 +35,11 @@ TEST(History, NoEditByHandRaisesALimitUnseen) {
   EXPECT_TRUE(is_caught(edited(old, [](auto& all) { all[0].medians_us[Metric::wall].clear(); })));
   EXPECT_TRUE(is_caught(edited(
       old, [](auto& all) { all.push_back(recorded(seven({110}, slow_kind)).references[0]); })));
+  EXPECT_TRUE(
+      is_caught(edited(old, [](auto& all) { all[0].canaries_us[Canary::read].assign(7, 40); })));
+  EXPECT_TRUE(is_caught(edited(recorded(seven({99})), [](auto& all) { all[0].sm_mhz = 2500; })));
+  EXPECT_TRUE(
+      is_caught(edited(old, [](auto& all) { all[0].medians_us[Metric::gpu].assign(7, 50); })));
   const Entry held = planned(seven({102}, slow_kind), &old).entry.value();
   EXPECT_TRUE(is_caught(edited(held, [](auto& all) { all[1].ceiling = {}; })));
   EXPECT_TRUE(is_caught(edited(held, [](auto& all) { all[1].kind_factor = 5; })));
@@ -58,6 +63,7 @@ TEST(History, WhatRelease010WroteForAGainOrAReasonIsExplained) {
   const Entry old = recorded(seven({100}));
   Entry gained = old;
   gained.references[0].medians_us[Metric::gpu].assign(7, 90);
+  gained.references[0].medians_us[Metric::wall].assign(7, 111);
   EXPECT_FALSE(differences(with_case(old), with_case(gained), {}).at(0).unexplained);
   Entry accepted = planned(seven({110}), &old, accepting()).entry.value();
   accepted.accepted[0].limits.reset();

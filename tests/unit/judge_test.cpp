@@ -277,6 +277,8 @@ TEST_F(Judge, GivenFilesAreJudgedAsProcessesAreAndTooFewSaySo) {
            {{110, 100, 100}, Verdict::pass},
            {{1000, 100, 100}, Verdict::inconclusive},
            {{110, 110, 100, 100, 100, 100, 100}, Verdict::pass},
+           {{1000, 100, 100, 100, 100, 100, 100}, Verdict::pass},
+           {{1000, 1000, 100, 100, 100, 100, 100}, Verdict::inconclusive},
            {{110, 110, 110, 100, 100, 100, 100}, Verdict::regressed}}) {
     std::vector<Measurement> files = seven(times);
     files.resize(times.size());

@@ -100,6 +100,20 @@ TEST_F(TheMachine, ANeighbourThatOnlyTheCanariesShowIsACause) {
   EXPECT_EQ(judged(processes, &entry).verdict, Verdict::inconclusive);
 }
 
+TEST_F(TheMachine, ACardWhoseKindCannotBeToldIsHeldToTheFastest) {
+  entry = recorded(seven({130}, slow_kind));
+  entry = planned(seven({100}), &entry).entry.value();
+  EXPECT_EQ(on(125, share_gpu).verdict, Verdict::inconclusive);
+}
+
+TEST_F(TheMachine, AGainOnACardThatIsSetHigherNeedsAReason) {
+  entry = recorded(seven({100}, capped));
+  EXPECT_EQ(planned(seven({90}, at_700_w), &entry).change, Change::left);
+  EXPECT_EQ(planned(seven({90}, at_700_w), &entry, accepting()).change, Change::accepted);
+  entry = recorded(seven({100}, [](Measurement& each) { each.sm_mhz = 1700; }));
+  EXPECT_EQ(planned(seven({70}), &entry).change, Change::left);
+}
+
 TEST_F(TheMachine, AReportNamesAnotherKindOnce) {
   Results results;
   results.cases.assign(22, on(100, slow_kind));

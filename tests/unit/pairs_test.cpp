@@ -52,6 +52,7 @@ TEST(Pairs, OtherVerdicts) {
   EXPECT_EQ(of_pairs(8, {100}, {98}).verdict, Verdict::faster);
   EXPECT_EQ(of_pairs(24, {100}, {95, 105}).verdict, Verdict::inconclusive);
   EXPECT_EQ(of_pairs(24, {100}, {150}, share_gpu).verdict, Verdict::inconclusive);
+  EXPECT_EQ(of_pairs(24, {100}, {108}, slow_kind).verdict, Verdict::inconclusive);
   EXPECT_EQ(judge_pairs({{process(1)}, {}}, {}, {}).verdict, Verdict::missing);
 }
 

@@ -173,14 +173,14 @@ TEST_F(Updating, AReasonForPruningAcceptsNoSlowdown) {
 TEST_F(Updating, ResultsFromBeforeAReasonChangeNothingWithoutOne) {
   const Reference then = entry.references[0];
   const auto now = [&] { return Baseline{"gpu", {{"a", entry}}, {}, {}}; };
-  EXPECT_FALSE(is_stale(then, "s", "a", now()));
+  EXPECT_FALSE(is_stale(then, "s", "a", now(), Card()));
   entry = planned(seven({200}), &entry, accepting()).entry.value();
-  EXPECT_FALSE(is_stale(entry.references[0], "s", "a", now()));
-  rules.is_stale = is_stale(then, "s", "a", now());
+  EXPECT_FALSE(is_stale(entry.references[0], "s", "a", now(), Card()));
+  rules.is_stale = is_stale(then, "s", "a", now(), Card());
   EXPECT_EQ(on(seven({80})), Change::refused);
-  EXPECT_FALSE(is_stale(then, "s", "b", now()));
+  EXPECT_FALSE(is_stale(then, "s", "b", now(), Card()));
   entry.former_names = {"s.b"};
-  EXPECT_TRUE(is_stale(then, "s", "b", now()));
+  EXPECT_TRUE(is_stale(then, "s", "b", now(), Card()));
 }
 
 TEST_F(Updating, ALoneOutlierIsMeasuredAgainAndKeptOnlyIfAnotherLayoutShowsIt) {
@@ -194,6 +194,25 @@ TEST_F(Updating, ALoneOutlierIsMeasuredAgainAndKeptOnlyIfAnotherLayoutShowsIt) {
   processes[8] = process(200);
   entry = recorded(processes);
   EXPECT_EQ(verdict_on(seven({200, 100})), Verdict::pass);
+}
+
+TEST_F(Updating, AGrossOutlierAmongFewFilesSetsNoLimit) {
+  rules.policy.sequence = Sequence::given;
+  entry = planned({process(100), process(100), process(1000)}, nullptr, rules).entry.value();
+  EXPECT_EQ(verdict_on(seven({104})), Verdict::regressed);
+}
+
+TEST_F(Updating, AGainOnAFasterCpuStillExcusesTheSlowerOne) {
+  const auto host = [](double wall_us, double cpu_us) {
+    return seven({1}, [=](Measurement& each) {
+      each.samples_us.values = {{{}, {}, {wall_us}}};
+      each.canaries_us = {};
+      each.canaries_us[Canary::cpu] = cpu_us;
+    });
+  };
+  entry = recorded(host(100, 50));
+  EXPECT_EQ(on(host(70.4, 44)), Change::faster);
+  EXPECT_EQ(verdict_on(host(80, 50)), Verdict::inconclusive);
 }
 
 TEST_F(Updating, RefreshAndPruneNeedAReason) {

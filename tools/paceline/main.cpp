@@ -168,6 +168,7 @@ class CommandLine {
     add_tolerance(verb, request.tolerance_percent,
                   "How much slower a case may be, unless it says itself");
     Suite& suite = request.suite;
+    text(verb, "--device", "NAME", suite.device, "Names the device, or picks one of several");
     CLI::Option* host = verb.add_flag_callback(
         "--host", [&] { suite.host = true; }, "The command needs no GPU");
     for (CLI::Option* option : {
@@ -182,8 +183,6 @@ class CommandLine {
                  verb, "--format", "F",
                  [&](const std::string& name) { suite.format = parse_format(name); },
                  "The command's: paceline, google-benchmark or nvbench"),
-             text(verb, "--device", "NAME", suite.device,
-                  "Names the device, or picks one of several"),
              host,
              verb.add_flag_callback(
                      "--gpu", [&] { suite.host = false; }, "The command needs a GPU")

@@ -51,19 +51,20 @@ Results explained(const Job& job, std::vector<CaseResult> cases) {
 
 void add_advice(Results& results, const Job& job, const JobSource& source) {
   const UpdateCommand whole = repeating(job, source);
-  Devices devices = source.devices;
-  for (const CaseResult& result : results.cases) devices.add(result.device);
-  // Consent covers what it names, and a case's name alone would take it on every device.
-  const bool names_device =
-      devices.names().size() > 1 && source.build.empty() && job.suite.device.empty();
+  std::map<std::optional<std::string>, std::size_t> devices_of;
+  for (const CaseResult& result : results.cases) ++devices_of[result.name];
   for (CaseResult& result : results.cases) {
     if (result.verdict == Verdict::pass && need_of(result) == Need::nothing) continue;
     UpdateCommand here = whole;
-    if (names_device && !result.device.empty())
+    // Consent covers what it names, and a case's name alone would take it on every device.
+    const bool is_ambiguous = devices_of[result.name] > 1 || source.devices.names().size() > 1;
+    if (is_ambiguous && job.suite.device.empty() && !result.device.empty())
       here.options.insert(here.options.end(), {"--device", result.device});
     std::optional<UpdateCommand> elsewhere;
     if (!source.build.empty() && (job.suite.strict || result.verdict == Verdict::regressed))
       elsewhere = from_results(job, source.build);
+    if (elsewhere && is_ambiguous)
+      elsewhere->options.insert(elsewhere->options.end(), {"--device", result.device});
     result.advice = advise(result, here, elsewhere);
   }
 }
