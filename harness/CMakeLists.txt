@@ -23,7 +23,7 @@ _paceline_add_library(
   SOURCES measure/call_kind.cpp measure/case.cpp measure/cubin.cpp measure/gpu_sampler.cpp measure/host_sampler.cpp measure/pacing.cpp measure/run.cpp measure/this_host.cpp measure/trace.cpp measure/watch.cpp
   USES paceline_model
 )
-_paceline_add_library(judge SOURCES judge/band.cpp judge/budget.cpp judge/decision.cpp judge/judge.cpp judge/kind.cpp judge/limits.cpp judge/machine.cpp judge/metric.cpp judge/pairs.cpp USES paceline_model)
+_paceline_add_library(judge SOURCES judge/band.cpp judge/budget.cpp judge/decision.cpp judge/excess.cpp judge/gauges.cpp judge/judge.cpp judge/kind.cpp judge/limits.cpp judge/machine.cpp judge/metric.cpp judge/pairs.cpp USES paceline_model)
 _paceline_add_library(baseline SOURCES baseline/consent.cpp baseline/git.cpp baseline/history.cpp baseline/names.cpp baseline/record.cpp baseline/rename.cpp baseline/rise.cpp baseline/store.cpp baseline/update.cpp USES paceline_judge)
 _paceline_add_library(import SOURCES import/google_benchmark.cpp import/import.cpp import/nvbench.cpp USES paceline_model)
 _paceline_add_library(run SOURCES run/baselines.cpp run/build_tree.cpp run/cards.cpp run/confirmation.cpp run/discovery.cpp run/evidence.cpp run/from_files.cpp run/gpus.cpp run/launch.cpp run/plan.cpp run/relocation.cpp run/results_folder.cpp run/runner.cpp run/selection.cpp run/suite.cpp run/two_builds.cpp run/unjudged.cpp run/updater.cpp USES paceline_baseline paceline_import)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace paceline {
 
@@ -11,6 +12,13 @@ double median(std::vector<double> values) {
   std::nth_element(values.begin(), middle, values.end());
   if (values.size() % 2 == 1) return *middle;
   return (*middle + *std::max_element(values.begin(), middle)) / 2;
+}
+
+double trimmed_mean(std::vector<double> values, std::size_t left_out) {
+  if (values.size() <= left_out) return 0;
+  std::sort(values.begin(), values.end());
+  values.resize(values.size() - left_out);
+  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
 }
 
 double median_uncertainty(std::vector<double> values) {

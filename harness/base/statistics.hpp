@@ -7,6 +7,9 @@ namespace paceline {
 /// The middle value, or the mean of the middle two. Zero for no values.
 double median(std::vector<double> values);
 
+/// The mean of all but the `left_out` largest values. Zero if none is left.
+double trimmed_mean(std::vector<double> values, std::size_t left_out);
+
 /// Half the width of a 95% interval for the median, from order statistics.
 double median_uncertainty(std::vector<double> values);
 

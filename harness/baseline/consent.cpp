@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "judge/gauges.hpp"
+
 namespace paceline {
 
 std::vector<Count> changed_counts(const Processes& processes, const Reference& reference) {
@@ -24,9 +26,9 @@ Need need_of(const CaseResult& result, const Evidence& evidence) {
   if (!result.reference) return Need::first_baseline;
   if (result.mismatch) return Need::slower;
 
-  // A budget is the test's own and no baseline changes it, so only the comparisons count.
+  // A budget is the test's own and no baseline changes it, so it does not count.
   const std::vector<Comparison>& comparisons = result.comparisons;
-  const Verdict compared = comparisons.front().verdict;
+  const Verdict compared = verdict_by_baseline(result);
   if (compared == Verdict::regressed) return Need::slower;
   if (compared == Verdict::inconclusive) {
     const auto is_kinds = [](const Comparison& each) {
@@ -40,8 +42,9 @@ Need need_of(const CaseResult& result, const Evidence& evidence) {
   const Processes processes = all_of(evidence.processes);
   const bool wall_is_new = result.reference->medians_us[Metric::wall].empty() &&
                            !processes.front()->samples_us[Metric::wall].empty();
-  return wall_is_new || !changed_counts(processes, *result.reference).empty() ? Need::counts
-                                                                              : Need::nothing;
+  if (wall_is_new || !changed_counts(processes, *result.reference).empty()) return Need::counts;
+  const Gauges& known = result.reference->gauges;
+  return tightened(known, processes) == known ? Need::nothing : Need::gauges;
 }
 
 }  // namespace paceline

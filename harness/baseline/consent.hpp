@@ -13,6 +13,7 @@ namespace paceline {
 enum class Need {
   nothing,
   first_baseline,
+  gauges,  ///< The reference lacks one, or one has fallen. No update fails for want of this.
   counts,  ///< They changed, or the case has wall times and its reference none.
   gain,
   kind,            ///< The card is of a new kind, and inside the band.

@@ -4,6 +4,7 @@
 
 #include "baseline/rise.hpp"
 #include "judge/band.hpp"
+#include "judge/gauges.hpp"
 
 namespace paceline {
 namespace {
@@ -58,6 +59,20 @@ std::optional<Difference> drift_of(const Entry& old, const Entry& now,
   return worst;
 }
 
+/// Whether a gauge is gone, or beyond its tolerance, on every kind of card.
+bool gauge_has_risen(const Entry& old, const Entry& now) {
+  const Limits present = limits(now);
+  const Gauges over = exceeded(present, limits(old)).gauges;
+  const auto gauges = every<Gauge>();
+  return !over.counters.empty() || std::any_of(gauges.begin(), gauges.end(), [&](Gauge gauge) {
+    if (!over[gauge] || !present.gauges[gauge]) return over[gauge].has_value();
+    const bool is_tail = gauge == Gauge::gpu_tail_us || gauge == Gauge::wall_tail_us;
+    const double base_us = is_tail ? main_time_us(old.references.front()) : 0;
+    return base_us + *present.gauges[gauge] >
+           upper_limit(base_us + *over[gauge], tolerance_of(gauge).value_or(kCallTolerance));
+  });
+}
+
 std::optional<Difference> compare(const Entry& old, const Entry& now,
                                   const Number& tolerance_percent) {
   std::optional<Difference> difference = drift_of(old, now, tolerance_percent);
@@ -69,6 +84,10 @@ std::optional<Difference> compare(const Entry& old, const Entry& now,
     difference->unexplained = true;
   }
   for (const Acceptance& acceptance : accepted_since(old, now)) {
+    if (!difference && gauge_has_risen(old, now)) {
+      difference = {{}, Drift::changed, Metric::gpu, acceptance.from_us, acceptance.to_us,
+                    {}, false};
+    }
     if (!difference) break;
     std::vector<std::string>& reasons = difference->reasons;
     if (reasons.empty() || reasons.back() != acceptance.reason)

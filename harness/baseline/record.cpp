@@ -6,6 +6,7 @@
 #include "base/statistics.hpp"
 #include "base/text.hpp"
 #include "judge/band.hpp"
+#include "judge/gauges.hpp"
 
 namespace paceline {
 namespace {
@@ -109,6 +110,8 @@ Reference make_reference(const Processes& processes, const Card& card, const Ori
   if (!clocks.empty()) reference.sm_mhz = stored(median(clocks));
   reference.power_limit_w = first.device.power_limit_w;
   reference.throttle = usual_throttle(processes);
+  reference.gauges = gauges_of(processes);
+  reference.traits = traits_of(processes);
   reference.kernels = kernels_of(processes);
   for (Kernel& kernel : reference.kernels) kernel.time_us = stored(kernel.time_us);
   reference.origin = origin;

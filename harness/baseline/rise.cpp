@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "base/statistics.hpp"
+#include "judge/gauges.hpp"
 #include "judge/judge.hpp"
 
 namespace paceline {
@@ -34,7 +35,7 @@ std::optional<Rise> rise_over(const Limits& bound, const Limits& now, double ign
       return rise;
     }
   }
-  if (empty({{}, over.counts})) return std::nullopt;
+  if (empty({{}, over.counts, over.gauges})) return std::nullopt;
   return Rise{Metric::wall, {}, {}};
 }
 
@@ -52,7 +53,7 @@ bool is_gain_of_first_release(const Limits& bound, const Reference& reference) {
   }
   const Number& was_us = bound.levels[Figure::overhead][Statistic::typical];
   const Number& is_us = now.levels[Figure::overhead][Statistic::typical];
-  return has_gained && empty(reference.ceiling) &&
+  return has_gained && empty(reference.ceiling) && empty(exceeded(now, bound).gauges) &&
          (!was_us || is_us <= upper_limit(*was_us, kRisenCountTolerance));
 }
 
@@ -79,7 +80,8 @@ bool excuses_more(const Grant& old, const Reference& now) {
     return std::tie(each.sm_mhz, each.power_limit_w, each.throttle, each.kind_factor,
                     each.canaries_us.values);
   };
-  if (empty(exceeded(old.limits, limits(now))))
+  const Limits gains = exceeded(old.limits, limits(now));
+  if (empty({gains.levels, gains.counts, {}}))
     return conditions_of(*old.reference) != conditions_of(now);
   return is_set_higher(now, *old.reference, 1 / kLowestClock - 1);
 }
@@ -184,7 +186,7 @@ bool is_measured_otherwise(const Entry& old, const Entry& now) {
   Times main_times;
   const Metric main = main_metric(old.references.front().medians_us);
   main_times[main] = old.references.front().medians_us[main];
-  return find_mismatch(old.setup, main_times, process).has_value();
+  return find_mismatch(old.setup, main_times, {}, process).has_value();
 }
 
 std::optional<Rise> unexplained_rise(const Entry& old, const Entry& now, double ignored_share) {
@@ -205,6 +207,7 @@ bool is_set_higher(const Reference& reference, const Reference& than, double clo
 
 void hold_under(Reference& reference, const Limits& bound, const Reference& earlier) {
   reference.ceiling = {};
+  reference.gauges = lowest({{}, {}, reference.gauges}, bound).gauges;
   reference.ceiling = exceeded(limits(reference), bound);
   const auto stays = [&](Figure figure) {
     return reference.ceiling.levels[figure][Statistic::typical].has_value();

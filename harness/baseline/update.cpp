@@ -5,6 +5,7 @@
 #include "base/statistics.hpp"
 #include "baseline/record.hpp"
 #include "baseline/rise.hpp"
+#include "judge/gauges.hpp"
 
 namespace paceline {
 namespace {
@@ -33,11 +34,12 @@ Change plan_absent(const CaseResult& result, const UpdateRules& rules, Update& u
 class Amendment {
  public:
   Amendment(const CaseResult& result, const Entry& entry, const Card& card,
-            const UpdateRules& rules, Update& update)
+            const UpdateRules& rules, const Processes& fit, Update& update)
       : result_(result),
         old_(entry),
         card_(card),
         rules_(rules),
+        fit_(fit),
         update_(update),
         is_familiar_(result.kind->familiar),
         nearest_(entry.references[result.kind->reference]),
@@ -55,17 +57,17 @@ class Amendment {
     }
     if (needs_reason(need)) return has_consent ? accept() : Change::refused;
 
+    if (need == Need::gauges) return regauge();
     if (need != Need::counts && is_set_higher(fresh_, nearest_, kClockShift))
       return has_consent ? accept() : Change::left;
     const Reference held = need == Need::kind ? as_new_kind() : as_same_kind();
     const bool is_held_back =
-        need == Need::kind ? !empty(held.ceiling) : !empty({{}, held.ceiling.counts});
+        need == Need::kind ? !empty(held.ceiling) : !empty({{}, held.ceiling.counts, {}});
     if (has_consent && is_held_back && need != Need::gain) return accept();
     Entry& entry = place(held);
     // A kind may have passed by one reference, and be slower than another.
-    if (need == Need::kind &&
-        judge(result_.evidence, &entry, card_, rules_.policy).comparisons.front().verdict <
-            Verdict::faster) {
+    if (need == Need::kind && verdict_by_baseline(judge(result_.evidence, &entry, card_,
+                                                        rules_.policy)) < Verdict::faster) {
       update_.entry.reset();
       return Change::left;
     }
@@ -83,6 +85,15 @@ class Amendment {
       carry_extras(nearest_, entry.references[result_.kind->reference] = reference);
     }
     return entry;
+  }
+
+  Change regauge() {
+    Reference held = nearest_;
+    held.gauges = tightened(held.gauges, fit_);
+    if (held.gauges == nearest_.gauges) return Change::unchanged;
+    held.traits = fresh_.traits;
+    update_.recorded = place(held).references[result_.kind->reference];
+    return Change::recounted;
   }
 
   /// The card keeps the limits that it had while it was unfamiliar, and what they excused.
@@ -106,6 +117,8 @@ class Amendment {
   Reference as_same_kind() const {
     Reference held = update_.need == Need::gain ? fresh_ : nearest_;
     held.counts = fresh_.counts;
+    if (update_.need != Need::gain) held.gauges = tightened(held.gauges, fit_);
+    held.traits = fresh_.traits;
     held.kernels = fresh_.kernels;
     for (const Canary canary : {Canary::read, Canary::random, Canary::copy})
       held.canaries_us[canary] = nearest_.canaries_us[canary];
@@ -130,7 +143,8 @@ class Amendment {
 
   Change accept() {
     if (is_familiar_ && is_by_this_reason(nearest_) && empty(nearest_.ceiling) &&
-        nearest_.medians_us.values == fresh_.medians_us.values && !result_.mismatch)
+        nearest_.medians_us.values == fresh_.medians_us.values &&
+        nearest_.gauges == fresh_.gauges && !result_.mismatch)
       return Change::unchanged;
     Acceptance given = acceptance_of(rules_, update_);
     if (main_metric(fresh_.medians_us) == Metric::gpu &&
@@ -142,8 +156,8 @@ class Amendment {
     for (const CanaryGap& gap : kKindGaps)
       given.canaries_us[gap.canary] = fresh_.canaries_us[gap.canary];
     // Only a card that the baseline knows can show that the code has changed.
-    given.one_kind = !result_.mismatch &&
-                     !(is_familiar_ && result_.comparisons.front().verdict == Verdict::regressed);
+    given.one_kind =
+        !result_.mismatch && !(is_familiar_ && verdict_by_baseline(result_) == Verdict::regressed);
 
     Entry& entry = place(fresh_);
     entry.setup = witnesses_of(result_).front()->setup;
@@ -166,6 +180,7 @@ class Amendment {
   const Entry& old_;
   const Card& card_;
   const UpdateRules& rules_;
+  const Processes& fit_;
   Update& update_;
   bool is_familiar_;
   const Reference& nearest_;
@@ -179,7 +194,9 @@ Change plan_measured(const CaseResult& result, const Entry* entry, const Card& c
   if (entry != nullptr && rules.consent.refresh) update.need = Need::refresh;
   if (update.need == Need::nothing) return Change::unchanged;
   if (update.need == Need::better_machine) {
-    update.obstacles = result.comparisons.front().excuses;
+    const Comparison& worst = result.comparisons.front();
+    update.obstacles =
+        worst.verdict == Verdict::inconclusive ? worst.excuses : result.excesses.front().excuses;
     return update.obstacles.empty() ? Change::unconfirmed : Change::disturbed;
   }
   const bool has_consent = rules.consent.covers(update.need);
@@ -206,7 +223,7 @@ Change plan_measured(const CaseResult& result, const Entry* entry, const Card& c
   Times main_times;
   main_times[main_metric(first.samples_us)] = {1};
   for (const Measurement* process : fit.processes) {
-    update.mismatch = find_mismatch(first.setup, main_times, *process);
+    update.mismatch = find_mismatch(first.setup, main_times, first.gauges, *process);
     if (update.mismatch) return Change::failed;
   }
 
@@ -217,7 +234,7 @@ Change plan_measured(const CaseResult& result, const Entry* entry, const Card& c
   }
   update.recorded = make_reference(kept, card, rules.origin);
   update.to_us = main_time_us(*update.recorded);
-  if (entry != nullptr) return Amendment(result, *entry, card, rules, update).make();
+  if (entry != nullptr) return Amendment(result, *entry, card, rules, kept, update).make();
   update.entry = Entry{first.setup, {}, {}, {*update.recorded}, {}};
   return Change::added;
 }
@@ -233,6 +250,8 @@ Update plan_update(const CaseResult& result, const Entry* entry, const Card& car
     update.from_us = main_time_us(entry->references[result.kind ? result.kind->reference : 0]);
   update.change = result.evidence.absence ? plan_absent(result, rules, update)
                                           : plan_measured(result, entry, card, rules, update);
+  if (update.need == Need::gauges && !update.entry && update.change != Change::failed)
+    update.change = Change::unchanged;
   if (entry != nullptr && update.entry && !rules.is_first &&
       unexplained_rise(*entry, *update.entry)) {
     update.entry.reset();

@@ -42,11 +42,7 @@ Band band_of_call(const Measurement& process, const Reference& reference, const 
                   const Limits& limits, const Number& suite_percent) {
   const double gpu_us = median(process.samples_us[Metric::gpu]);
   const double transfer_us = median(process.samples_us[Metric::transfer]);
-  const double gpu_share = tolerance_for(Metric::gpu, process, suite_percent).share;
-  const double drift_us =
-      gpu_us *
-          (process.setup.sustained ? kSustainedDrift : std::max(kGpuTolerance.share, gpu_share)) +
-      transfer_us * kTransferDrift;
+  const double drift_us = wall_drift_us(process, suite_percent);
   const Level& overhead = limits.levels[Figure::overhead];
   const Level& wall = limits.levels[Figure::wall];
   const double overhead_us = std::max(0.0, overhead[Statistic::typical].value_or(0));
@@ -93,6 +89,14 @@ void expose_to_host(Band& band, const Measurement& process, const Reference& ref
 double gpu_floor_us(const Measurement& process) {
   return std::max(process.setup.timer == "events" ? kEventsFloorUs : kGpuTolerance.floor_us,
                   kFloorTicks * process.tick_us.value_or(0));
+}
+
+double wall_drift_us(const Measurement& process, const Number& tolerance_percent) {
+  const double own_share = tolerance_for(Metric::gpu, process, tolerance_percent).share;
+  const double gpu_share =
+      process.setup.sustained ? kSustainedDrift : std::max(kGpuTolerance.share, own_share);
+  return median(process.samples_us[Metric::gpu]) * gpu_share +
+         median(process.samples_us[Metric::transfer]) * kTransferDrift;
 }
 
 Band plain_band(Metric metric, const Measurement& process, double limit_us) {

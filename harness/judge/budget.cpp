@@ -28,9 +28,10 @@ Decision judge_time(const std::vector<Measurement>& processes, const std::vector
 }
 
 /// Counts are exact, so one process decides, however disturbed.
-Decision judge_count(const std::vector<Measurement>& processes, Count count, Breach& breach) {
+template <class Get>
+Decision judge_count(const std::vector<Measurement>& processes, Get get, Breach& breach) {
   for (const Measurement& process : processes) {
-    breach.seen = process.counts[count];
+    breach.seen = get(process);
     if (!breach.seen) return {Verdict::inconclusive};
     if (*breach.seen > breach.allowed) return {Verdict::regressed};
   }
@@ -55,12 +56,20 @@ Decision judge_budgets(const std::vector<Measurement>& processes,
   const auto hold_count = [&](Budget budget, Count count, double most) {
     hold(budget, [&](Breach& breach) {
       breach.allowed = most;
-      return judge_count(processes, count, breach);
+      return judge_count(
+          processes, [&](auto& process) { return process.counts[count]; }, breach);
     });
   };
   if (stated.max_launches) hold_count(Budget::max_launches, Count::launches, *stated.max_launches);
   if (stated.no_allocations) hold_count(Budget::no_allocations, Count::allocations, 0);
   if (stated.no_synchronization) hold_count(Budget::no_synchronization, Count::synchronizations, 0);
+  if (stated.max_memory_bytes) {
+    hold(Budget::max_memory, [&](Breach& breach) {
+      breach.allowed = *stated.max_memory_bytes;
+      return judge_count(
+          processes, [](auto& process) { return process.gauges[Gauge::peak_bytes]; }, breach);
+    });
+  }
   if (stated.budget_us) {
     hold(Budget::time, [&](Breach& breach) {
       const auto limit_us = [&](const Measurement&) { return *stated.budget_us; };

@@ -6,6 +6,8 @@
 #include "base/statistics.hpp"
 #include "base/text.hpp"
 #include "judge/budget.hpp"
+#include "judge/excess.hpp"
+#include "judge/gauges.hpp"
 
 namespace paceline {
 namespace {
@@ -57,13 +59,14 @@ bool kind_matters(const CaseResult& result) {
 
 }  // namespace
 
-std::optional<Mismatch> find_mismatch(const Setup& known, const Times& times,
+std::optional<Mismatch> find_mismatch(const Setup& known, const Times& times, const Gauges& gauges,
                                       const Measurement& process) {
   const Setup& now = process.setup;
   const auto cache_of = [](const Setup& setup) { return setup.cache == "warm" ? "" : setup.cache; };
   const auto lacks = [&](Metric metric) {
     return !times[metric].empty() && process.samples_us[metric].empty();
   };
+  const Gauges dropped = dropped_gauges(gauges, process);
   std::vector<Aspect> aspects;
   for (const auto& [aspect, differs] :
        {std::pair{Aspect::timer, known.timer != now.timer},
@@ -76,11 +79,12 @@ std::optional<Mismatch> find_mismatch(const Setup& known, const Times& times,
         {Aspect::sm_count, known.sm_count && now.sm_count && known.sm_count != now.sm_count},
         {Aspect::optimized, process.unoptimized},
         {Aspect::metrics, lacks(main_metric(times)) || lacks(Metric::wall) ||
-                              is_host_case(times) != is_host_case(process.samples_us)}}) {
+                              is_host_case(times) != is_host_case(process.samples_us)},
+        {Aspect::gauges, !empty(dropped)}}) {
     if (differs) aspects.push_back(aspect);
   }
   if (aspects.empty()) return std::nullopt;
-  return Mismatch{std::move(aspects), known, now, process.timer_note};
+  return Mismatch{std::move(aspects), known, now, process.timer_note, dropped};
 }
 
 CaseResult judge(const Evidence& evidence, const Entry* entry, const Card& card,
@@ -98,7 +102,8 @@ CaseResult judge(const Evidence& evidence, const Entry* entry, const Card& card,
     reference = &entry->references[result.kind->reference];
     for (const Measurement& process : processes) {
       if (!result.mismatch)
-        result.mismatch = find_mismatch(entry->setup, reference->medians_us, process);
+        result.mismatch =
+            find_mismatch(entry->setup, reference->medians_us, reference->gauges, process);
     }
     if (!result.mismatch)
       expected = expectation_from(*reference, *result.kind, card, policy.tolerance_percent);
@@ -111,6 +116,8 @@ CaseResult judge(const Evidence& evidence, const Entry* entry, const Card& card,
   Decision decision{reference == nullptr ? Verdict::new_case : Verdict::incomparable};
   if (reference != nullptr && !result.mismatch) {
     decision = judge_metrics(processes, machines, *reference, policy, result);
+    decision =
+        worse_of(decision, judge_gauges(processes, machines, limits(*reference), policy, result));
     result.card = effects_of_card(machines[result.witnesses.front()]);
     if (kind_matters(result) && processes.size() < kProcesses) decision.settled = false;
   }

@@ -9,8 +9,9 @@ namespace paceline {
 CaseResult judge(const Evidence& evidence, const Entry* entry, const Card& card,
                  const Policy& policy);
 
-/// Why a process cannot be held against `times` that were measured as `known` says, if it cannot.
-std::optional<Mismatch> find_mismatch(const Setup& known, const Times& times,
+/// Why a process cannot be held against `times` and `gauges` that were measured as `known` says, if
+/// it cannot.
+std::optional<Mismatch> find_mismatch(const Setup& known, const Times& times, const Gauges& gauges,
                                       const Measurement& process);
 
 }  // namespace paceline

@@ -55,6 +55,15 @@ void zip(Limits& a, const Limits& b, Visit visit) {
       visit(a.levels[figure][each], b.levels[figure][each]);
   }
   for (const Count count : every<Count>()) visit(a.counts[count], b.counts[count]);
+  for (const Gauge gauge : every<Gauge>()) visit(a.gauges[gauge], b.gauges[gauge]);
+  std::map<std::string, std::pair<Number, Number>> counters;
+  for (const auto& [name, value] : std::exchange(a.gauges.counters, {}))
+    counters[name].first = value;
+  for (const auto& [name, value] : b.gauges.counters) counters[name].second = value;
+  for (auto& [name, values] : counters) {
+    visit(values.first, values.second);
+    if (values.first) a.gauges.counters[name] = *values.first;
+  }
 }
 
 }  // namespace
@@ -96,7 +105,7 @@ std::vector<Mode> modes_of(const Reference& reference, Figure figure) {
 
 Limits limits(const Reference& reference) {
   constexpr int kDigits = 5;  // The median of two stored times has one more than they do.
-  Limits own{{}, reference.counts};
+  Limits own{{}, reference.counts, reference.gauges};
   for (const Figure figure : every<Figure>()) {
     const std::vector<Mode> modes = modes_of(reference, figure);
     if (modes.empty()) continue;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "base/statistics.hpp"
 #include "judge/thresholds.hpp"
 
 namespace paceline {
@@ -21,9 +22,32 @@ Effect& add(Machine& machine, Cause cause, Factors factors, Number seen = {}, Nu
 /// One, if either is unknown.
 double ratio_of(const Number& a, const Number& b) { return a > 0 && b > 0 ? *a / *b : 1; }
 
+bool has_brief_pauses(const Measurement& process) {
+  return process.paused_percent && *process.paused_percent <= kMostPausedPercent &&
+         process.longest_pause_us <= kLongestBriefPauseUs;
+}
+
+void assess_pauses(Machine& machine, const Measurement& process, const Expectation& expected) {
+  const double pause_us = process.longest_pause_us.value_or(0);
+  if (pause_us <= kLongestFreePauseUs) return;
+  if (!has_brief_pauses(process)) {
+    add(machine, Cause::shared_gpu, {kAny, kAny}, pause_us);
+    return;
+  }
+  // The sampler discards the calls that were interrupted, as long as most were not.
+  const double wall_us = median(process.samples_us[Metric::wall]);
+  const double pauses = wall_us * process.paused_percent.value_or(0) / 100 / pause_us;
+  if (pauses > 0.5 && !expected.interrupted) {
+    add(machine, Cause::interrupted, {1 + std::ceil(pauses) * pause_us / wall_us, 1},
+        process.paused_percent);
+  }
+}
+
 void assess_clock(Machine& machine, const Measurement& process, const Expectation& expected) {
   const bool in_bursts = !process.setup.sustained;  // Else the power limit is meant to set in.
-  const Number usual_mhz = std::max(expected.sm_mhz, process.best_sm_mhz);
+  // A card that always throttles shows its best clock only while it idles.
+  const Number usual_mhz =
+      std::max(expected.sm_mhz, expected.throttled ? Number() : process.best_sm_mhz);
   if (in_bursts && ratio_of(process.sm_mhz, usual_mhz) < kLowestClock) {
     add(machine, Cause::clock_drop, {kAny, kAny}, process.sm_mhz, usual_mhz).throttle =
         process.throttle;
@@ -106,6 +130,7 @@ Expectation expectation_from(const Reference& reference, const KindMatch& kind, 
   return {reference.sm_mhz,
           reference.power_limit_w,
           !reference.throttle.empty(),
+          false,
           medians_of(reference.canaries_us),
           medians_of(card.canaries_us()),
           kind,
@@ -118,6 +143,7 @@ Expectation expectation_from(const Measurement& other, const Measurement& proces
   expected.sm_mhz = other.sm_mhz;
   expected.power_limit_w = other.device.power_limit_w;
   expected.throttled = !other.throttle.empty();
+  expected.interrupted = has_brief_pauses(other);
   expected.canaries_us = other.canaries_us;
   expected.card_us = process.canaries_us;
   // One process's canaries are too noisy for the gaps between kinds.
@@ -139,8 +165,7 @@ bool Machine::is_disturbed() const { return std::isinf(slowdown.host); }
 
 Machine assess(const Measurement& process, const Expectation& expected) {
   Machine machine;
-  if (process.longest_pause_us > kLongestFreePauseUs)
-    add(machine, Cause::shared_gpu, {kAny, kAny}, process.longest_pause_us);
+  assess_pauses(machine, process, expected);
   assess_clock(machine, process, expected);
   assess_power(machine, process, expected);
   assess_card(machine, process, expected);

@@ -13,6 +13,7 @@ struct Expectation {
   Number sm_mhz;
   Number power_limit_w;
   bool throttled = false;
+  bool interrupted = false;
   Canaries canaries_us;
   Canaries card_us;  ///< The same canaries on this run's card.
   KindMatch kind;

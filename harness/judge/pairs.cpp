@@ -4,6 +4,8 @@
 #include <cmath>
 
 #include "base/statistics.hpp"
+#include "judge/excess.hpp"
+#include "judge/gauges.hpp"
 
 namespace paceline {
 namespace {
@@ -99,6 +101,30 @@ Decision judge_metric(Metric metric, const std::vector<Measurement>& a,
   return {comparison.verdict, comparison.verdict != Verdict::inconclusive};
 }
 
+/// Holds B's gauges against those of A's undisturbed processes, as if they were a baseline.
+Decision judge_gauges_by(const std::vector<Measurement>& a, const std::vector<Measurement>& b,
+                         const Number& tolerance_percent, CaseResult& result) {
+  Processes quiet;
+  for (std::size_t i = 0; i < a.size(); ++i) {
+    if (!assess(a[i], expectation_from(b[std::min(i, b.size() - 1)], a[i])).is_disturbed())
+      quiet.push_back(&a[i]);
+  }
+  if (quiet.empty()) quiet = all_of(a);  // Disturbed times only widen the limits.
+  Reference reference;
+  reference.gauges = gauges_of(quiet);
+  for (const Metric metric : every<Metric>()) {
+    for (const Measurement* process : quiet) {
+      if (!process->samples_us[metric].empty())
+        reference.medians_us[metric].push_back(median(process->samples_us[metric]));
+    }
+  }
+  std::vector<Machine> machines;
+  for (std::size_t i = 0; i < b.size(); ++i)
+    machines.push_back(assess(b[i], expectation_from(a[std::min(i, a.size() - 1)], b[i])));
+  return judge_gauges(b, machines, limits(reference), {tolerance_percent, Sequence::confirming},
+                      result);
+}
+
 /// The verdict if the two sides cannot be compared at all.
 std::optional<Verdict> judge_absence(const Evidence& a, const Evidence& b) {
   const auto status_of = [](const Evidence& side) {
@@ -141,7 +167,8 @@ CaseResult judge_pairs(const Evidence& a, const Evidence& b, const Number& toler
     const Measurement& known = one->processes.front();
     Setup setup = known.setup;
     setup.build_type.clear();  // Comparing two types of build is a fair question.
-    result.mismatch = find_mismatch(setup, known.samples_us, other->processes.front());
+    const Gauges asked = one == &a ? known.gauges : Gauges();  // B may add a counter.
+    result.mismatch = find_mismatch(setup, known.samples_us, asked, other->processes.front());
     result.verdict = Verdict::incomparable;
     if (result.mismatch) return result;
   }
@@ -149,6 +176,9 @@ CaseResult judge_pairs(const Evidence& a, const Evidence& b, const Number& toler
   for (const Metric metric : every<Metric>())
     worst =
         worse_of(worst, judge_metric(metric, a.processes, b.processes, tolerance_percent, result));
+  // The times take more pairs than this, so no case is settled without its gauges.
+  if (a.processes.size() >= kProcesses)
+    worst = worse_of(worst, judge_gauges_by(a.processes, b.processes, tolerance_percent, result));
   result.verdict = worst.verdict;
   result.settled = worst.settled || a.processes.size() >= kMostPairs;
   return result;

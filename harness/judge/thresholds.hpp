@@ -47,6 +47,28 @@ constexpr double kRounding = 1.0005;
 /// A band is listed as guarding little if it is wider than this share, and twice its tolerance.
 constexpr double kWidestUsefulBand = 0.10;
 
+// Gauges. The floor of a size is in bytes.
+
+/// On an H200's host, the wall time of 100 launches is 101 to 104 times the cost of enqueueing one,
+/// and 108 with every core loaded. The rest of a call follows that cost less closely.
+constexpr double kLaunchingShare = 0.12;
+constexpr Tolerance kCallTolerance{0.20, 3};
+/// However fast the host, the GPU leaves up to this gap between two operations.
+constexpr double kOperationGapUs = 2;
+/// How far a mean may rise. On a quiet card it lies within 2% of the median.
+constexpr Tolerance kGpuTailTolerance{0.25, 2};
+constexpr Tolerance kWallTailTolerance{0.25, 10};
+/// A mean takes so many samples. It leaves out the slowest, and one more for each so many: an
+/// interrupt adds up to a millisecond to a sample of any length.
+constexpr std::size_t kFewestForMean = 5;
+constexpr std::size_t kSamplesPerStray = 50;
+constexpr Tolerance kTransferBytesTolerance{0.10, 64e3};
+constexpr Tolerance kPeakTolerance{0.10, 1e6};
+/// Any leak fails where there was none.
+constexpr Tolerance kLeakTolerance{1, 0};
+/// A first call loads modules and touches fresh pages.
+constexpr Tolerance kFirstCallTolerance{0.50, 3e3};
+
 // Processes.
 
 /// The buffer layouts, the processes of a reference, and the most that a check runs.
@@ -60,8 +82,11 @@ constexpr double kVanishedMode = 1.1;
 /// Where no more processes can be run, one at this many times the limit is too slow to be noise.
 constexpr double kGrossExcess = 1.5;
 
-// The machine. kLongestFreePauseUs is in model/values.hpp, since the sampler needs it too.
+// The machine. The lengths of pauses are in model/values.hpp, since the sampler needs them too.
 
+/// Work of 0.3 ms, 60 times a second, takes 3.6% of the card. Brief pauses that take more than this
+/// are a neighbour's.
+constexpr double kMostPausedPercent = 10;
 /// On a free card the clock wanders by this share between processes.
 constexpr double kClockNoise = 0.015;
 /// A clock, or the arithmetic canary, that is off by more than this share is not wandering.

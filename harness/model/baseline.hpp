@@ -42,6 +42,7 @@ using Level = Per<Statistic, Number>;
 struct Limits {
   Per<Figure, Level> levels;
   Counts counts;
+  Gauges gauges;
 };
 
 /// A case on one kind of card. Each list has one value for each process.
@@ -55,6 +56,8 @@ struct Reference {
   Limits ceiling;      ///< Earlier limits that still hold, since no reason was given to raise them.
   Number kind_factor;  ///< How far above its ceiling the kind of card may put the main metric.
   Counts counts;
+  Gauges gauges;
+  Traits traits;
   std::vector<Kernel> kernels;
   Origin origin;
   Extra extra;

@@ -79,4 +79,8 @@ std::string short_kernel_name(const std::string& symbol) {
   return name;
 }
 
+void name_kernels(std::vector<Kernel>& kernels) {
+  for (Kernel& kernel : kernels) kernel.name = short_kernel_name(kernel.name);
+}
+
 }  // namespace paceline

@@ -14,14 +14,15 @@ enum class Cause {
   throttled,    ///< The driver held the card back, and had not for the baseline.
   busy_host,    ///< The test waited for a core.
   neighbour,    ///< The canaries were slower than the card's own, as under MPS or MIG.
+  interrupted,  ///< Brief pauses, as a display causes, and the calls are too long to miss them.
   power_limit,  ///< Lower than for the baseline.
   slow_clock,
   slow_host,
   other_kind,      ///< The baseline has not met this kind of card.
   unaccepted_kind  ///< It has, but the limits are still those of a faster kind.
 };
-constexpr std::array<std::string_view, 10> names(Cause /*tag*/) {
-  return {"shared_gpu",  "clock_drop", "throttled", "busy_host",  "neighbour",
+constexpr std::array<std::string_view, 11> names(Cause /*tag*/) {
+  return {"shared_gpu",  "clock_drop", "throttled", "busy_host",  "neighbour",      "interrupted",
           "power_limit", "slow_clock", "slow_host", "other_kind", "unaccepted_kind"};
 }
 

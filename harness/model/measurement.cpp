@@ -106,6 +106,18 @@ std::vector<Kernel> kernels_of(const Processes& processes) {
   return kernels;
 }
 
+Traits traits_of(const Processes& processes) {
+  Traits traits;
+  for (const Trait trait : every<Trait>()) {
+    std::vector<double> values;
+    for (const Measurement* process : processes) {
+      if (const Number& value = process->traits[trait]) values.push_back(*value);
+    }
+    if (!values.empty()) traits[trait] = median(std::move(values));
+  }
+  return traits;
+}
+
 std::string to_line(const Measurement& measurement) {
   std::string line;
   json::Writer writer(line);

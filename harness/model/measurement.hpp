@@ -35,6 +35,9 @@ struct TestLimits {
   Number max_launches;
   bool no_allocations = false;
   bool no_synchronization = false;
+  Number max_memory_bytes;
+  bool first_call = false;
+  std::map<std::string, double> counter_tolerance_percent;
 };
 
 enum class Status { measured, skipped, unavailable, error };
@@ -62,11 +65,14 @@ struct Measurement {
   Number tick_us;
 
   Counts counts;
+  Gauges gauges;  ///< Those that the samples do not give.
+  Traits traits;
   std::vector<Kernel> kernels;
 
   Number sm_mhz;
   Number best_sm_mhz;  ///< The highest clock that this process saw.
   Number longest_pause_us;
+  Number paused_percent;    ///< The share of the time that brief pauses took, if any was seen.
   Number cpu_wait_percent;  ///< The share of the time that the measuring thread had no core.
   std::string throttle;
   Canaries canaries_us;
@@ -121,6 +127,9 @@ Canaries medians_of(const CanaryTimes& times);
 
 /// Each kernel of the processes, with its median time, the longest first.
 std::vector<Kernel> kernels_of(const Processes& processes);
+
+/// The median of each trait.
+Traits traits_of(const Processes& processes);
 
 /// One line of the protocol, with its line feed.
 std::string to_line(const Measurement& measurement);

@@ -28,6 +28,17 @@ void fields(A& a, Per<Canary, T>& canaries) {
 }
 
 template <class A>
+void fields(A& a, Gauges& gauges) {
+  each_field(a, gauges, json::Range::non_negative);
+  a.optional("counters", gauges.counters);
+}
+
+template <class A>
+void fields(A& a, Traits& traits) {
+  each_field(a, traits, json::Range::non_negative);
+}
+
+template <class A>
 void fields(A& a, Times& times) {
   a.optional("gpu_us", times[Metric::gpu], json::Range::positive);
   // Beside kernels, a call may copy nothing.
@@ -97,6 +108,9 @@ void fields(A& a, TestLimits& value) {
   a.optional("max_launches", value.max_launches);
   a.optional("no_allocations", value.no_allocations);
   a.optional("no_synchronization", value.no_synchronization);
+  a.optional("max_memory_bytes", value.max_memory_bytes);
+  a.optional("first_call", value.first_call);
+  a.optional("counter_tolerance_percent", value.counter_tolerance_percent);
 }
 
 template <class A>
@@ -126,11 +140,14 @@ void fields(A& a, Measurement& value) {
   a.optional("invalid_samples", value.invalid_samples);
   a.optional("tick_us", value.tick_us);
   each_field(a, value.counts, json::Range::non_negative);
+  a.optional("gauges", value.gauges);
+  a.optional("traits", value.traits);
 
   a.optional("kernels", value.kernels);
   a.optional("sm_mhz", value.sm_mhz, json::Range::positive);
   a.optional("best_sm_mhz", value.best_sm_mhz, json::Range::positive);
   a.optional("longest_pause_us", value.longest_pause_us);
+  a.optional("paused_percent", value.paused_percent);
   a.optional("cpu_wait_percent", value.cpu_wait_percent);
   a.optional("throttle", value.throttle);
   a.optional("canaries_us", value.canaries_us);
@@ -154,6 +171,7 @@ template <class A>
 void fields(A& a, Limits& value) {
   each_field(a, value.levels, json::Range::any);
   each_field(a, value.counts, json::Range::non_negative);
+  a.optional("gauges", value.gauges);
 }
 
 /// A reference's `canaries_us` object.
@@ -171,6 +189,8 @@ template <class A>
 void fields(A& a, Reference& value) {
   fields(a, value.medians_us);
   each_field(a, value.counts, json::Range::non_negative);
+  a.optional("gauges", value.gauges);
+  a.optional("traits", value.traits);
   a.optional("origin", value.origin);
   a.optional("sm_mhz", value.sm_mhz, json::Range::positive);
   a.optional("power_limit_w", value.power_limit_w);

@@ -2,6 +2,8 @@
 
 // The parts that measurements and baselines share.
 
+#include <map>
+
 #include "base/values.hpp"
 
 namespace paceline {
@@ -16,9 +18,13 @@ constexpr std::array<std::string_view, 3> names(Metric /*tag*/) {
   return {"gpu", "transfer", "wall"};
 }
 
-/// A free card pauses a thread for about one tick; another process does for a millisecond. The
-/// sampler and the judge share this threshold. The others are in judge/thresholds.hpp.
+// The sampler and the judge share two thresholds. The others are in judge/thresholds.hpp.
+
+/// A free card pauses a thread for about one tick.
 constexpr double kLongestFreePauseUs = 50;
+/// A busy process holds the card for a whole time slice, which is longer than this. Work of 0.3 ms,
+/// such as a display's, holds it for 0.6 ms.
+constexpr double kLongestBriefPauseUs = 1000;
 
 /// Fixed pieces of work, timed beside a case. The first four describe the card, the rest the host.
 enum class Canary { arithmetic, read, random, copy, launch, cpu, memory };
@@ -27,13 +33,53 @@ constexpr std::array<std::string_view, 7> names(Canary /*tag*/) {
 }
 
 /// What one call of a body does. `operations` is its kernels, memsets and copies together.
-enum class Count { operations, launches, bytes_copied, synchronizations, allocations };
-constexpr std::array<std::string_view, 5> names(Count /*tag*/) {
-  return {"operations", "launches", "bytes_copied", "synchronizations", "allocations"};
+/// `launch_calls` is the host's calls that launch a kernel or a whole graph.
+enum class Count {
+  operations,
+  launches,
+  bytes_copied,
+  synchronizations,
+  allocations,
+  launch_calls
+};
+constexpr std::array<std::string_view, 6> names(Count /*tag*/) {
+  return {"operations",       "launches",    "bytes_copied",
+          "synchronizations", "allocations", "launch_calls"};
+}
+
+/// What is gated beside the medians. Less is better.
+enum class Gauge {
+  gpu_tail_us,       ///< How far the mean of `gpu` lies above its median.
+  wall_tail_us,      ///< The same of `wall`.
+  transfer_bytes,    ///< Copied between host and device.
+  leaked_bytes,      ///< Device memory that each call leaves behind.
+  peak_bytes,        ///< The most device memory that a call holds, of what it allocated itself.
+  wall_in_launches,  ///< The whole call, over what this process pays to enqueue a launch.
+  first_call_us
+};
+constexpr std::array<std::string_view, 7> names(Gauge /*tag*/) {
+  return {"gpu_tail_us", "wall_tail_us",     "transfer_bytes", "leaked_bytes",
+          "peak_bytes",  "wall_in_launches", "first_call_us"};
+}
+
+struct Gauges : Per<Gauge, Number> {
+  std::map<std::string, double> counters;  ///< The test's own, by name.
+};
+
+/// What a call does that gates nothing, and can name the cause of a slowdown.
+enum class Trait {
+  graph_launches,
+  pageable_bytes,        ///< Copied from or to host memory that is not pinned.
+  copy_overlap_us,       ///< Time in which a kernel and a copy to or from the host both ran.
+  pool_threshold_bytes,  ///< The lowest release threshold of the pools that it allocates from.
+};
+constexpr std::array<std::string_view, 4> names(Trait /*tag*/) {
+  return {"graph_launches", "pageable_bytes", "copy_overlap_us", "pool_threshold_bytes"};
 }
 
 using Times = Per<Metric, std::vector<double>>;
 using Counts = Per<Count, Number>;
+using Traits = Per<Trait, Number>;
 using Canaries = Per<Canary, Number>;
 using CanaryTimes = Per<Canary, std::vector<double>>;
 

@@ -18,6 +18,17 @@ void fields(A& a, Comparison& value) {
 }
 
 template <class A>
+void fields(A& a, Excess& value) {
+  a.optional("gauge", value.gauge);
+  a.optional("counter", value.counter);
+  a.required("verdict", value.verdict);
+  a.required("now", value.now, json::Range::any);
+  a.required("baseline", value.baseline, json::Range::any);
+  a.required("limit", value.limit, json::Range::any);
+  a.required("slow_processes", value.slow_processes);
+}
+
+template <class A>
 void fields(A& a, Ratio& value) {
   a.required("metric", value.metric);
   a.required("a_us", value.a_us);
@@ -47,6 +58,7 @@ void fields(A& a, CaseResult& value) {
   a.optional("reason", value.reason);
   a.optional("time_us", value.time_us);
   a.optional("comparisons", value.comparisons);
+  a.optional("excesses", value.excesses);
   a.optional("smallest_slowdown_percent", value.smallest_slowdown_percent, json::Range::any);
   a.optional("smallest_wall_slowdown_percent", value.smallest_wall_slowdown_percent,
              json::Range::any);
@@ -93,6 +105,12 @@ Processes witnesses_of(const CaseResult& result) {
   Processes processes;
   for (const std::size_t i : result.witnesses) processes.push_back(&result.evidence.processes[i]);
   return processes;
+}
+
+Verdict verdict_by_baseline(const CaseResult& result) {
+  if (result.mismatch) return Verdict::incomparable;
+  const Verdict by_times = result.comparisons.front().verdict;
+  return result.excesses.empty() ? by_times : std::min(by_times, result.excesses.front().verdict);
 }
 
 bool is_gated(Verdict verdict) {

@@ -51,6 +51,19 @@ struct Comparison {
   bool kind_explains = false;   ///< The kind of card alone could have made it this slow.
 };
 
+/// A gauge, or a counter of the test's, that is beyond its limit. The numbers of a tail are means,
+/// and those of `wall_in_launches` are wall times, with the baseline's as it would be on this host.
+struct Excess {
+  std::optional<Gauge> gauge;  ///< Empty for a counter.
+  std::string counter;
+  Verdict verdict = Verdict::regressed;  ///< Or `inconclusive`.
+  double now = 0;
+  double baseline = 0;
+  double limit = 0;
+  double slow_processes = 0;
+  std::vector<Effect> excuses;
+};
+
 /// How many times as long build B takes as build A.
 struct Ratio {
   Metric metric = Metric::gpu;
@@ -63,7 +76,7 @@ struct Ratio {
 };
 
 /// A limit that the test states itself.
-enum class Budget { max_launches, no_allocations, no_synchronization, time, at_most };
+enum class Budget { max_launches, no_allocations, no_synchronization, max_memory, time, at_most };
 
 /// A budget that was exceeded, or could not be checked.
 struct Breach {
@@ -84,7 +97,8 @@ enum class Aspect {
   build_type,
   sm_count,
   optimized,
-  metrics
+  metrics,
+  gauges  ///< The test no longer asks for a counter, or for its first call.
 };
 
 /// Why the times of a process cannot be held against others.
@@ -93,6 +107,7 @@ struct Mismatch {
   Setup known;
   Setup now;
   std::string timer_note;
+  Gauges dropped;
 };
 
 /// All that is known about one case on one device. The run gives the first part, the judge the
@@ -113,6 +128,7 @@ struct CaseResult {
   std::optional<KindMatch> kind;        ///< Present if the case has a baseline, and times.
   std::vector<Effect> card;             ///< How the card differs from the baseline's.
   std::vector<Comparison> comparisons;  ///< The one that decided the verdict comes first.
+  std::vector<Excess> excesses;         ///< The worst comes first.
   std::optional<Ratio> ratio;           ///< From `compare`, in place of comparisons.
   std::optional<Mismatch> mismatch;
   std::vector<Breach> breaches;
@@ -147,6 +163,9 @@ inline std::string full_name(const CaseResult& result) {
 
 /// The processes that the verdict rests on.
 Processes witnesses_of(const CaseResult& result);
+
+/// What a case's baseline says of it, whatever its budgets say. It must have a reference and times.
+Verdict verdict_by_baseline(const CaseResult& result);
 
 /// Whether the case was held against a baseline or failed a budget.
 bool is_gated(Verdict verdict);

@@ -64,6 +64,9 @@ std::string describe(const Effect& effect) {
              "% of the time";
     case Cause::neighbour:
       return "something else slowed the card " + canaries;
+    case Cause::interrupted:
+      return "another process, such as a display's, takes " + number(effect.seen) +
+             "% of the GPU, and interrupts most calls of this length";
     case Cause::power_limit:
       return "the power limit is " + number(effect.seen) + " W, and was " + number(effect.usual) +
              " W for the baseline";

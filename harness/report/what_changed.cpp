@@ -159,6 +159,13 @@ std::string describe(Aspect aspect, const Mismatch& mismatch) {
       return change("SM count", std::mem_fn(&Setup::sm_count));
     case Aspect::optimized:
       return "this build is not optimized";
+    case Aspect::gauges: {
+      std::vector<std::string> dropped;
+      for (const auto& each : mismatch.dropped.counters)
+        dropped.push_back("counter(\"" + each.first + "\")");
+      if (mismatch.dropped[Gauge::first_call_us]) dropped.emplace_back("first_call()");
+      return "the test no longer has " + join(dropped, " or ");
+    }
     case Aspect::metrics:
       break;
   }

@@ -4,6 +4,7 @@
 // `Writer` both run that function, so the two directions cannot drift apart.
 
 #include <algorithm>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -55,6 +56,11 @@ class Reader {
     const std::vector<Node> items = node.items();
     values.resize(items.size());
     for (std::size_t i = 0; i < items.size(); ++i) read(items[i], values[i], range);
+  }
+
+  template <class T>
+  static void read(const Node& node, std::map<std::string, T>& values, Range range) {
+    for (const auto& [key, member] : node.members()) read(member, values[std::string(key)], range);
   }
 
   template <class T>
@@ -137,6 +143,13 @@ class Writer {
       write(out, value);
     }
     out += ']';
+  }
+
+  template <class T>
+  static void write(std::string& out, const std::map<std::string, T>& values) {
+    Writer writer(out);
+    for (const auto& [key, value] : values) writer.required(key, value);
+    writer.close();
   }
 
   template <class T>
