@@ -15,7 +15,7 @@ target_include_directories(
 
 _paceline_add_library(
   model
-  SOURCES model/baseline.cpp model/kernel_name.cpp model/measurement.cpp model/throughput.cpp model/verdict.cpp
+  SOURCES model/baseline.cpp model/kernel_name.cpp model/measurement.cpp model/symbol.cpp model/throughput.cpp model/verdict.cpp
   USES paceline_base
 )
 _paceline_add_library(

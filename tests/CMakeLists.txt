@@ -30,6 +30,7 @@ add_executable(
   unit/history_test.cpp
   unit/json_test.cpp
   unit/judge_test.cpp
+  unit/kernel_name_test.cpp
   unit/machine_test.cpp
   unit/pairs_test.cpp
   unit/property_test.cpp

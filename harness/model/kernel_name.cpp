@@ -1,63 +1,19 @@
 #include "model/kernel_name.hpp"
 
-#include <cxxabi.h>
-
-#include <cstdlib>
-#include <memory>
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <set>
 
 #include "base/text.hpp"
+#include "model/symbol.hpp"
 
 namespace paceline {
 namespace {
 
 constexpr std::size_t kLongestName = 90;
-
-/// With separate compilation, nvcc puts `__nv_static_<n>_<n characters>_` before a local kernel.
-/// Those characters change from build to build.
-std::string without_static_prefix(const std::string& symbol) {
-  constexpr std::string_view kPrefix = "__nv_static_";
-  if (!starts_with(symbol, kPrefix)) return symbol;
-  char* end = nullptr;
-  const std::size_t length = std::strtoul(symbol.c_str() + kPrefix.size(), &end, 10);
-  const std::string_view rest = end;
-  return rest.size() > 2 && length < rest.size() - 2 ? std::string(rest.substr(length + 2))
-                                                     : symbol;
-}
-
-std::string demangle(const std::string& symbol) {
-  if (!starts_with(symbol, "_Z")) return symbol;
-  const std::unique_ptr<char, void (*)(void*)> name(
-      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
-  return name ? name.get() : symbol;
-}
-
-std::string_view without_signature(std::string_view name) {
-  if (starts_with(name, "void ")) name.remove_prefix(5);
-  if (!ends_with(name, ")")) return name;
-  int depth = 0;
-  for (std::size_t i = name.size() - 1; i > 0; --i) {
-    depth += static_cast<int>(name[i] == ')') - static_cast<int>(name[i] == '(');
-    if (depth == 0) return name.substr(0, i);
-  }
-  return name;
-}
-
-std::string without_namespaces(std::string_view name) {
-  constexpr std::string_view kAnonymous = "(anonymous namespace)::";
-  std::string out;
-  while (!name.empty()) {
-    if (starts_with(name, kAnonymous)) {
-      name.remove_prefix(kAnonymous.size());
-    } else if (starts_with(name, "::") && !ends_with(out, ">") && !ends_with(out, ")")) {
-      out.erase(out.find_last_of("<(, :*&") + 1);
-      name.remove_prefix(2);
-    } else {
-      if (!starts_with(name, " >")) out += name.front();
-      name.remove_prefix(1);
-    }
-  }
-  return out;
-}
+constexpr std::size_t kMostLambdas = 3;
+constexpr std::size_t kMostTellingWords = 2;
 
 /// Replaces the template arguments at `level` and below by three dots.
 std::string fold(std::string_view name, int level) {
@@ -71,16 +27,106 @@ std::string fold(std::string_view name, int level) {
   return out;
 }
 
-}  // namespace
-
-std::string short_kernel_name(const std::string& symbol) {
-  std::string name = without_namespaces(without_signature(demangle(without_static_prefix(symbol))));
-  for (int level = 3; level > 0 && name.size() > kLongestName; --level) name = fold(name, level);
-  return name;
+/// Where the tags of a name start, or its end.
+std::size_t start_of_tags(std::string_view name) {
+  return ends_with(name, "]") ? std::min(name.rfind(" ["), name.size()) : name.size();
 }
 
+struct Naming {
+  Symbol symbol;
+  std::string family;
+  std::vector<std::string> tags;
+
+  std::string name() const {
+    return tags.empty() ? family : family + " [" + join(tags, ", ") + "]";
+  }
+};
+
+Naming naming_of(const std::string& symbol) {
+  if (start_of_tags(symbol) < symbol.size()) return {{}, symbol, {}};
+  Naming naming{read_symbol(symbol), {}, {}};
+  std::string& family = naming.family = naming.symbol.name;
+  for (int level = 3; level > 0 && family.size() > kLongestName; --level)
+    family = fold(family, level);
+  family = kernel_family(family);
+  naming.tags = naming.symbol.lambdas;
+  naming.tags.resize(std::min(naming.tags.size(), kMostLambdas));
+  return naming;
+}
+
+/// Each word of a declaration once, in order, and then its file.
+std::vector<std::string> words_of(const Symbol& symbol) {
+  std::vector<std::string> words;
+  std::set<std::string_view> seen;
+  for (std::string_view rest = symbol.text; symbol.is_demangled && !rest.empty();) {
+    const std::string_view word = rest.substr(0, word_length(rest));
+    if (!word.empty() && seen.insert(word).second) words.emplace_back(word);
+    rest.remove_prefix(std::max<std::size_t>(word.size(), 1));
+  }
+  if (!symbol.file.empty()) words.push_back(symbol.file);
+  return words;
+}
+
+using Namesakes = std::vector<Naming*>;
+
+void add_telling_words(const Namesakes& namesakes) {
+  std::map<std::string, std::size_t> holders;
+  for (const Naming* each : namesakes) {
+    for (const std::string& word : words_of(each->symbol)) ++holders[word];
+  }
+  for (Naming* each : namesakes) {
+    std::size_t added = 0;
+    for (const std::string& word : words_of(each->symbol)) {
+      if (holders[word] < namesakes.size() && ++added <= kMostTellingWords)
+        each->tags.push_back(word);
+    }
+  }
+}
+
+void add_hashes(const Namesakes& namesakes) {
+  for (Naming* each : namesakes) {
+    std::uint32_t hash = 2166136261U;  // FNV-1a, which no library's version can change.
+    for (const char c : each->symbol.text + each->symbol.file)
+      hash = (hash ^ static_cast<unsigned char>(c)) * 16777619U;
+    std::string& tag = each->tags.emplace_back();
+    for (int shift = 28; shift >= 16; shift -= 4) tag += "0123456789abcdef"[(hash >> shift) & 15U];
+  }
+}
+
+void add_numbers(const Namesakes& namesakes) {
+  for (std::size_t i = 0; i < namesakes.size(); ++i)
+    namesakes[i]->tags.push_back(std::to_string(i + 1));
+}
+
+}  // namespace
+
+std::string short_kernel_name(const std::string& symbol) { return naming_of(symbol).name(); }
+
 void name_kernels(std::vector<Kernel>& kernels) {
-  for (Kernel& kernel : kernels) kernel.name = short_kernel_name(kernel.name);
+  std::map<std::string, Naming> namings;
+  std::vector<Naming*> in_order;
+  for (const Kernel& kernel : kernels) {
+    const auto [place, is_new] = namings.try_emplace(kernel.name);
+    if (is_new) in_order.push_back(&(place->second = naming_of(kernel.name)));
+  }
+  for (const auto tell_apart : {add_telling_words, add_hashes, add_numbers}) {
+    std::map<std::string, Namesakes> by_name;
+    for (Naming* naming : in_order) by_name[naming->name()].push_back(naming);
+    if (by_name.size() == in_order.size()) break;
+    for (const auto& each : by_name) {
+      if (each.second.size() > 1) tell_apart(each.second);
+    }
+  }
+  for (Kernel& kernel : kernels) kernel.name = namings[kernel.name].name();
+}
+
+std::string kernel_family(const std::string& name) {
+  return contains(name, "{lambda") ? fold(name, 1) : name.substr(0, start_of_tags(name));
+}
+
+std::string kernel_template(const std::string& name) {
+  const std::size_t tags = start_of_tags(name);
+  return name.substr(0, std::min(tags, name.find('<'))) + name.substr(tags);
 }
 
 }  // namespace paceline

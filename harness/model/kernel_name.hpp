@@ -8,10 +8,18 @@
 namespace paceline {
 
 /// A kernel's name for people: demangled, without return type, parameters and namespaces, and with
-/// template arguments folded from the inside out until it fits a line. A short name stays as it is.
+/// template arguments folded from the inside out until it fits a line. The function around each
+/// lambda among them follows as a tag: `each<...> [scan]`. A short name stays as it is.
 std::string short_kernel_name(const std::string& symbol);
 
 /// Gives the kernels of one call, which have their symbols for names, short and distinct ones.
+/// Namesakes get more tags: the words that tell them apart, or else a hash.
 void name_kernels(std::vector<Kernel>& kernels);
+
+/// A short name without its tags. The name that release 0.1.0 gave a kernel has the same family.
+std::string kernel_family(const std::string& name);
+
+/// What the instances of one piece of source share, such as `gemm` of `gemm<float>`.
+std::string kernel_template(const std::string& name);
 
 }  // namespace paceline

@@ -94,10 +94,11 @@ std::vector<Kernel> kernels_of(const Processes& processes) {
   std::vector<Kernel> kernels;
   std::map<std::string, std::vector<double>> times;
   for (const Measurement* process : processes) {
-    for (const Kernel& kernel : process->kernels) {
-      const std::string name = short_kernel_name(kernel.name);
-      if (times.count(name) == 0) kernels.emplace_back(kernel).name = name;
-      times[name].push_back(kernel.time_us);
+    std::vector<Kernel> named = process->kernels;
+    name_kernels(named);  // A command of the user's may give symbols.
+    for (const Kernel& kernel : named) {
+      if (times.count(kernel.name) == 0) kernels.push_back(kernel);
+      times[kernel.name].push_back(kernel.time_us);
     }
   }
   for (Kernel& kernel : kernels) kernel.time_us = median(times[kernel.name]);

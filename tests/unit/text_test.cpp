@@ -1,6 +1,5 @@
 #include "baseline/names.hpp"
 #include "builders.hpp"
-#include "model/kernel_name.hpp"
 #include "report/escape.hpp"
 
 namespace paceline {
@@ -18,18 +17,6 @@ TEST(Names, WhatCouldLeaveTheFolderIsRefused) {
     EXPECT_HAS(error_of([&] { checked_suite(name); }), "makes no file name");
   EXPECT_HAS(error_of([] { device_key("..", ""); }), "makes no folder name");
   EXPECT_HAS(error_of([] { device_key("gpu", "/../x"); }), "PACELINE_VARIANT");
-}
-
-TEST(Names, KernelsAreDemangledAndShortened) {
-  EXPECT_EQ(short_kernel_name("_ZN2ns12csrmm_kernelIfEEvPT_i"), "csrmm_kernel<float>");
-  EXPECT_EQ(short_kernel_name("__nv_static_34__2bf02f41_8_cases_cu_65680bd9_5658__ZN45_GLOBAL__N__"
-                              "2bf02f41_8_cases_cu_65680bd9_56586parentEv"),
-            "parent");
-  EXPECT_EQ(
-      short_kernel_name("void cub::Reduce<cub::Policy<" + std::string(100, 'x') + ">, int>(int*)"),
-      "Reduce<Policy<...>, int>");
-  EXPECT_EQ(short_kernel_name("Reduce<Policy<...>, int>"), "Reduce<Policy<...>, int>");
-  EXPECT_EQ(short_kernel_name("_Znot_mangled"), "_Znot_mangled");
 }
 
 TEST(Text, TimesAndChanges) {

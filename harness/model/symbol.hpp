@@ -1,0 +1,29 @@
+#pragma once
+
+// What a kernel's symbol says of it.
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace paceline {
+
+/// None of it changes with the build or its folder.
+struct Symbol {
+  /// Without return type, parameters and namespaces. A symbol that is beyond the demangler has
+  /// three dots for its template arguments.
+  std::string name;
+  /// The function around each lambda in its template arguments, as in `scan#2` for the second.
+  std::vector<std::string> lambdas;
+  std::string text;  ///< The whole declaration, or the symbol if it could not be demangled.
+  bool is_demangled = true;
+  std::string file;  ///< The source that it is local to, as in `scan_cu`, if the symbol tells.
+};
+
+/// Takes a mangled symbol, a demangled one or a plain name.
+Symbol read_symbol(const std::string& symbol);
+
+/// How many letters, digits and underscores `text` starts with.
+std::size_t word_length(std::string_view text);
+
+}  // namespace paceline
