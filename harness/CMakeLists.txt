@@ -27,7 +27,7 @@ _paceline_add_library(judge SOURCES judge/band.cpp judge/budget.cpp judge/decisi
 _paceline_add_library(baseline SOURCES baseline/consent.cpp baseline/git.cpp baseline/history.cpp baseline/names.cpp baseline/record.cpp baseline/rename.cpp baseline/rise.cpp baseline/store.cpp baseline/update.cpp USES paceline_judge)
 _paceline_add_library(import SOURCES import/google_benchmark.cpp import/import.cpp import/nvbench.cpp USES paceline_model)
 _paceline_add_library(run SOURCES run/baselines.cpp run/build_tree.cpp run/cards.cpp run/confirmation.cpp run/discovery.cpp run/evidence.cpp run/from_files.cpp run/gpus.cpp run/launch.cpp run/plan.cpp run/relocation.cpp run/results_folder.cpp run/runner.cpp run/selection.cpp run/suite.cpp run/two_builds.cpp run/unjudged.cpp run/updater.cpp USES paceline_baseline paceline_import)
-_paceline_add_library(report SOURCES report/advice.cpp report/changes.cpp report/dashboards.cpp report/doctor.cpp report/escape.cpp report/explain.cpp report/grid.cpp report/html.cpp report/junit.cpp report/machine.cpp report/markdown.cpp report/text.cpp report/updates.cpp report/what_changed.cpp USES paceline_baseline fmt::fmt)
+_paceline_add_library(report SOURCES report/advice.cpp report/causes.cpp report/changes.cpp report/dashboards.cpp report/doctor.cpp report/escape.cpp report/explain.cpp report/gauges.cpp report/grid.cpp report/html.cpp report/junit.cpp report/kernels.cpp report/lead.cpp report/machine.cpp report/markdown.cpp report/text.cpp report/updates.cpp report/what_changed.cpp USES paceline_baseline fmt::fmt)
 foreach(part page.html page.css page.js charts.js)
   string(MAKE_C_IDENTIFIER ${part} function)
   _paceline_embed(paceline_report paceline::${function} "${CMAKE_CURRENT_SOURCE_DIR}/report/page/${part}")

@@ -27,6 +27,7 @@ endif()
 _paceline_require(GTest::gtest GTest 1.11 googletest https://github.com/google/googletest.git v1.15.2)
 add_executable(
   unit_tests
+  unit/explain_test.cpp
   unit/history_test.cpp
   unit/json_test.cpp
   unit/judge_test.cpp

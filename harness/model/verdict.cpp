@@ -67,6 +67,9 @@ void fields(A& a, CaseResult& value) {
   a.optional("ratio", value.ratio);
   a.optional("details", value.details);
   a.optional("advice", value.advice);
+  a.optional("notes", value.notes);
+  a.optional("ungated", value.ungated);
+  a.optional("cause", value.cause);
   a.optional("baseline_file", value.baseline_file);
 }
 

@@ -140,6 +140,9 @@ struct CaseResult {
   std::string reason;                ///< One sentence; empty where the comparisons say it all.
   std::vector<std::string> details;  ///< The explanation, a line each.
   std::vector<std::string> advice;   ///< What to do next, a line each.
+  std::vector<std::string> notes;    ///< Those details that a run's summary gives even of a pass.
+  std::vector<std::string> ungated;  ///< The gauges that the run has and its baseline lacks.
+  std::string cause;  ///< Without numbers: cases that one edit has changed have the same.
 };
 
 /// What a run found. It is the content of `summary.json` and of each file in a results folder.

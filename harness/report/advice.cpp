@@ -5,7 +5,9 @@
 
 #include "base/text.hpp"
 #include "baseline/consent.hpp"
+#include "judge/gauges.hpp"
 #include "report/escape.hpp"
+#include "report/gauges.hpp"
 
 namespace paceline {
 namespace {
@@ -18,6 +20,7 @@ std::string words(const std::vector<std::string>& arguments) {
 
 std::string lead_for(Need need) {
   switch (need) {
+    case Need::gauges:
     case Need::gain:
       return "To lock the gain in: ";
     case Need::slower_kind:
@@ -35,6 +38,12 @@ std::string command_line(const UpdateCommand& command, const CaseResult& result,
   return shell_word(command.tool) + " update" + words(command.options) +
          words({"--case", full_name(result)}) + (need == Need::removal ? " --prune" : "") +
          (needs_reason(need) ? " --accept \"why\"" : "") + words(command.source);
+}
+
+bool has_fallen_gauge(const CaseResult& result) {
+  if (!result.reference) return false;
+  const Gauges& known = result.reference->gauges;
+  return !fallen_gauges(known, tightened(known, all_of(result.evidence.processes))).empty();
 }
 
 /// How many characters two names share at their starts and at their ends.
@@ -61,8 +70,11 @@ std::vector<std::string> advise(const CaseResult& result, const UpdateCommand& h
         "Run it again, or on another machine. `paceline doctor` checks this one, and `paceline "
         "compare` needs no baseline."};
   }
-  // A new kind of card is the whole run's matter, and its closing lines say what to do.
-  if (need == Need::nothing || need == Need::kind) return {};
+  // A new kind of card and new gauges are the whole run's matter, and its closing lines say what to
+  // do.
+  if (need == Need::nothing || need == Need::kind ||
+      (need == Need::gauges && !has_fallen_gauge(result)))
+    return {};
   const std::string variant =
       result.variant.empty() ? "" : "PACELINE_VARIANT=" + result.variant + " ";
   std::vector<std::string> lines{lead_for(need) + variant + command_line(here, result, need)};

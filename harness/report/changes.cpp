@@ -9,15 +9,27 @@
 #include "report/text.hpp"
 
 namespace paceline {
-std::string describe_ratios(const Results& results, bool coloured) {
+std::string describe_ratios(const Results& results, const std::vector<std::optional<Lead>>& leads,
+                            bool coloured) {
   Grid grid{{"case", "A", "B", "B/A", "99% interval", "pairs", "verdict"}, "lrrrlrl", {}};
   std::string explanations;
   for (const CaseResult* result : worst_first(results)) {
     std::vector<std::string> cells(grid.heads.size());
     cells.front() = full_name(*result);
     cells.back() = name_of(result->verdict);
-    if (const std::optional<Ratio>& ratio = result->ratio) {
-      cells[1] = format_time(ratio->a_us);
+    if (const std::optional<Lead>& lead = leads.at(result - results.cases.data())) {
+      cells[1] = lead->label + " " + format_amount(lead->baseline, lead->unit);
+      cells[2] = format_amount(lead->now, lead->unit);
+      if (lead->baseline > 0) cells[3] = fmt::format("{:.4f}", lead->now / lead->baseline);
+      if (const std::optional<Ratio>& ratio = result->ratio)
+        cells[4] =
+            fmt::format("{} {:.4f} to {:.4f}", name_of(ratio->metric), ratio->low, ratio->high);
+      cells[5] = std::to_string(result->evidence.processes.size());
+    } else if (const std::optional<Ratio>& ratio = result->ratio) {
+      const bool is_main =
+          ratio->metric == main_metric(result->evidence.processes.front().samples_us);
+      cells[1] =
+          (is_main ? "" : std::string(name_of(ratio->metric)) + " ") + format_time(ratio->a_us);
       cells[2] = format_time(ratio->b_us);
       cells[3] = fmt::format("{:.4f}", ratio->estimate);
       cells[4] = fmt::format("{:.4f} to {:.4f}", ratio->low, ratio->high);
@@ -26,6 +38,7 @@ std::string describe_ratios(const Results& results, bool coloured) {
     grid.rows.push_back({cells, colour_of(result->verdict)});
     if (result->verdict != Verdict::pass) explanations += describe_case(*result, coloured);
   }
+  for (const std::string& line : note_lines(results)) explanations += printable(line) + "\n";
   return "\n" + to_terminal(grid, coloured) + "\n" + explanations + closing_lines(results).front() +
          "\n";
 }

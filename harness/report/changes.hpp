@@ -6,11 +6,14 @@
 #include <vector>
 
 #include "baseline/history.hpp"
+#include "report/lead.hpp"
 
 namespace paceline {
 
-/// The table of `paceline compare`, from results that `judge_pairs` made.
-std::string describe_ratios(const Results& results, bool coloured);
+/// The table of `paceline compare`, from results that `judge_pairs` made. `leads` has, for each
+/// case, what `explain_pairs` returned.
+std::string describe_ratios(const Results& results, const std::vector<std::optional<Lead>>& leads,
+                            bool coloured);
 
 struct DifferenceRow {
   std::string suite;

@@ -6,9 +6,11 @@
 #include "base/json/document.hpp"
 #include "base/statistics.hpp"
 #include "base/text.hpp"
+#include "judge/gauges.hpp"
 #include "model/throughput.hpp"
 #include "report/documents.hpp"
 #include "report/escape.hpp"
+#include "report/lead.hpp"
 
 namespace paceline {
 namespace {
@@ -17,12 +19,47 @@ std::string number_field(const Number& number) {
   return number ? fmt::format("{}", round_to_digits(*number, 6)) : "";
 }
 
+std::string series_of(const Excess& excess) {
+  if (excess.gauge == Gauge::gpu_tail_us) return "mean_gpu_us";
+  if (excess.gauge == Gauge::wall_tail_us) return "mean_wall_us";
+  if (excess.gauge == Gauge::wall_in_launches) return "wall_us";
+  return excess.gauge ? std::string(name_of(*excess.gauge)) : "counter_" + excess.counter;
+}
+
+/// The series beside a case's time: a host-bound call, the gauges that it states and that are not
+/// zero, and whatever is beyond its limit.
+std::map<std::string, double> more_series(const CaseResult& result) {
+  std::map<std::string, double> series;
+  if (result.evidence.processes.empty()) return series;
+  if (is_host_bound(result.evidence)) series["wall_us"] = wall_us(result.evidence);
+  const Gauges gauges = gauges_of(all_of(result.evidence.processes));
+  for (const Gauge gauge : every<Gauge>()) {
+    if (tolerance_of(gauge) && result.evidence.processes.front().gauges[gauge] > 0)
+      series[std::string(name_of(gauge))] = gauges[gauge].value_or(0);
+  }
+  for (const auto& [name, value] : gauges.counters) series["counter_" + name] = value;
+  for (const Excess& excess : result.excesses) series.emplace(series_of(excess), excess.now);
+  return series;
+}
+
+/// The columns from `wall_us` on.
+std::string later_columns(const CaseResult& result) {
+  const double call_us = result.time_us ? wall_us(result.evidence) : 0;
+  const std::string wall = call_us > 0 ? number_field(call_us) : "";
+  if (result.excesses.empty()) return wall + ",,,,,";
+  const Excess& worst = result.excesses.front();
+  return fmt::format("{},{},{:.12g},{:.12g},{:.12g},{}", wall, csv_field(series_of(worst)),
+                     worst.now, worst.baseline, worst.limit, worst.slow_processes);
+}
+
 }  // namespace
 
 std::string bencher_report(const Results& results) {
   std::map<std::string, std::map<std::string, std::vector<double>>> times_ns;
+  std::map<std::pair<std::string, std::string>, std::map<std::string, double>> more;
   for (const CaseResult& result : results.cases) {
     if (!result.time_us) continue;
+    more[{full_name(result), result.device}] = more_series(result);
     for (const Measurement& process : result.evidence.processes) {
       times_ns[full_name(result)][result.device].push_back(main_time_us(process) * 1e3);
     }
@@ -34,9 +71,13 @@ std::string bencher_report(const Results& results) {
       json::append_quoted(text,
                           by_device.size() == 1 ? name : fmt::format("{} on {}", name, device));
       const auto [least, most] = std::minmax_element(times.begin(), times.end());
-      text +=
-          fmt::format(R"(: {{"latency": {{"value": {}, "lower_value": {}, "upper_value": {}}}}})",
-                      number_field(median(times)), number_field(*least), number_field(*most));
+      text += fmt::format(R"(: {{"latency": {{"value": {}, "lower_value": {}, "upper_value": {}}})",
+                          number_field(median(times)), number_field(*least), number_field(*most));
+      for (const auto& [measure, value] : more[{name, device}]) {
+        json::append_quoted(text += ", ", measure);
+        text += fmt::format(R"(: {{"value": {:.12g}}})", value);
+      }
+      text += "}";
     }
   }
   return text + "\n}\n";
@@ -45,7 +86,7 @@ std::string bencher_report(const Results& results) {
 std::string csv_report(const Results& results) {
   std::string text =
       "suite,case,device,verdict,metric,time_us,baseline_us,limit_us,gb_per_s,gflop_per_s,"
-      "processes\n";
+      "processes,wall_us,excess,excess_now,excess_baseline,excess_limit,excess_processes\n";
   for (const CaseResult& result : results.cases) {
     std::vector<std::string> fields{csv_field(result.suite), csv_field(result.name.value_or("")),
                                     csv_field(result.device), std::string(name_of(result.verdict))};
@@ -63,8 +104,9 @@ std::string csv_report(const Results& results) {
       fields[8] = number_field(gb_per_s(first.setup, *result.time_us));
       fields[9] = number_field(gflop_per_s(first.setup, *result.time_us));
     }
-    text += fmt::format("{},{}\n", join(fields, ","),
-                        result.time_us ? result.evidence.processes.size() : 0);
+    text +=
+        fmt::format("{},{},{}\n", join(fields, ","),
+                    result.time_us ? result.evidence.processes.size() : 0, later_columns(result));
   }
   return text;
 }
@@ -76,6 +118,11 @@ std::string cdash_measurements(const Results& results) {
     text += fmt::format(
         "<CTestMeasurement type=\"numeric/double\" name=\"{} (us)\">{}</CTestMeasurement>\n",
         escape_xml(result.name.value_or("")), number_field(result.time_us));
+    for (const auto& [series, value] : more_series(result)) {
+      text += fmt::format(
+          "<CTestMeasurement type=\"numeric/double\" name=\"{} ({})\">{:.12g}</CTestMeasurement>\n",
+          escape_xml(result.name.value_or("")), escape_xml(series), value);
+    }
   }
   // CTest cuts a passing test's output at 1,024 bytes unless it holds this word.
   return text.empty() ? text : text + "CTEST_FULL_OUTPUT\n";

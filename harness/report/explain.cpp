@@ -6,7 +6,11 @@
 
 #include "base/text.hpp"
 #include "baseline/record.hpp"
+#include "judge/gauges.hpp"
 #include "judge/limits.hpp"
+#include "report/causes.hpp"
+#include "report/gauges.hpp"
+#include "report/lead.hpp"
 #include "report/machine.hpp"
 #include "report/what_changed.hpp"
 
@@ -14,6 +18,22 @@ namespace paceline {
 namespace {
 
 constexpr const char* kTooFewFiles = "some files are slow, and they are too few to tell";
+
+/// The budget as the test states it.
+std::string option_of(const Breach& breach) {
+  switch (breach.budget) {
+    case Budget::max_launches:
+      return "max_launches(" + format_number(breach.allowed, 1) + ")";
+    case Budget::no_allocations:
+      return "no_allocations()";
+    case Budget::no_synchronization:
+      return "no_synchronization()";
+    case Budget::max_memory:
+      return "max_memory(" + format_number(breach.allowed, 1) + ")";
+    default:
+      return "the time budget";
+  }
+}
 
 std::string describe_breach(const Breach& breach, const Measurement& process) {
   if (breach.budget >= Budget::time) {
@@ -26,19 +46,53 @@ std::string describe_breach(const Breach& breach, const Measurement& process) {
     if (breach.verdict != Verdict::inconclusive) return text;
     return text + ", but " + (breach.excuses.empty() ? kTooFewFiles : describe(breach.excuses));
   }
-  std::string option = "max_launches(" + format_number(breach.allowed, 1) + ")";
-  Count count = Count::launches;
-  if (breach.budget != Budget::max_launches) {
-    const bool of_memory = breach.budget == Budget::no_allocations;
-    option = of_memory ? "no_allocations()" : "no_synchronization()";
-    count = of_memory ? Count::allocations : Count::synchronizations;
+  const std::string option = option_of(breach);
+  std::string_view counted = name_of(Count::launches);
+  if (breach.budget == Budget::no_allocations) counted = name_of(Count::allocations);
+  if (breach.budget == Budget::no_synchronization) counted = name_of(Count::synchronizations);
+  if (breach.budget == Budget::max_memory) counted = "peak device memory";
+  if (!breach.seen) {
+    return fmt::format("{} cannot be checked: nothing counted the {}{}", option, counted,
+                       process.timer_note.empty() ? "" : ", because " + process.timer_note);
   }
-  if (breach.seen) {
-    return fmt::format("{}: {} in each call, and the test says {}", name_of(count),
-                       format_number(*breach.seen, 1), option);
+  if (breach.budget == Budget::max_memory) {
+    return fmt::format("{} {} is {} over {}, which is {}", counted, format_bytes(*breach.seen),
+                       format_bytes(*breach.seen - breach.allowed), option,
+                       format_bytes(breach.allowed));
   }
-  return fmt::format("{} cannot be checked: nothing counted the {}{}", option, name_of(count),
-                     process.timer_note.empty() ? "" : ", because " + process.timer_note);
+  return fmt::format("{}: {} in each call, and the test says {}", counted,
+                     format_number(*breach.seen, 1), option);
+}
+
+/// Words the excesses, and what kernels, counts and traits show. An excess that decides the verdict
+/// becomes the reason.
+void explain_change(CaseResult& result, const Processes& processes, const Reference& reference) {
+  const Diagnosis diagnosis = diagnose(result, processes, reference);
+  std::vector<std::string> causes = diagnosis.causes;
+  for (const Excess* excess : distinct_excesses(result)) {
+    (excess == deciding_excess(result) ? result.reason : result.details.emplace_back()) =
+        describe(*excess, result.evidence.processes.size());
+    // The diagnosis says why a whole call is slower.
+    if (excess->verdict == Verdict::regressed && excess->gauge != Gauge::wall_in_launches)
+      causes.push_back(cause_of(*excess));
+  }
+  for (const Breach& breach : result.breaches) {
+    if (breach.verdict == Verdict::regressed) causes.push_back("over " + option_of(breach));
+  }
+  // A slower median that nothing explains must not hide in the group of another cause.
+  if (!diagnosis.causes.empty() || result.comparisons.front().verdict != Verdict::regressed)
+    result.cause = join(causes, "; ");
+  for (const auto* lines : {&diagnosis.lines, &diagnosis.notes})
+    result.details.insert(result.details.end(), lines->begin(), lines->end());
+  result.notes = diagnosis.notes;
+}
+
+/// What a plain `update` would do to the gauges of a case that passes.
+void explain_gauges(CaseResult& result, const Gauges& known) {
+  const Gauges next = tightened(known, all_of(result.evidence.processes));
+  result.ungated = added_gauges(known, next);
+  if (const std::vector<std::string> falls = fallen_gauges(known, next); !falls.empty())
+    result.details.push_back("less than the baseline allows: " + join(falls, ", "));
 }
 
 void explain_comparisons(CaseResult& result, const Reference& reference) {
@@ -46,7 +100,8 @@ void explain_comparisons(CaseResult& result, const Reference& reference) {
   const Comparison& worst = result.comparisons.front();
   if (worst.verdict == Verdict::inconclusive)
     result.reason = worst.excuses.empty() ? kTooFewFiles : describe(worst.excuses);
-  result.details = explain_change(witnesses, reference, result.comparisons);
+  explain_change(result, witnesses, reference);
+  if (verdict_by_baseline(result) >= Verdict::faster) explain_gauges(result, reference.gauges);
 
   const Metric main = main_metric(reference.medians_us);
   if (const std::size_t modes = modes_of(reference, figure_of(main)).size(); modes > 1)
@@ -75,6 +130,14 @@ std::string reason_for_absence(const Evidence& a, const Evidence& b, Verdict ver
   return in_a ? "in A: " + a.absence->reason : "in B: " + b.absence.value_or(Absence()).reason;
 }
 
+std::string describe_ratio(const Ratio& ratio) {
+  const std::string times = fmt::format("{} {} -> {}", name_of(ratio.metric),
+                                        format_time(ratio.a_us), format_time(ratio.b_us));
+  if (ratio.a_us <= 0) return times;
+  return fmt::format("{} ({}, between {} and {})", times, format_change(1, ratio.estimate),
+                     format_change(1, ratio.low), format_change(1, ratio.high));
+}
+
 }  // namespace
 
 void explain(CaseResult& result) {
@@ -89,8 +152,9 @@ void explain(CaseResult& result) {
   } else if (result.mismatch) {
     explained = Verdict::incomparable;
     result.reason = "measured otherwise than the baseline: " + describe(*result.mismatch);
+    result.cause = result.reason;
   } else {
-    explained = result.comparisons.front().verdict;
+    explained = verdict_by_baseline(result);
     explain_comparisons(result, *result.reference);
   }
   if (result.reference) {
@@ -110,34 +174,37 @@ void explain(CaseResult& result) {
     result.details.push_back("timed by CUDA events: " + first.timer_note);
 }
 
-void explain_pairs(CaseResult& result, const Evidence& a) {
+std::optional<Lead> explain_pairs(CaseResult& result, const Evidence& a) {
   if (result.mismatch) {
-    result.reason = "A and B were not measured alike: " + describe(*result.mismatch);
-    return;
+    result.reason = "A and B were not measured alike: " + describe(*result.mismatch, "A");
+    return std::nullopt;
   }
-  const std::vector<Comparison> comparisons = std::exchange(result.comparisons, {});
-  if (comparisons.empty()) {
+  if (result.comparisons.empty()) {
     result.reason = reason_for_absence(a, result.evidence, result.verdict);
-    return;
+    return std::nullopt;
   }
-  const std::vector<Effect>& excuses = comparisons.front().excuses;
-  if (!result.ratio) {
-    result.reason = "too few undisturbed pairs: " + describe(excuses);
-    return;
+  const Comparison& worst = result.comparisons.front();
+  if (result.ratio) {
+    result.reason = describe_ratio(*result.ratio);
+    if (worst.verdict == Verdict::inconclusive) {
+      result.reason += worst.excuses.empty() ? ", too noisy for the tolerance. Raise --tolerance"
+                                             : ", but " + describe(worst.excuses);
+    }
+  } else {
+    result.reason = "too few undisturbed pairs: " + describe(worst.excuses);
   }
-  const Ratio& ratio = *result.ratio;
-  result.reason = fmt::format("{} {} -> {}", name_of(ratio.metric), format_time(ratio.a_us),
-                              format_time(ratio.b_us));
-  if (ratio.a_us > 0) {
-    result.reason += fmt::format(" ({}, between {} and {})", format_change(1, ratio.estimate),
-                                 format_change(1, ratio.low), format_change(1, ratio.high));
+  if (result.ratio || deciding_excess(result) != nullptr) {
+    explain_change(result, all_of(result.evidence.processes),
+                   make_reference(all_of(a.processes), {}, {}));
   }
-  if (result.verdict == Verdict::inconclusive) {
-    result.reason += excuses.empty() ? ", too noisy for the tolerance. Raise --tolerance"
-                                     : ", but " + describe(excuses);
+  std::optional<Lead> lead;
+  if (const Excess* excess = deciding_excess(result)) {
+    lead = lead_of(*excess);
+  } else if (result.verdict == Verdict::pass) {
+    lead = host_bound_lead(a, result.evidence);
   }
-  result.details = explain_change(all_of(result.evidence.processes),
-                                  make_reference(all_of(a.processes), {}, {}), comparisons);
+  result.comparisons.clear();
+  return lead;
 }
 
 std::string describe(const Acceptance& acceptance) {

@@ -3,6 +3,8 @@
 #include "base/statistics.hpp"
 #include "judge/machine.hpp"
 #include "model/schema.hpp"
+#include "report/kernels.hpp"
+#include "report/lead.hpp"
 #include "report/machine.hpp"
 #include "report/text.hpp"
 
@@ -14,6 +16,13 @@ void fields(A& a, Revision& value) {
   a.required("date", value.date);
   a.required("subject", value.subject);
   a.required("time_us", value.time_us);
+}
+
+template <class A>
+void fields(A& a, KernelPair& value) {
+  a.required("name", value.name);
+  a.optional("before", value.before);
+  a.optional("now", value.now);
 }
 
 namespace {
@@ -40,14 +49,17 @@ void write_case(std::string& out, const CaseResult& result, const Grid::Row& row
   writer.required("verdict", result.verdict);
   writer.required("text", describe_case(result, false));
   writer.optional("device", result.device);
-  if (!result.comparisons.empty()) {
-    const Comparison& first = result.comparisons.front();
-    writer.required("metric", first.metric);
+  if (const std::optional<Lead> lead = lead_of(result)) {
+    writer.required("lead", std::vector{lead->lower, lead->baseline, lead->limit, lead->now});
+    const Comparison drawn = leading_comparison(result);
+    writer.required("metric", drawn.metric);
     writer.required("band",
-                    std::vector{first.lower_us, first.baseline_us, first.limit_us, first.now_us});
+                    std::vector{drawn.lower_us, drawn.baseline_us, drawn.limit_us, drawn.now_us});
   }
   writer.optional("reference", result.reference);
-  writer.optional("kernels", kernels_of(all_of(measured)));
+  writer.optional("kernels",
+                  pair_kernels(result.reference ? result.reference->kernels : std::vector<Kernel>(),
+                               kernels_of(all_of(measured))));
   if (const auto history = histories.find(&result); history != histories.end())
     writer.required("history", history->second);
   writer.lines("processes", measured, 0, [&](std::string& line, const Measurement& process) {
@@ -64,7 +76,9 @@ std::string page_data(const Results& results, const Histories& histories) {
   json::Writer writer(data);
   writer.required("verdict", verdict_of(results));
   writer.required("commit", results.commit);
-  writer.required("summary", closing_lines(results));
+  std::vector<std::string> summary = closing_lines(results);
+  for (std::string& line : note_lines(results)) summary.push_back(std::move(line));
+  writer.required("summary", summary);
   std::size_t next = 0;
   writer.lines("cases", cases, 0, [&](std::string& line, const CaseResult* result) {
     write_case(line, *result, grid.rows[next++], histories);

@@ -7,6 +7,7 @@
 
 #include "base/statistics.hpp"
 #include "base/text.hpp"
+#include "report/lead.hpp"
 
 namespace paceline {
 namespace {
@@ -17,7 +18,7 @@ std::string describe_card(const Results& results, const std::string& device,
                           const std::vector<const CaseResult*>& cases, const Effect& effect) {
   std::vector<double> percents;
   for (const CaseResult* result : cases) {
-    if (result->smallest_slowdown_percent) percents.push_back(*result->smallest_slowdown_percent);
+    if (const Number percent = caught_percent(*result)) percents.push_back(*percent);
   }
   const std::string price =
       percents.empty() ? ""

@@ -17,6 +17,7 @@ constexpr std::size_t kMostExplained = 20;
 std::string markdown_report(const Results& results) {
   std::string text = fmt::format("## Paceline: {}\n\n", name_of(verdict_of(results)));
   for (const std::string& line : closing_lines(results)) text += escape_markdown(line) + "\n";
+  for (const std::string& line : note_lines(results)) text += "\n" + escape_markdown(line) + "\n";
 
   Grid grid = results_grid(results);
   const std::size_t all = grid.rows.size();

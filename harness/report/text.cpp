@@ -9,17 +9,26 @@
 #include "base/text.hpp"
 #include "model/throughput.hpp"
 #include "report/escape.hpp"
+#include "report/lead.hpp"
 #include "report/machine.hpp"
 
 namespace paceline {
 namespace {
 
 constexpr std::size_t kMostNoisyCasesNamed = 20;
+constexpr std::size_t kMostNotes = 10;
+
+std::vector<std::string> at_most(std::vector<std::string> items, std::size_t most) {
+  if (items.size() > most + 1) {
+    items[most] = fmt::format("and {} more", items.size() - most);
+    items.resize(most + 1);
+  }
+  return items;
+}
 
 double share_of_band(const CaseResult& result) {
-  if (result.comparisons.empty()) return 0;
-  const Comparison& first = result.comparisons.front();
-  return (first.now_us - first.baseline_us) / std::max(first.limit_us - first.baseline_us, 1e-9);
+  const std::optional<Lead> lead = lead_of(result);
+  return lead ? (lead->now - lead->baseline) / std::max(lead->limit - lead->baseline, 1e-9) : 0;
 }
 
 std::string upper_case(std::string_view text) {
@@ -34,7 +43,7 @@ std::string throughput_of(const CaseResult& result) {
 }
 
 std::string describe_comparison(const CaseResult& result) {
-  const Comparison& first = result.comparisons.front();
+  const Comparison first = leading_comparison(result);
   std::string text = fmt::format("{} {}, ", name_of(first.metric), format_time(first.now_us));
   text += first.baseline_us > 0
               ? fmt::format("baseline {} ({}, limit {})", format_time(first.baseline_us),
@@ -45,6 +54,42 @@ std::string describe_comparison(const CaseResult& result) {
     text += fmt::format(", in {} of {}", first.slow_processes,
                         count_of(result.evidence.processes.size(), "process", "processes"));
   }
+  return text;
+}
+
+/// Law 4: the least slowdown that would have failed, of the whole call too.
+std::string describe_sensitivity(const CaseResult& result) {
+  const Number& main = result.smallest_slowdown_percent;
+  const Number& whole = result.smallest_wall_slowdown_percent;
+  if (!main) return {};
+  const Comparison& device = result.comparisons.front();
+  const std::string of_device = fmt::format("{:+.1f}% of {}", *main, name_of(device.metric));
+  const std::string of_call =
+      (whole ? fmt::format("{:+.1f}%", *whole) : "nothing") + " of the whole call";
+  if (host_bound_wall(result) != nullptr || (!whole && is_host_bound(result.evidence)))
+    return fmt::format("; catches {}, {} ({})", of_call, of_device, format_time(device.now_us));
+  return whole ? "; catches " + of_device + ", " + of_call
+               : fmt::format("; catches {:+.1f}%", *main);
+}
+
+/// Law 4, once for a run.
+std::vector<std::string> describe_ungated(const Results& results) {
+  std::vector<std::string> gauges;
+  std::size_t cases = 0;
+  for (const CaseResult& result : results.cases) {
+    if (!result.ungated.empty()) ++cases;
+    for (const std::string& gauge : result.ungated) {
+      if (std::find(gauges.begin(), gauges.end(), gauge) == gauges.end()) gauges.push_back(gauge);
+    }
+  }
+  if (cases == 0) return {};
+  return {fmt::format("Not gated in {} until a plain `paceline update`: {}.",
+                      count_of(cases, "case", "cases"), join(at_most(gauges, kMostNotes), ", "))};
+}
+
+std::string as_lines(const std::vector<std::string>& lines, const char* indent = "") {
+  std::string text;
+  for (const std::string& line : lines) text += indent + printable(line) + "\n";
   return text;
 }
 
@@ -80,22 +125,23 @@ Colour colour_of(Verdict verdict) {
 std::string headline(const CaseResult& result) {
   std::string reason = result.reason.substr(0, result.reason.find('\n'));
   if (result.comparisons.empty()) {
-    return result.time_us && result.verdict != Verdict::regressed
-               ? format_time(*result.time_us) + "; " + reason
-               : reason;
+    if (!result.time_us || result.verdict == Verdict::regressed) return reason;
+    return format_time(*result.time_us) +
+           (is_host_bound(result.evidence) ? ", wall " + format_time(wall_us(result.evidence))
+                                           : "") +
+           "; " + reason;
   }
-  if (result.verdict != result.comparisons.front().verdict) return reason;  // A budget decided.
+  const bool medians_decided = result.verdict == result.comparisons.front().verdict;
+  if (!medians_decided) return reason;
   std::string text = describe_comparison(result);
   if (!reason.empty()) text += ", but " + reason;
   if (result.verdict == Verdict::pass && result.unstable)
     text += "; unstable: some processes were beyond the limit";
-  if (result.verdict == Verdict::pass && result.smallest_slowdown_percent) {
-    text += fmt::format("; catches {:+.1f}%", *result.smallest_slowdown_percent);
-    if (const Number& whole = result.smallest_wall_slowdown_percent) {
-      text += fmt::format(" of {}, {:+.1f}% of the whole call",
-                          name_of(result.comparisons.front().metric), *whole);
-    }
-  }
+  if (result.verdict == Verdict::pass) return text + describe_sensitivity(result);
+  if (const Comparison* wall = host_bound_wall(result);
+      wall != nullptr && wall != &result.comparisons.front())
+    text += fmt::format("; wall {} ({})", format_time(wall->now_us),
+                        format_change(wall->baseline_us, wall->now_us));
   return text;
 }
 
@@ -109,10 +155,7 @@ std::string describe_case(const CaseResult& result, bool coloured) {
   std::string text = verdict_line(result, coloured);
   if (const std::size_t end = result.reason.find('\n'); end != std::string::npos)
     text += indented(result.reason.substr(end + 1));
-  for (const auto* lines : {&result.details, &result.advice}) {
-    for (const std::string& line : *lines) text += "  " + printable(line) + "\n";
-  }
-  return text;
+  return text + as_lines(result.details, "  ") + as_lines(result.advice, "  ");
 }
 
 Grid results_grid(const Results& results) {
@@ -128,16 +171,15 @@ Grid results_grid(const Results& results) {
     cells[0] =
         full_name(*result) + (repeats && !result->device.empty() ? " on " + result->device : "");
     if (result->time_us) cells[1] = format_time(*result->time_us);
-    if (!result->comparisons.empty()) {
-      const Comparison& first = result->comparisons.front();
-      const bool is_main =
-          result->evidence.processes.empty() ||
-          first.metric == main_metric(result->evidence.processes.front().samples_us);
+    if (const std::optional<Lead> lead = lead_of(*result)) {
       cells[1] =
-          (is_main ? "" : std::string(name_of(first.metric)) + " ") + format_time(first.now_us);
-      cells[2] = format_time(first.baseline_us);
-      cells[3] = format_change(first.baseline_us, first.now_us);
-      cells[4] = format_change(first.baseline_us, first.limit_us);
+          (lead->label.empty() ? "" : lead->label + " ") + format_amount(lead->now, lead->unit);
+      cells[2] = format_amount(lead->baseline, lead->unit);
+      cells[3] = format_change(lead->baseline, lead->now);
+      cells[4] = lead->baseline > 0 ? format_change(lead->baseline, lead->limit)
+                                    : format_amount(lead->limit, lead->unit);
+    } else if (result->time_us && is_host_bound(result->evidence)) {
+      cells[1] = "wall " + format_time(wall_us(result->evidence));
     }
     cells[5] = throughput_of(*result);
     cells[6] = std::string(name_of(result->verdict)) +
@@ -157,7 +199,9 @@ std::vector<std::string> closing_lines(const Results& results) {
     if (!result.too_noisy || !is_gated(result.verdict)) continue;
     const Number& least = result.smallest_slowdown_percent;
     noisy.push_back(full_name(result) +
-                    (least ? fmt::format(" (catches only {:+.0f}%)", *least) : " (disturbed)"));
+                    (least ? fmt::format(" (catches only {:+.0f}%{})", *least,
+                                         host_bound_wall(result) != nullptr ? " on the GPU" : "")
+                           : " (disturbed)"));
   }
   std::vector<std::string> parts;
   parts.reserve(counts.size());
@@ -175,14 +219,22 @@ std::vector<std::string> closing_lines(const Results& results) {
   }
   if (ungated > counts[Verdict::error] + counts[Verdict::skipped] && !results.strict)
     lines.back() += " PACELINE_STRICT=1 makes that a failure.";
-  if (noisy.size() > kMostNoisyCasesNamed + 1) {
-    noisy[kMostNoisyCasesNamed] = fmt::format("and {} more", noisy.size() - kMostNoisyCasesNamed);
-    noisy.resize(kMostNoisyCasesNamed + 1);
-  }
   if (!noisy.empty())
-    lines.push_back("Too noisy or too short to guard much: " + join(noisy, ", ") + ".");
+    lines.push_back("Too noisy or too short to guard much: " +
+                    join(at_most(noisy, kMostNoisyCasesNamed), ", ") + ".");
+  for (std::string& line : describe_ungated(results)) lines.push_back(std::move(line));
   for (std::string& line : describe_cards(results)) lines.push_back(std::move(line));
   return lines;
+}
+
+std::vector<std::string> note_lines(const Results& results) {
+  std::vector<std::string> lines;
+  for (const CaseResult& result : results.cases) {
+    if (result.verdict != Verdict::pass) continue;
+    for (const std::string& note : result.notes)
+      lines.push_back("Note: " + full_name(result) + " passes, but " + note + ".");
+  }
+  return at_most(std::move(lines), kMostNotes);
 }
 
 std::string describe_cases(const Results& results, bool coloured) {
@@ -193,10 +245,8 @@ std::string describe_cases(const Results& results, bool coloured) {
     text += describe_case(*result, coloured);
     if (devices_of[full_name(*result)] > 1) text += "  on " + printable(result->device) + "\n";
   }
-  for (const std::string& line :
-       results.cases.size() > 1 ? closing_lines(results) : describe_cards(results))
-    text += printable(line) + "\n";
-  return text;
+  if (results.cases.size() > 1) return text + as_lines(closing_lines(results));
+  return text + as_lines(describe_ungated(results)) + as_lines(describe_cards(results));
 }
 
 std::string describe_run(const Results& results, bool coloured) {
@@ -220,8 +270,7 @@ std::string describe_run(const Results& results, bool coloured) {
       text += describe_case(*result, coloured);
     }
   }
-  for (const std::string& line : closing_lines(results)) text += printable(line) + "\n";
-  return text;
+  return text + as_lines(note_lines(results)) + as_lines(closing_lines(results));
 }
 
 }  // namespace paceline

@@ -31,6 +31,9 @@ Grid results_grid(const Results& results);
 /// the card differs from the baselines'.
 std::vector<std::string> closing_lines(const Results& results);
 
+/// What is worth a look in the cases that pass.
+std::vector<std::string> note_lines(const Results& results);
+
 /// Each case in full, for a run that has no table.
 std::string describe_cases(const Results& results, bool coloured);
 

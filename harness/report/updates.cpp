@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "judge/limits.hpp"
 #include "report/escape.hpp"
+#include "report/lead.hpp"
 #include "report/machine.hpp"
 #include "report/text.hpp"
 #include "report/what_changed.hpp"
@@ -33,7 +34,7 @@ std::string explanation_of(const UpdateRow& row) {
 std::string why_failed(const CaseResult& result, const Update& update) {
   if (result.evidence.absence) return result.reason;
   if (update.mismatch)
-    return "its processes were not measured alike: " + describe(*update.mismatch);
+    return "its processes were not measured alike: " + describe(*update.mismatch, "the first");
   return "an unoptimized build is not recorded. Configure with -DCMAKE_BUILD_TYPE=Release";
 }
 
@@ -42,6 +43,8 @@ std::string why_refused(const CaseResult& result, const Update& update) {
   if (update.need == Need::removal) return "--prune would remove it";
   if (update.need == Need::refresh) return "--refresh would replace it";
   if (result.mismatch) return "measured otherwise than the baseline: " + describe(*result.mismatch);
+  if (const Excess* excess = deciding_excess(result))
+    return describe(*excess, result.evidence.processes.size());
   const Comparison& slow = result.comparisons.front();
   return fmt::format("{} is slower{}: {} -> {}", name_of(slow.metric),
                      update.need == Need::slower_kind ? ", by the code or the kind of card" : "",
@@ -51,6 +54,21 @@ std::string why_refused(const CaseResult& result, const Update& update) {
 std::string remarks_on(const CaseResult& result, const Update& update, const Reference& reference) {
   const Metric main = main_metric(reference.medians_us);
   std::vector<std::string> remarks;
+  if (const Excess* excess = deciding_excess(result)) {
+    const Lead lead = lead_of(*excess);
+    remarks.push_back(fmt::format("{} {} -> {}", lead.label,
+                                  format_amount(lead.baseline, lead.unit),
+                                  format_amount(lead.now, lead.unit)));
+  } else if (is_host_bound(result.evidence)) {
+    remarks.push_back("wall " + format_time(wall_us(result.evidence)));
+  }
+  if (update.change == Change::recounted && result.reference) {
+    const Gauges& known = result.reference->gauges;
+    if (const auto added = added_gauges(known, reference.gauges); !added.empty())
+      remarks.push_back("now gated: " + join(added, ", "));
+    if (const auto falls = fallen_gauges(known, reference.gauges); !falls.empty())
+      remarks.push_back("tightened: " + join(falls, ", "));
+  }
   if (update.dropped_kinds) remarks.emplace_back("other kinds of card must record it again");
   if (result.kind && !result.kind->familiar)
     remarks.push_back("canaries: " + describe(result.kind->canary_ratios));
@@ -105,7 +123,7 @@ std::string note_on(const CaseResult& result, const Update& update, const Consen
 }  // namespace
 
 UpdateRow describe_update(const CaseResult& result, const Update& update, const Consent& consent) {
-  const bool has_details = update.change == Change::recounted ||
+  const bool has_details = (update.change == Change::recounted && update.need != Need::gauges) ||
                            (update.change == Change::refused && update.need == Need::slower);
   return {full_name(result),
           result.device,

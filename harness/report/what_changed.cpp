@@ -3,15 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
-#include <map>
 
 #include "base/text.hpp"
-#include "baseline/consent.hpp"
 
 namespace paceline {
 namespace {
-
-constexpr std::size_t kMostKernelLines = 6;
 
 std::string text_of(const Number& number) {
   if (!number) return "none";
@@ -41,100 +37,7 @@ void note_known_change(std::vector<std::string>& notes, std::string_view what, c
   if (before != T{} && now != T{}) note_change(notes, what, before, now);
 }
 
-std::string changed_facts(const Kernel& before, const Kernel& now) {
-  std::vector<std::string> notes;
-  note_change(notes, "launches", Number(before.launches), Number(now.launches));
-  note_known_change(notes, "registers", before.registers, now.registers);
-  note_known_change(notes, "local bytes", before.local_bytes, now.local_bytes);
-  note_known_change(notes, "shared bytes", before.shared_bytes, now.shared_bytes);
-  note_known_change(notes, "grid", before.grid, now.grid);
-  note_known_change(notes, "block", before.block, now.block);
-  return join(notes, ", ");
-}
-
-std::vector<std::string> explain_kernels(const std::vector<Kernel>& before,
-                                         const std::vector<Kernel>& now) {
-  struct Line {
-    double moved_us;
-    bool notable;
-    std::string text;
-  };
-  std::map<std::string, const Kernel*> unmatched;
-  for (const Kernel& kernel : before) unmatched[kernel.name] = &kernel;
-  std::vector<Line> lines;
-  for (const Kernel& kernel : now) {
-    const auto match = unmatched.extract(kernel.name);
-    if (!match) {
-      lines.push_back(
-          {kernel.time_us, true, kernel.name + "   appeared, " + format_time(kernel.time_us)});
-      continue;
-    }
-    const Kernel& old = *match.mapped();
-    const std::string facts = changed_facts(old, kernel);
-    const double moved = std::abs(kernel.time_us - old.time_us);
-    if (facts.empty() && moved < std::max(0.01 * old.time_us, 0.1)) continue;
-    lines.push_back({moved, !facts.empty(),
-                     kernel.name + "   " + format_time(old.time_us) + " -> " +
-                         format_time(kernel.time_us) + " (" +
-                         format_change(old.time_us, kernel.time_us) + ")" +
-                         (facts.empty() ? "" : "   " + facts)});
-  }
-  for (const auto& [name, kernel] : unmatched) {
-    lines.push_back(
-        {kernel->time_us, true, name + "   vanished, was " + format_time(kernel->time_us)});
-  }
-
-  std::stable_sort(lines.begin(), lines.end(),
-                   [](const Line& a, const Line& b) { return a.moved_us > b.moved_us; });
-  std::vector<std::string> texts;
-  for (const Line& line : lines) {
-    if (line.notable || line.moved_us >= lines.front().moved_us / 10) texts.push_back(line.text);
-  }
-  if (texts.size() > kMostKernelLines + 1) {
-    texts[kMostKernelLines] =
-        "and " + std::to_string(texts.size() - kMostKernelLines) + " more kernels";
-    texts.resize(kMostKernelLines + 1);
-  }
-  return texts;
-}
-
-double overlap_us(const std::vector<Kernel>& kernels, double gpu_us) {
-  double total = 0;
-  for (const Kernel& kernel : kernels) total += kernel.time_us;
-  return std::max(0.0, total - gpu_us);
-}
-
-std::string explain_metric(const Comparison& comparison, double gpu_lost_us,
-                           const std::vector<Kernel>& before, const std::vector<Kernel>& now) {
-  const double excess_us = comparison.now_us - comparison.baseline_us;
-  if (comparison.verdict != Verdict::regressed) return {};
-  if (comparison.metric == Metric::transfer) {
-    return "copies between host and device take " + format_time(excess_us) + " longer";
-  }
-  if (comparison.metric == Metric::wall) {
-    return format_time(excess_us - gpu_lost_us) + " more is spent on the host, or waiting for it";
-  }
-  const double had_us = overlap_us(before, comparison.baseline_us);
-  const double has_us = overlap_us(now, comparison.now_us);
-  if (now.empty() || had_us - has_us < excess_us / 2) return {};
-  return "overlap was lost: kernels ran side by side for " + format_time(had_us) +
-         ", and now for " + format_time(has_us);
-}
-
-/// As in `launches 3 -> 4`.
-std::vector<std::string> describe_counts(const Processes& processes, const Reference& reference) {
-  std::vector<std::string> notes;
-  for (const Count count : changed_counts(processes, reference)) {
-    Number most;
-    for (const Measurement* process : processes) most = std::max(most, process->counts[count]);
-    std::string name(name_of(count));
-    std::replace(name.begin(), name.end(), '_', ' ');
-    note_change(notes, name, reference.counts[count], most);
-  }
-  return notes;
-}
-
-std::string describe(Aspect aspect, const Mismatch& mismatch) {
+std::string describe(Aspect aspect, const Mismatch& mismatch, const std::string& known) {
   const auto change = [&](const char* what, auto get) {
     return std::string(what) + " " + text_of(get(mismatch.known)) + " -> " +
            text_of(get(mismatch.now));
@@ -164,7 +67,8 @@ std::string describe(Aspect aspect, const Mismatch& mismatch) {
       for (const auto& each : mismatch.dropped.counters)
         dropped.push_back("counter(\"" + each.first + "\")");
       if (mismatch.dropped[Gauge::first_call_us]) dropped.emplace_back("first_call()");
-      return "the test no longer has " + join(dropped, " or ");
+      return "nothing measured " + join(dropped, " or ") + ", which " + known +
+             " gates; the test may have dropped it";
     }
     case Aspect::metrics:
       break;
@@ -174,36 +78,22 @@ std::string describe(Aspect aspect, const Mismatch& mismatch) {
 
 }  // namespace
 
-std::string describe(const Mismatch& mismatch) {
+std::string describe(const Mismatch& mismatch, const std::string& known) {
   std::vector<std::string> parts;
   parts.reserve(mismatch.aspects.size());
-  for (const Aspect aspect : mismatch.aspects) parts.push_back(describe(aspect, mismatch));
+  for (const Aspect aspect : mismatch.aspects) parts.push_back(describe(aspect, mismatch, known));
   return join(parts, ", ");
 }
 
-std::vector<std::string> explain_change(const Processes& processes, const Reference& reference,
-                                        const std::vector<Comparison>& comparisons) {
-  std::vector<std::string> lines;
-  const bool gpu_moved =
-      std::any_of(comparisons.begin(), comparisons.end(), [](const Comparison& each) {
-        return each.metric == Metric::gpu && each.verdict != Verdict::pass;
-      });
-  const std::vector<std::string> counts = describe_counts(processes, reference);
-  std::vector<Kernel> kernels;
-  if (gpu_moved || !counts.empty()) kernels = kernels_of(processes);
-  if (!kernels.empty() && !reference.kernels.empty())
-    lines = explain_kernels(reference.kernels, kernels);
-  if (!counts.empty()) lines.push_back("in each call: " + join(counts, ", "));
-  double gpu_lost_us = 0;
-  for (const Comparison& each : comparisons) {
-    if (each.metric != Metric::wall) gpu_lost_us += std::max(0.0, each.now_us - each.baseline_us);
-  }
-  for (const Comparison& comparison : comparisons) {
-    if (is_host_case(reference.medians_us)) continue;
-    std::string line = explain_metric(comparison, gpu_lost_us, reference.kernels, kernels);
-    if (!line.empty()) lines.push_back(std::move(line));
-  }
-  return lines;
+std::string describe_facts(const Kernel& before, const Kernel& now) {
+  std::vector<std::string> notes;
+  note_change(notes, "launches", Number(before.launches), Number(now.launches));
+  note_known_change(notes, "registers", before.registers, now.registers);
+  note_known_change(notes, "local bytes", before.local_bytes, now.local_bytes);
+  note_known_change(notes, "shared bytes", before.shared_bytes, now.shared_bytes);
+  note_known_change(notes, "grid", before.grid, now.grid);
+  note_known_change(notes, "block", before.block, now.block);
+  return join(notes, ", ");
 }
 
 std::string describe_origin(const Measurement& process, const Reference& reference) {

@@ -9,12 +9,11 @@
 
 namespace paceline {
 
-/// As in `timer cupti -> events, cache warm -> cold`.
-std::string describe(const Mismatch& mismatch);
+/// As in `timer cupti -> events, cache warm -> cold`. `known` names the earlier side.
+std::string describe(const Mismatch& mismatch, const std::string& known = "the baseline");
 
-/// Kernels, counts, overlap and host work. A line each.
-std::vector<std::string> explain_change(const Processes& processes, const Reference& reference,
-                                        const std::vector<Comparison>& comparisons);
+/// As in `registers 32 -> 64, grid 4096 -> 128`.
+std::string describe_facts(const Kernel& before, const Kernel& now);
 
 /// The device, where the reference came from, and each version that is another now.
 std::string describe_origin(const Measurement& process, const Reference& reference);

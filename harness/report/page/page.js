@@ -3,8 +3,8 @@ const METRICS = ["gpu", "transfer", "wall"];
 
 /** Where a case lies in its band. Every limit is drawn at one place, so that rows compare at a glance. */
 function gauge(item) {
-  if (!item.band) return html("span", {});
-  const [lower, baseline, limit, now] = item.band;
+  if (!item.lead) return html("span", {});
+  const [lower, baseline, limit, now] = item.lead;
   const place = (time) => Math.min(97, Math.max(3, 40 + (20 * (time - baseline)) / Math.max(limit - baseline, 1e-9)));
   return html("span", { class: `gauge ${item.verdict}` },
     html("i", { style: `left:${place(lower)}%;width:${60 - place(lower)}%` }),
@@ -17,15 +17,13 @@ const section = (title, content, wide) => html("section", wide ? { class: "wide"
 const table = (heads, rows) =>
   html("table", {}, html("tr", {}, heads.map((head) => html("th", {}, head))), rows.map((row) => html("tr", {}, row.map((cell) => html("td", {}, cell)))));
 
-function kernelTable(before, now) {
-  const byName = new Map();
-  now.forEach((kernel) => byName.set(kernel.name, { now: kernel }));
-  before.forEach((kernel) => byName.set(kernel.name, { ...byName.get(kernel.name), before: kernel }));
+function kernelTable(pairs) {
+  const hasBaseline = pairs.some((pair) => pair.before);
   const facts = ["launches", "registers", "local_bytes", "shared_bytes", "grid", "block"];
   const show = (kernel, fact) => [kernel?.[fact] ?? []].flat().join("x");
-  const rows = [...byName].map(([name, pair]) => [
-    name,
-    pair.before ? formatTime(pair.before.time_us) : before.length ? "appeared" : "",
+  const rows = pairs.map((pair) => [
+    pair.name,
+    pair.before ? formatTime(pair.before.time_us) : hasBaseline ? "appeared" : "",
     pair.now ? formatTime(pair.now.time_us) : "vanished",
     ...facts.map((fact) => {
       const [was, is] = [show(pair.before, fact), show(pair.now, fact)];
@@ -66,13 +64,12 @@ function detail(item) {
   ]);
   const medians = item.processes.filter((process) => timesOf(process, metric).length)
     .map((process) => ({ time: median(timesOf(process, metric)), disturbed: process.disturbance }));
-  const kernels = [item.reference?.kernels ?? [], item.kernels ?? []];
   parts.push(
     section("Every sample in order, process after process", samplesChart(series)),
     section(`Samples of ${metric}`, histogram(item.processes.flatMap((process) => timesOf(process, metric)))),
     section(`Median ${metric} of each process`, processesChart(medians, item.reference?.[`${metric}_us`] ?? [], metric === item.metric && item.band)),
     section("The baseline in git", item.history ? historyChart(item.history) : html("p", {}, "No committed version.")),
-    kernels.flat().length > 0 && section("Kernels in one call", kernelTable(...kernels), true),
+    "kernels" in item && section("Kernels in one call", kernelTable(item.kernels), true),
     section("Clock and disturbance", machineTable(item), true));
   return html("div", { class: "detail" }, parts);
 }

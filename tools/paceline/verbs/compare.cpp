@@ -23,18 +23,19 @@ Results compare_builds(const CompareOptions& options) {
   Results results;
   results.strict = true;  // Whoever asks for a comparison wants to know if there was none.
   results.whole_run = true;
+  std::vector<std::optional<Lead>> leads;
   std::size_t started = 0;
   for (const auto& [name, jobs] : entries) {
     print(fmt::format("[{}/{}] {}\n", ++started, entries.size(), printable(name)));
     for (auto& [result, a] : run_pairs(jobs, make_launch, options.tolerance_percent)) {
-      explain_pairs(result, a);
+      leads.push_back(explain_pairs(result, a));
       results.cases.push_back(std::move(result));
     }
   }
   Found found;
   for (const CaseResult& result : results.cases) found.add(result);
   selection.expect(found);
-  print(describe_ratios(results, wants_colour(os::output_is_terminal())));
+  print(describe_ratios(results, leads, wants_colour(os::output_is_terminal())));
   return results;
 }
 
