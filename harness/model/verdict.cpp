@@ -47,6 +47,12 @@ void fields(A& a, Effect& value) {
   a.optional("canary_ratios", value.canary_ratios);
 }
 
+template <class A>
+void fields(A& a, Remedy& value) {
+  a.required("before", value.before);
+  a.optional("after", value.after);
+}
+
 /// All but the case's name, which is written as "" if there is none, and the evidence.
 template <class A>
 void fields(A& a, CaseResult& value) {
@@ -67,6 +73,7 @@ void fields(A& a, CaseResult& value) {
   a.optional("ratio", value.ratio);
   a.optional("details", value.details);
   a.optional("advice", value.advice);
+  a.optional("remedies", value.remedies);
   a.optional("notes", value.notes);
   a.optional("ungated", value.ungated);
   a.optional("cause", value.cause);

@@ -110,6 +110,13 @@ struct Mismatch {
   Gauges dropped;
 };
 
+/// A line of advice that holds an `update` command: its text on either side of the `--case`
+/// options.
+struct Remedy {
+  std::string before;
+  std::string after;
+};
+
 /// All that is known about one case on one device. The run gives the first part, the judge the
 /// second, and the report the sentences.
 struct CaseResult {
@@ -140,6 +147,7 @@ struct CaseResult {
   std::string reason;                ///< One sentence; empty where the comparisons say it all.
   std::vector<std::string> details;  ///< The explanation, a line each.
   std::vector<std::string> advice;   ///< What to do next, a line each.
+  std::vector<Remedy> remedies;      ///< The commands of the advice, for a group to join.
   std::vector<std::string> notes;    ///< Those details that a run's summary gives even of a pass.
   std::vector<std::string> ungated;  ///< The gauges that the run has and its baseline lacks.
   std::string cause;  ///< Without numbers: cases that one edit has changed have the same.

@@ -34,10 +34,10 @@ std::string lead_for(Need need) {
   }
 }
 
-std::string command_line(const UpdateCommand& command, const CaseResult& result, Need need) {
-  return shell_word(command.tool) + " update" + words(command.options) +
-         words({"--case", full_name(result)}) + (need == Need::removal ? " --prune" : "") +
-         (needs_reason(need) ? " --accept \"why\"" : "") + words(command.source);
+Remedy remedy_of(const std::string& lead, const UpdateCommand& command, Need need) {
+  return {lead + shell_word(command.tool) + " update" + words(command.options),
+          std::string(need == Need::removal ? " --prune" : "") +
+              (needs_reason(need) ? " --accept \"why\"" : "") + words(command.source)};
 }
 
 bool has_fallen_gauge(const CaseResult& result) {
@@ -61,28 +61,36 @@ bool has_living_label(const Results& results, const CaseResult& gone) {
 
 }  // namespace
 
-std::vector<std::string> advise(const CaseResult& result, const UpdateCommand& here,
-                                const std::optional<UpdateCommand>& from_results) {
+void advise(CaseResult& result, const UpdateCommand& here,
+            const std::optional<UpdateCommand>& from_results) {
   const Need need = need_of(result);
   if (need == Need::better_machine ||
       (result.verdict == Verdict::inconclusive && !needs_reason(need))) {
-    return {
+    result.advice = {
         "Run it again, or on another machine. `paceline doctor` checks this one, and `paceline "
         "compare` needs no baseline."};
+    return;
   }
   // A new kind of card and new gauges are the whole run's matter, and its closing lines say what to
   // do.
   if (need == Need::nothing || need == Need::kind ||
       (need == Need::gauges && !has_fallen_gauge(result)))
-    return {};
+    return;
   const std::string variant =
       result.variant.empty() ? "" : "PACELINE_VARIANT=" + result.variant + " ";
-  std::vector<std::string> lines{lead_for(need) + variant + command_line(here, result, need)};
+  result.remedies = {remedy_of(lead_for(need) + variant, here, need)};
   if (from_results) {
-    lines.push_back("Without this machine, from a copy of its results: " +
-                    command_line(*from_results, result, need));
+    result.remedies.push_back(
+        remedy_of("Without this machine, from a copy of its results: ", *from_results, need));
   }
-  return lines;
+  for (const Remedy& remedy : result.remedies)
+    result.advice.push_back(advice_line(remedy, {full_name(result)}));
+}
+
+std::string advice_line(const Remedy& remedy, const std::set<std::string>& cases) {
+  std::string line = remedy.before;
+  for (const std::string& name : cases) line += words({"--case", name});
+  return line + remedy.after;
 }
 
 void suggest_renames(Results& results, const std::string& tool) {

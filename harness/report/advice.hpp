@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -18,9 +19,13 @@ struct UpdateCommand {
   std::vector<std::string> source;  ///< `--from` and its paths, or `--` and a command.
 };
 
-/// `from_results` is for a reader who has the repository and the results, but not this machine.
-std::vector<std::string> advise(const CaseResult& result, const UpdateCommand& here,
-                                const std::optional<UpdateCommand>& from_results);
+/// Fills in the result's advice and remedies. `from_results` is for a reader who has the repository
+/// and the results, but not this machine.
+void advise(CaseResult& result, const UpdateCommand& here,
+            const std::optional<UpdateCommand>& from_results);
+
+/// The remedy for exactly these cases, each a `<suite>.<case>`.
+std::string advice_line(const Remedy& remedy, const std::set<std::string>& cases);
 
 /// Where a suite has a missing case and a new one, suggests `rename` for the likest pair.
 void suggest_renames(Results& results, const std::string& tool);

@@ -12,7 +12,6 @@ namespace paceline {
 std::string describe_ratios(const Results& results, const std::vector<std::optional<Lead>>& leads,
                             bool coloured) {
   Grid grid{{"case", "A", "B", "B/A", "99% interval", "pairs", "verdict"}, "lrrrlrl", {}};
-  std::string explanations;
   for (const CaseResult* result : worst_first(results)) {
     std::vector<std::string> cells(grid.heads.size());
     cells.front() = full_name(*result);
@@ -36,7 +35,10 @@ std::string describe_ratios(const Results& results, const std::vector<std::optio
       cells[5] = fmt::format("{}", ratio->pairs);
     }
     grid.rows.push_back({cells, colour_of(result->verdict)});
-    if (result->verdict != Verdict::pass) explanations += describe_case(*result, coloured);
+  }
+  std::string explanations;
+  for (const Group& group : group_by_cause(worst_first(results))) {
+    if (group.front()->verdict != Verdict::pass) explanations += describe_group(group, coloured);
   }
   for (const std::string& line : note_lines(results)) explanations += printable(line) + "\n";
   return "\n" + to_terminal(grid, coloured) + "\n" + explanations + closing_lines(results).front() +

@@ -131,8 +131,8 @@ std::string reason_for_absence(const Evidence& a, const Evidence& b, Verdict ver
 }
 
 std::string describe_ratio(const Ratio& ratio) {
-  const std::string times = fmt::format("{} {} -> {}", name_of(ratio.metric),
-                                        format_time(ratio.a_us), format_time(ratio.b_us));
+  std::string times = fmt::format("{} {} -> {}", name_of(ratio.metric), format_time(ratio.a_us),
+                                  format_time(ratio.b_us));
   if (ratio.a_us <= 0) return times;
   return fmt::format("{} ({}, between {} and {})", times, format_change(1, ratio.estimate),
                      format_change(1, ratio.low), format_change(1, ratio.high));

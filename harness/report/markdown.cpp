@@ -11,6 +11,13 @@ namespace {
 /// GitHub takes 65,536 characters in a comment, and 1 MiB in a job's summary.
 constexpr std::size_t kMostRows = 200;
 constexpr std::size_t kMostExplained = 20;
+constexpr std::size_t kMostAdviceBytes = 20000;
+
+std::string as_list(const std::vector<std::string>& lines) {
+  std::string text;
+  for (const std::string& line : lines) text += "- " + escape_markdown(line) + "\n";
+  return text;
+}
 
 }  // namespace
 
@@ -27,14 +34,23 @@ std::string markdown_report(const Results& results) {
     text += fmt::format("\nThese are the worst {}. The HTML report has all {}.\n", kMostRows, all);
 
   std::size_t explained = 0;
-  for (const CaseResult* result : worst_first(results)) {
-    if (result->verdict == Verdict::pass || result->verdict == Verdict::skipped ||
+  std::size_t advice_bytes = 0;
+  for (const Group& group : group_by_cause(worst_first(results))) {
+    const CaseResult& worst = *group.front();
+    if (worst.verdict == Verdict::pass || worst.verdict == Verdict::skipped ||
         ++explained > kMostExplained)
       continue;
-    text += fmt::format("\n**{}** {}: {}\n\n", name_of(result->verdict),
-                        escape_markdown(full_name(*result)), escape_markdown(headline(*result)));
-    for (const auto* lines : {&result->details, &result->advice}) {
-      for (const std::string& line : *lines) text += "- " + escape_markdown(line) + "\n";
+    const bool is_alone = group.size() == 1;
+    const std::string title = is_alone ? full_name(worst) + ": " + headline(worst)
+                                       : fmt::format("{} cases: {}", group.size(), worst.cause);
+    text += fmt::format("\n**{}** {}\n\n", name_of(worst.verdict), escape_markdown(title));
+    text += as_list(is_alone ? worst.details : group_details(group));
+    const std::string advice = as_list(advice_for(group));
+    if (is_alone || advice_bytes + advice.size() <= kMostAdviceBytes) {
+      text += advice;
+      advice_bytes += advice.size();
+    } else {
+      text += "- The command for these cases is too long for this page. The run's log has it.\n";
     }
   }
   return text;

@@ -15,7 +15,7 @@
 namespace paceline {
 namespace {
 
-constexpr std::size_t kMostNoisyCasesNamed = 20;
+constexpr std::size_t kMostCasesNamed = 20;
 constexpr std::size_t kMostNotes = 10;
 
 std::vector<std::string> at_most(std::vector<std::string> items, std::size_t most) {
@@ -35,6 +35,10 @@ std::string upper_case(std::string_view text) {
   std::string upper(text);
   for (char& c : upper) c = static_cast<char>(c - 'a' + 'A');
   return upper;
+}
+
+std::string verdict_word(Verdict verdict, bool coloured) {
+  return paint(upper_case(name_of(verdict)), coloured ? colour_of(verdict) : Colour::none);
 }
 
 std::string throughput_of(const CaseResult& result) {
@@ -146,9 +150,8 @@ std::string headline(const CaseResult& result) {
 }
 
 std::string verdict_line(const CaseResult& result, bool coloured) {
-  return paint(upper_case(name_of(result.verdict)),
-               coloured ? colour_of(result.verdict) : Colour::none) +
-         "  " + printable(full_name(result) + "  " + headline(result)) + "\n";
+  return verdict_word(result.verdict, coloured) + "  " +
+         printable(full_name(result) + "  " + headline(result)) + "\n";
 }
 
 std::string describe_case(const CaseResult& result, bool coloured) {
@@ -156,6 +159,24 @@ std::string describe_case(const CaseResult& result, bool coloured) {
   if (const std::size_t end = result.reason.find('\n'); end != std::string::npos)
     text += indented(result.reason.substr(end + 1));
   return text + as_lines(result.details, "  ") + as_lines(result.advice, "  ");
+}
+
+std::vector<std::string> group_details(const Group& group) {
+  std::vector<std::string> names;
+  for (const CaseResult* result : group) names.push_back(full_name(*result));
+  const CaseResult& worst = *group.front();
+  std::vector<std::string> lines{join(at_most(std::move(names), kMostCasesNamed), ", ")};
+  if (worst.reason != worst.cause)
+    lines.push_back("The worst is " + full_name(worst) + ": " + headline(worst));
+  lines.insert(lines.end(), worst.details.begin(), worst.details.end());
+  return lines;
+}
+
+std::string describe_group(const Group& group, bool coloured) {
+  if (group.size() == 1) return describe_case(*group.front(), coloured);
+  return verdict_word(group.front()->verdict, coloured) + "  " +
+         fmt::format("{} cases  {}", group.size(), printable(group.front()->cause)) + "\n" +
+         as_lines(group_details(group), "  ") + as_lines(advice_for(group), "  ");
 }
 
 Grid results_grid(const Results& results) {
@@ -221,7 +242,7 @@ std::vector<std::string> closing_lines(const Results& results) {
     lines.back() += " PACELINE_STRICT=1 makes that a failure.";
   if (!noisy.empty())
     lines.push_back("Too noisy or too short to guard much: " +
-                    join(at_most(noisy, kMostNoisyCasesNamed), ", ") + ".");
+                    join(at_most(noisy, kMostCasesNamed), ", ") + ".");
   for (std::string& line : describe_ungated(results)) lines.push_back(std::move(line));
   for (std::string& line : describe_cards(results)) lines.push_back(std::move(line));
   return lines;
@@ -241,9 +262,17 @@ std::string describe_cases(const Results& results, bool coloured) {
   std::string text;
   std::map<std::string, std::size_t> devices_of;
   for (const CaseResult& result : results.cases) ++devices_of[full_name(result)];
-  for (const CaseResult* result : worst_first(results)) {
-    text += describe_case(*result, coloured);
-    if (devices_of[full_name(*result)] > 1) text += "  on " + printable(result->device) + "\n";
+  for (const Group& group : group_by_cause(worst_first(results))) {
+    for (const CaseResult* result : group) {
+      text += (group.size() == 1 ? describe_case : verdict_line)(*result, coloured);
+      if (devices_of[full_name(*result)] > 1) text += "  on " + printable(result->device) + "\n";
+    }
+    if (group.size() == 1) continue;
+    const CaseResult& worst = *group.front();
+    text += as_lines({fmt::format("These {} cases have one cause: {}. In {}:", group.size(),
+                                  worst.cause, full_name(worst))},
+                     "  ");
+    text += as_lines(worst.details, "  ") + as_lines(advice_for(group), "  ");
   }
   if (results.cases.size() > 1) return text + as_lines(closing_lines(results));
   return text + as_lines(describe_ungated(results)) + as_lines(describe_cards(results));
@@ -257,7 +286,8 @@ std::string describe_run(const Results& results, bool coloured) {
     if (result.verdict == Verdict::unavailable || result.verdict == Verdict::new_case)
       ++sharing[result.reason];
   }
-  for (const CaseResult* result : worst_first(results)) {
+  for (const Group& group : group_by_cause(worst_first(results))) {
+    const CaseResult* result = group.front();
     const auto shared = sharing.find(result->reason);
     if (shared != sharing.end() && shared->second != 1) {
       if (const std::size_t count = std::exchange(shared->second, 0)) {
@@ -267,7 +297,7 @@ std::string describe_run(const Results& results, bool coloured) {
           text += "  The build's update_baselines script records them.\n";
       }
     } else if (result->verdict != Verdict::pass) {
-      text += describe_case(*result, coloured);
+      text += describe_group(group, coloured);
     }
   }
   return text + as_lines(note_lines(results)) + as_lines(closing_lines(results));

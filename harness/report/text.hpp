@@ -5,6 +5,7 @@
 
 #include "model/verdict.hpp"
 #include "report/grid.hpp"
+#include "report/groups.hpp"
 
 namespace paceline {
 
@@ -25,6 +26,12 @@ std::string verdict_line(const CaseResult& result, bool coloured);
 /// The verdict line, then the explanation and the advice.
 std::string describe_case(const CaseResult& result, bool coloured);
 
+/// A group's cases, and the explanation of the worst.
+std::vector<std::string> group_details(const Group& group);
+
+/// A verdict line and one explanation for all the cases, where a table has their figures.
+std::string describe_group(const Group& group, bool coloured);
+
 Grid results_grid(const Results& results);
 
 /// How many cases have each verdict, how many were not gated, which are too noisy to guard, and how
@@ -34,7 +41,7 @@ std::vector<std::string> closing_lines(const Results& results);
 /// What is worth a look in the cases that pass.
 std::vector<std::string> note_lines(const Results& results);
 
-/// Each case in full, for a run that has no table.
+/// A line for each case and an explanation for each cause, for a run that has no table.
 std::string describe_cases(const Results& results, bool coloured);
 
 /// The table, what went wrong, and the closing lines.

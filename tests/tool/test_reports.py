@@ -162,5 +162,61 @@ class Reports(Scratch):
         self.assertEqual((page.count("<details"), page.count('class="detail"')), (1000, 1))
 
 
+def edited(edits):
+    """Eight cases for each of three edits, and one that fails for a reason of its own."""
+
+    def case(name, kernel, time, **more):
+        return line(name, time, kernels=[{"name": kernel, "launches": 1, "time_us": time}], **more)
+
+    made = [case("alone", "other", 150 if edits else 100)]
+    for i in range(8):
+        time = 100 * (i + 1)
+        made += [
+            case(f"gemm/it's $(touch {i})", f"gemm<{i}>", time * (1.2 if edits else 1)),
+            case(f"sync/{i}", "k", time, synchronizations=edits, wall_us=[time + 10 + 90 * edits]),
+            case(f"scratch/{i}", "k", time, gauges={"peak_bytes": 4e9 if edits else 16e6}),
+        ]
+    return made
+
+
+class Groups(Scratch):
+    def setUp(self):
+        super().setUp()
+        self.record(edited(0))
+        self.work = self.script(edited(1))
+        self.checked = self.check("--results", "results", *self.work, expect=1)
+
+    def test_each_cause_has_one_explanation_and_one_command(self):
+        summary = self.tool("report", "results", "--out", "out", expect=0).text
+        self.assertEqual(
+            sorted(re.findall(r"^REGRESSED  8 cases  (.*)", summary, re.MULTILINE)),
+            ["gemm is slower", "more synchronizations in each call", "peak device memory rose"],
+        )
+        for text in (summary, self.checked.text, (self.folder / "out/report.md").read_text()):
+            commands = [row for row in text.splitlines() if "If this is intended" in row]
+            self.assertEqual(sorted(row.count("--case") for row in commands), [1, 8, 8, 8])
+            self.assertEqual(text.count("in each call: synchronizations 0"), 1)
+        self.assertEqual(len(re.findall("^REGRESSED  s[.]", self.checked.text, re.MULTILINE)), 25)
+
+    def test_a_groups_command_accepts_its_cases_and_no_others(self):
+        self.follow(self.tool("report", "results", expect=0), "--case 's.gemm/")
+        verdicts = self.check(*self.work, expect=1).verdicts
+        self.assertEqual(
+            {name for name, verdict in verdicts.items() if verdict == "pass"},
+            {f"gemm/it's $(touch {i})" for i in range(8)},
+        )
+        self.assertFalse((self.folder / "0").exists())
+
+    def test_cases_of_another_variant_get_a_command_of_their_own(self):
+        self.update(*self.script(edited(0)), expect=0, PACELINE_VARIANT="v")
+        self.check("--results", "more", *self.script(edited(1)), expect=1, PACELINE_VARIANT="v")
+        summary = self.tool("report", "results", "more", expect=0).text
+        commands = [row for row in summary.splitlines() if "--case s.scratch/0" in row]
+        self.assertEqual(
+            [("PACELINE_VARIANT=v" in row, row.count("--case")) for row in commands],
+            [(False, 8), (True, 8)],
+        )
+
+
 if __name__ == "__main__":
     main()

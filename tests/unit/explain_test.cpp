@@ -62,6 +62,11 @@ Lines row_of(const CaseResult& result) {
   return {cells.begin() + 1, cells.begin() + 5};
 }
 
+Lines advice_on(CaseResult result) {
+  advise(result, {"paceline", {}, {}}, {});
+  return result.advice;
+}
+
 /// The details, without the last line, which names the baseline.
 Lines causes_in(const CaseResult& result) {
   EXPECT_EQ(result.verdict, Verdict::regressed);
@@ -201,7 +206,7 @@ TEST(Gauges, ThoseThatABaselineLacksAreNamedOnceForARun) {
   const Edit edit{{}, gauged(Gauge::peak_bytes, 16e6)};
   Results results = run_of(edit.checked());
   EXPECT_HAS(describe_cases(results, false), "Not gated in 1 case until");
-  EXPECT_EQ(advise(results.cases[0], {}, {}).size(), 0);
+  EXPECT_EQ(advice_on(edit.checked()), Lines());
   results.cases.push_back(results.cases[0]);
   EXPECT_EQ(closing_lines(results),
             (Lines{"2 cases: 2 pass.",
@@ -213,8 +218,7 @@ TEST(Gauges, OneThatFellCanBeLockedIn) {
   const Edit edit{gauged(Gauge::peak_bytes, 64e6), gauged(Gauge::peak_bytes, 16e6)};
   EXPECT_EQ(edit.checked().details,
             Lines{"less than the baseline allows: peak device memory 64.0 MB -> 16.0 MB"});
-  EXPECT_EQ(advise(edit.checked(), {"paceline", {}, {}}, {}),
-            Lines{"To lock the gain in: paceline update --case s.Case"});
+  EXPECT_EQ(advice_on(edit.checked()), Lines{"To lock the gain in: paceline update --case s.Case"});
   EXPECT_EQ(edit.updated().note, "tightened: peak device memory 64.0 MB -> 16.0 MB");
 }
 

@@ -120,8 +120,10 @@ class Check {
       if (result.baseline_file.empty() || !result.name) continue;
       const Path file = baseline_path(result.device, suite.variant, suite.name);
       for (const Acceptance& each :
-           plan_.baselines().store(suite.baselines).accepted_since(file, *result.name))
+           plan_.baselines().store(suite.baselines).accepted_since(file, *result.name)) {
         result.details.push_back(describe(each));
+        if (!result.cause.empty()) result.cause += "; accepted: " + each.reason;
+      }
     }
   }
 

@@ -1,0 +1,22 @@
+#pragma once
+
+// Cases that one edit has changed share one explanation and one command.
+
+#include <string>
+#include <vector>
+
+#include "model/verdict.hpp"
+
+namespace paceline {
+
+/// Cases of one verdict and one cause, the worst first.
+using Group = std::vector<const CaseResult*>;
+
+/// Keeps the order of each group's first case. A case without a known cause stays alone.
+std::vector<Group> group_by_cause(const std::vector<const CaseResult*>& cases);
+
+/// The advice of all the cases. Commands that differ only in their case become one, which names
+/// those cases and no others.
+std::vector<std::string> advice_for(const Group& group);
+
+}  // namespace paceline
