@@ -54,11 +54,11 @@ std::string why_refused(const CaseResult& result, const Update& update) {
 std::string remarks_on(const CaseResult& result, const Update& update, const Reference& reference) {
   const Metric main = main_metric(reference.medians_us);
   std::vector<std::string> remarks;
-  if (const Excess* excess = deciding_excess(result)) {
-    const Lead lead = lead_of(*excess);
-    remarks.push_back(fmt::format("{} {} -> {}", lead.label,
-                                  format_amount(lead.baseline, lead.unit),
-                                  format_amount(lead.now, lead.unit)));
+  const std::optional<Lead> lead = lead_of(result);
+  if (update.need == Need::slower && lead && !lead->label.empty()) {
+    remarks.push_back(fmt::format("{} {} -> {}", lead->label,
+                                  format_amount(lead->baseline, lead->unit),
+                                  format_amount(lead->now, lead->unit)));
   } else if (is_host_bound(result.evidence)) {
     remarks.push_back("wall " + format_time(wall_us(result.evidence)));
   }

@@ -243,6 +243,8 @@ TEST(WholeCall, ASlowerHostIsOneCauseWhicheverGatesSeeIt) {
   const CaseResult banded = Edit{taking(4900), taking(14900)}.checked();
   EXPECT_EQ(causes_in(banded), Lines{"10.0 ms more is spent on the host, or waiting for it"});
   EXPECT_EQ(banded.cause, gated.cause);
+  EXPECT_EQ((Edit{taking(4900), taking(14900)}.updated(accepting()).note),
+            "wall 4.90 ms -> 14.9 ms");
 }
 
 /// The edit changes a trait, and makes the call 200 us longer.
