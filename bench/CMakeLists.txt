@@ -36,6 +36,15 @@ add_library(live_suite OBJECT live_suite.cpp)
 target_include_directories(live_suite PRIVATE workloads)
 target_link_libraries(live_suite PUBLIC Paceline::paceline)
 
+# Cases of which a caller feels more than the kernels.
+foreach(change unchanged planted)
+  add_executable(calls_${change} calls.cu)
+  target_compile_definitions(calls_${change} PRIVATE PLANTED=$<STREQUAL:${change},planted>)
+  target_link_libraries(calls_${change} PRIVATE Paceline::main device_support)
+endforeach()
+
+add_executable(timer_sweep timer_sweep.cu)
+target_link_libraries(timer_sweep PRIVATE Paceline::main device_support)
 add_executable(neighbour neighbour.cu)
 add_executable(empty_launch empty_launch.cu)
 add_executable(one_case one_case.cu)

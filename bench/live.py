@@ -12,13 +12,14 @@ import contextlib
 import gzip
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tarfile
 import tempfile
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +40,28 @@ PLANTED = {
     "spin_10us": "spent on the host",
     "histogram": "histogram_kernel",
 }
+# The same for bench/calls.cu: nine ordinary mistakes, then four more.
+MISTAKES = {
+    "many_launches": "spent on the host",
+    "one_launch": "spent on the host",
+    "slow_calls": "some calls are much slower",
+    "upload": "copied between host and device",
+    "first_call": "the first call",
+    "scratch": "peak device memory",
+    "leak": "leaks",
+    "overlap": "stopped overlapping",
+    "graph": "a graph became single launches",
+}
+MORE_MISTAKES = {
+    "threshold": "release threshold",
+    "pinned": "pinned memory became pageable",
+    "counter": "arena_bytes",
+    "launcher": "spent on the host",
+}
+CAUSES = {f"Live.{name}": cause for name, cause in PLANTED.items()} | {
+    f"Call.{name}": cause for name, cause in (MISTAKES | MORE_MISTAKES).items()
+}
+SUITES = ("live", "calls")
 # The workloads of 10 us or more whose work scales.
 SCALED = [
     "spin_10us",
@@ -55,42 +78,51 @@ SCALED = [
 ]
 
 
+def verdict_of(case: Case, is_planted: bool) -> str:
+    """The verdict, and for a planted mistake whether the report names it."""
+    said = "\n".join([case.get("reason", ""), *case.get("details", [])])
+    if is_planted and case["verdict"] == "regressed" and CAUSES.get(case["case"], "") not in said:
+        return "regressed, cause not named"
+    return str(case["verdict"])
+
+
 class Card:
     def __init__(self, build: Path, scratch: Path) -> None:
         self.build = build
         self.scratch = scratch
         self.own = scratch / "own"
+        self.first_results = scratch / "first"
+        self.first_results.mkdir()
         self.rows: list[Case] = []
         self.recording: list[Case] = []
-        first = self.check("unchanged", self.own, "--strict")  # Seven processes of every case.
-        self.device = first[0]["processes"][0]["device"]
-        self.keep("unchanged", first)
-        self.first_results = (scratch / "results").rename(scratch / "first")
-        self.tool(
-            "update", "--baselines", self.own, "--from", self.first_results
-        ).check_returncode()
-        by_fleet = self.check("unchanged", FLEET)
-        self.fleet_exists = all(case["verdict"] != "new" for case in by_fleet)
-        self.kind = "kind unknown" if any("card" in case for case in by_fleet) else "kind known"
+        for suite in SUITES:
+            first = self.check(suite, "unchanged", self.own, "--strict")  # Seven processes.
+            self.device = first[0]["processes"][0]["device"]
+            self.keep("unchanged", first)
+            results = next((scratch / "results" / suite).glob("*.json"))
+            results = results.rename(self.first_results / results.name)
+            self.tool(
+                "update", "--baselines", self.own, "--suite", suite, "--from", results
+            ).check_returncode()
 
     def tool(self, *arguments: object) -> "subprocess.CompletedProcess[str]":
         command = [str(word) for word in (self.build / "bin/paceline", *arguments)]
         return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
 
-    def check(self, change: str, baselines: Path, *options: str) -> list[Case]:
-        results = self.scratch / "results"
+    def check(self, suite: str, change: str, baselines: Path, *options: str) -> list[Case]:
+        results = self.scratch / "results" / suite
         run = self.tool(
             "check",
             "--gpu",
             "--baselines",
             baselines,
             "--suite",
-            "live",
+            suite,
             "--results",
             results,
             *options,
             "--",
-            self.build / f"bench/live_{change}",
+            self.build / f"bench/{suite}_{change}",
         )
         if run.returncode == 2:
             sys.exit(run.stdout)
@@ -100,8 +132,9 @@ class Card:
     def keep(self, condition: str, cases: list[Case]) -> None:
         for case in cases:
             for number, process in enumerate(case["processes"]):
+                most = 30 if case["suite"] == "calls" else 15
                 short = {
-                    key: value[:15] if key.endswith("_us") and isinstance(value, list) else value
+                    key: value[:most] if key.endswith("_us") and isinstance(value, list) else value
                     for key, value in process.items()
                 }
                 short["device"] = {"name": process["device"]["name"]}
@@ -112,41 +145,36 @@ class Card:
         trial: str,
         change: str = "unchanged",
         *,
+        suites: Sequence[str] = SUITES,
         own: bool = False,
-        only: list[str] | None = None,
+        only: Iterable[str] = (".*",),
         tolerance: str | None = None,
         record_as: str = "",
     ) -> None:
         start = time.monotonic()
-        own = own or not self.fleet_exists
-        options = ["-R", f"Live\\.({'|'.join(only)})$"] if only else []
+        options = ["-R", f"(Live|Call)\\.({'|'.join(only)})$"]
         options += ["--tolerance", tolerance] if tolerance else []
-        cases = self.check(change, self.own if own else FLEET, *options)
+        for suite in suites:
+            cases = self.check(suite, change, self.own if own else FLEET, *options)
+            if record_as:
+                self.keep(record_as, cases)
+            for case in cases:
+                verdict = verdict_of(case, change == "planted")
+                baseline = "kind unknown" if "card" in case else "kind known"
+                if own and "card" in case:
+                    verdict += ", but called another kind"
+                kept = ("case", "reason", "details", "comparisons", "excesses")
+                self.rows.append(
+                    {key: case.get(key) for key in kept}
+                    | {
+                        "verdict": verdict,
+                        "trial": trial,
+                        "baseline": "same card" if own else baseline,
+                        "processes": len(case["processes"]),
+                        "catches": case.get("smallest_wall_slowdown_percent"),
+                    }
+                )
         print(f"{trial}: {time.monotonic() - start:.0f} s", flush=True)
-        if record_as:
-            self.keep(record_as, cases)
-        for case in cases:
-            name = case["case"].removeprefix("Live.")
-            row = {
-                key: case.get(key)
-                for key in ("case", "verdict", "reason", "details", "comparisons")
-            }
-            if own and "card" in case:
-                row["verdict"] = f"{row['verdict']}, but called another kind"
-            if (
-                change == "planted"
-                and case["verdict"] == "regressed"
-                and PLANTED[name] not in "\n".join(case["details"])
-            ):
-                row["verdict"] = "regressed, cause not named"
-            self.rows.append(
-                row
-                | {
-                    "trial": trial,
-                    "baseline": "same card" if own else self.kind,
-                    "processes": len(case["processes"]),
-                }
-            )
 
     @contextlib.contextmanager
     def beside(self, commands: list[list[str]]) -> Iterator[None]:
@@ -161,69 +189,118 @@ class Card:
                 other.kill()
                 other.communicate()
 
+    def neighbour(self, busy_ms: float, period_ms: float) -> list[list[str]]:
+        return [[str(self.build / "bench/neighbour"), str(busy_ms), str(period_ms), "300"]]
+
     def unchanged(self) -> None:
-        for _ in range(6):
+        for _ in range(3):
             self.score("unchanged")
 
     def same_card(self) -> None:
-        for _ in range(10):
+        for _ in range(3):
             self.score("unchanged", own=True)
 
     def regressions(self) -> None:
-        self.score("planted mistakes", "planted", only=list(PLANTED), record_as="planted")
-        self.score("5% more work", "plus_5", only=SCALED, record_as="work_plus_5")
+        live = ["live"]
+        self.score("planted mistakes", "planted", suites=live, only=PLANTED, record_as="planted")
+        self.score("5% more work", "plus_5", suites=live, only=SCALED, record_as="work_plus_5")
+
+    def mistakes(self) -> None:
+        for own in (True, False):
+            for trial, only in (("nine mistakes", MISTAKES), ("four more", MORE_MISTAKES)):
+                self.score(
+                    trial,
+                    "planted",
+                    suites=["calls"],
+                    own=own,
+                    only=only,
+                    record_as="mistake" if own else "",
+                )
+        self.score(
+            "one kernel of many doubled",
+            "planted",
+            suites=["calls"],
+            own=True,
+            only=["one_of_many"],
+        )
 
     def tight(self) -> None:
         self.score(
             "2% more work at TOLERANCE 1",
             "plus_2",
+            suites=["live"],
             own=True,
             only=SCALED,
             tolerance="1",
             record_as="work_plus_2",
         )
         for _ in range(3):
-            self.score("unchanged at TOLERANCE 1", own=True, tolerance="1")
+            self.score("unchanged at TOLERANCE 1", suites=["live"], own=True, tolerance="1")
 
-    def disturbed(self) -> None:
-        for percent, condition in (("100", "gpu_shared"), ("20", "gpu_shared_lightly")):
-            with self.beside([[str(self.build / "bench/neighbour"), percent, "300"]]):
-                self.score(f"unchanged, GPU shared at {percent}% duty", record_as=condition)
+    def loaded(self) -> None:
         loop = ["sh", "-c", "echo ready; while kill -0 $PPID; do :; done"]
         with self.beside([loop] * 2 * (os.cpu_count() or 1)):
-            self.score("unchanged, every core loaded", record_as="cpu_loaded")
+            self.score("unchanged, every core loaded", own=True, record_as="cpu_loaded")
+
+    def shared(self) -> None:
+        for busy_ms, condition in ((10, "gpu_shared"), (2, "gpu_shared_lightly")):
+            with self.beside(self.neighbour(busy_ms, 10)):
+                self.score(
+                    f"unchanged, GPU shared at {10 * busy_ms}% duty",
+                    suites=["live"],
+                    own=True,
+                    record_as=condition,
+                )
         subprocess.run(
             [self.build / "perf_tests/gemm_perf", "--gtest_filter=*Bf16*", "--gtest_repeat=2"],
             stdout=subprocess.DEVNULL,
             check=True,
         )
-        self.score("unchanged, after a power-hungry case")
+        self.score("unchanged, after a power-hungry case", suites=["live"], own=True)
 
-    def two_builds(self) -> None:
+    def display(self) -> None:
+        """Beside a process that takes 0.3 ms of the GPU 60 times a second."""
+        with self.beside(self.neighbour(0.3, 1000 / 60)):
+            self.score("display: unchanged", own=True, record_as="display")
+            folder = self.scratch / "display"
+            program = self.build / "bench/calls_unchanged"
+            self.tool("update", "--gpu", "--baselines", folder, "--suite", "calls", "--", program)
+            for case in self.check("calls", "unchanged", folder):
+                trial = "display: unchanged, by a baseline recorded beside it"
+                self.rows.append(case | {"trial": trial, "baseline": "same card"})
+            names = ["fma", "sum", "graph_100", "round_trips"]
+            self.compare("display: compare, 1% more work", "live", "plus_1", names)
+            self.compare("display: compare, unchanged", "live", "unchanged", names)
+
+    def compare(self, trial: str, suite: str, change: str, names: Iterable[str]) -> None:
         """`paceline compare`, between two build folders that register one executable each."""
-        for change in ("unchanged", "plus_1"):
-            suite = self.scratch / change / "paceline/suites/Release/live.suite"
-            suite.parent.mkdir(parents=True)
-            only = ":".join(
-                "Live." + name for name in SCALED if name != "spin_10us"
-            )  # Kernels over 20 us.
-            suite.write_text(
-                f"name=live\nformat=paceline\nargument={self.build}/bench/live_{change}\nargument=--gtest_filter={only}\n"
+        only = ":".join("*." + name for name in names)
+        for side, program in (("a", f"{suite}_unchanged"), ("b", f"{suite}_{change}")):
+            file = self.scratch / side / "paceline/suites/Release/live.suite"
+            file.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(self.build / "bench" / program, self.scratch / side / "program")
+            file.write_text(
+                f"name=live\nformat=paceline\nargument={self.scratch / side / 'program'}\n"
+                f"argument=--gtest_filter={only}\n"
             )
         report = self.scratch / "compare.json"
-        for change, trial in (
-            ("plus_1", "compare: 1% more work"),
-            ("unchanged", "compare: unchanged"),
-        ):
-            print(
-                self.tool(
-                    "compare", self.scratch / "unchanged", self.scratch / change, "--json", report
-                ).stdout
-            )
-            self.rows += [
-                case | {"trial": trial, "baseline": "none"}
-                for case in json.loads(report.read_text())["cases"]
-            ]
+        start = time.monotonic()
+        self.tool("compare", self.scratch / "a", self.scratch / "b", "--json", report)
+        print(f"{trial}: {time.monotonic() - start:.0f} s", flush=True)
+        self.rows += [
+            case
+            | {"trial": trial, "baseline": "none", "verdict": verdict_of(case, change == "planted")}
+            for case in json.loads(report.read_text())["cases"]
+        ]
+
+    def two_builds(self) -> None:
+        names = [name for name in SCALED if name != "spin_10us"]  # Kernels over 20 us.
+        self.compare("compare: 1% more work", "live", "plus_1", names)
+        self.compare("compare: unchanged", "live", "unchanged", names)
+
+    def two_builds_of_calls(self) -> None:
+        self.compare("compare: nine mistakes", "calls", "planted", MISTAKES)
+        self.compare("compare: unchanged calls", "calls", "unchanged", MISTAKES)
 
     def save(self, out: Path) -> Path:
         name = self.device["name"].split()[1].lower() + "-" + self.device["uuid"][4:8]
@@ -263,8 +340,12 @@ def main(arguments: list[str]) -> None:
             "same_card": card.same_card,
             "regressions": card.regressions,
             "tight": card.tight,
-            "disturbed": card.disturbed,
+            "mistakes": card.mistakes,
+            "loaded": card.loaded,
+            "shared": card.shared,
+            "display": card.display,
             "compare": card.two_builds,
+            "compare_calls": card.two_builds_of_calls,
         }
         for name in arguments[2:] or trials:
             trials[name]()

@@ -99,7 +99,15 @@ if(paceline_has_cuda)
     DEPENDS unit/data/launchers.cu
     VERBATIM
   )
-  target_sources(unit_tests PRIVATE "${cubin}")
+  add_custom_command(
+    OUTPUT "${cubin}.whole"
+    COMMAND
+      "${CMAKE_CUDA_COMPILER}" -cubin -arch=sm_90 -o "${cubin}.whole"
+      "${CMAKE_CURRENT_SOURCE_DIR}/unit/data/launchers.cu"
+    DEPENDS unit/data/launchers.cu
+    VERBATIM
+  )
+  target_sources(unit_tests PRIVATE "${cubin}" "${cubin}.whole")
   target_compile_definitions(unit_tests PRIVATE "TEST_CUBIN=\"${cubin}\"")
 endif()
 if(paceline_has_cuda AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.3)
@@ -110,6 +118,9 @@ if(paceline_has_cuda AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.3)
     gpu_cases
     PROPERTIES CUDA_SEPARABLE_COMPILATION ON CUDA_ARCHITECTURES "80;90;90-virtual"
   )
+  # Without separate compilation, as most projects build.
+  add_executable(gpu_timer_cases gpu/timer_cases.cu gpu/memory_cases.cu)
+  target_link_libraries(gpu_timer_cases PRIVATE Paceline::main device_support)
   add_script_test(gpu/test_gpu.py gpu)
   set_tests_properties(gpu.gpu PROPERTIES RUN_SERIAL TRUE)
 endif()

@@ -7,6 +7,7 @@
 #include <functional>
 
 #include "blas.hpp"
+#include "handles.hpp"
 #include "kernels.cuh"
 #include "workloads.h"
 
@@ -24,28 +25,6 @@ constexpr unsigned blocks(unsigned size) { return (size + kThreads - 1) / kThrea
 Floats floats(std::size_t size, float scale = 1) {
   return std::make_shared<DeviceVector<float>>(size + size / 16,
                                                random_floats(4099, 1, -scale, scale));
-}
-
-template <class Handle, class Create>
-auto shared_handle(Create create, cudaError_t (*destroy)(Handle)) {
-  Handle handle = nullptr;
-  check(create(&handle));
-  return std::shared_ptr<std::remove_pointer_t<Handle>>(handle, destroy);
-}
-
-auto make_stream() {
-  return shared_handle(
-      [](cudaStream_t* stream) { return cudaStreamCreateWithFlags(stream, cudaStreamNonBlocking); },
-      cudaStreamDestroy);
-}
-auto make_event() {
-  return shared_handle(
-      [](cudaEvent_t* event) { return cudaEventCreateWithFlags(event, cudaEventDisableTiming); },
-      cudaEventDestroy);
-}
-auto pinned(std::size_t bytes) {
-  return shared_handle([&](void** address) { return cudaMallocHost(address, bytes); },
-                       cudaFreeHost);
 }
 
 Body streaming(unsigned size, unsigned stride = 1) {
@@ -122,15 +101,9 @@ Body chain() {
 
 Body graph() {
   const Body step = arithmetic(65'536, 64, 256);
-  const auto capture = make_stream();
-  check(cudaStreamBeginCapture(capture.get(), cudaStreamCaptureModeGlobal));
-  for (unsigned i = 0; i < more(100); ++i) step(capture.get());
-  const auto nodes =
-      shared_handle([&](cudaGraph_t* made) { return cudaStreamEndCapture(capture.get(), made); },
-                    cudaGraphDestroy);
-  const auto ready =
-      shared_handle([&](cudaGraphExec_t* made) { return cudaGraphInstantiate(made, nodes.get()); },
-                    cudaGraphExecDestroy);
+  const auto ready = make_graph([&](cudaStream_t stream) {
+    for (unsigned i = 0; i < more(100); ++i) step(stream);
+  });
   return [step, ready](cudaStream_t stream) { check(cudaGraphLaunch(ready.get(), stream)); };
 }
 

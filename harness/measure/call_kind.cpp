@@ -44,6 +44,7 @@ CallKind kind_of_call(std::string_view function) {
       {"cuStreamBeginCaptureToGraph", CallKind::capture},
       {"cuModuleUnload", CallKind::unload},
       {"cuLibraryUnload", CallKind::unload},
+      {"cuMemPoolDestroy", CallKind::unload},
   };
   const auto kind = kinds.find(function.substr(0, function.find('_')));
   return kind == kinds.end() ? CallKind::other : kind->second;

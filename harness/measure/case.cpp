@@ -1,6 +1,7 @@
 #include "measure/case.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/error.hpp"
 #include "base/machine.hpp"
@@ -37,6 +38,7 @@ void refuse_gpu_options(const detail::Options& options) {
   for (const auto& [given, name] : {std::pair{options.cold_cache, "cold_cache"},
                                     {options.sustained_us.given, "sustained"},
                                     {options.max_launches.given, "max_launches"},
+                                    {options.max_memory.given, "max_memory"},
                                     {options.no_allocations, "no_allocations"},
                                     {options.no_synchronization, "no_synchronization"}}) {
     if (given)
@@ -68,6 +70,15 @@ Measurement declare(const std::string& test, const detail::Options& options) {
   limits.max_launches = checked(options.max_launches, "max_launches", 0, 1e19, "zero or more");
   limits.no_allocations = options.no_allocations;
   limits.no_synchronization = options.no_synchronization;
+  limits.max_memory_bytes =
+      checked(options.max_memory, "max_memory", 0, 1e30, "zero or more bytes");
+  limits.first_call = options.first_call;
+  for (const detail::Counter& counter : options.counters) {
+    checked({true, counter.tolerance_percent}, "counter", 0, 1e6, "a tolerance of zero or more");
+    if (counter.name.empty() ||
+        !limits.counter_tolerance_percent.emplace(counter.name, counter.tolerance_percent).second)
+      throw Error("counter(\"" + counter.name + "\"): give each counter a name of its own");
+  }
   for (const auto& [ratio, label] : options.at_most) {
     checked({true, ratio}, "at_most", 1e-9, 1e9, "a ratio above zero");
     limits.at_most.push_back({ratio, case_name(test, label), 0});
@@ -135,6 +146,10 @@ std::string describe(const Measurement& measurement) {
   parts.push_back(count_of(samples, "sample", "samples") +
                   " after a warm-up whose first call took " +
                   format_time(measurement.warmup_us.at(0)));
+  if (const double peak = measurement.gauges[Gauge::peak_bytes].value_or(0); peak > 0)
+    parts.push_back("peak memory " + format_number(peak / 1e6) + " MB");
+  for (const auto& [name, value] : measurement.gauges.counters)
+    parts.push_back(name + " " + format_number(value, value == std::floor(value) ? 1 : 3));
   if (measurement.unsteady) parts.emplace_back("the warm-up never settled");
   if (!measurement.timer_note.empty())
     parts.push_back("timed by events: " + measurement.timer_note);

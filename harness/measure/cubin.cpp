@@ -2,6 +2,8 @@
 
 #include <elf.h>
 
+#include <array>
+#include <cstdint>
 #include <cstring>
 #include <map>
 #include <vector>
@@ -61,30 +63,47 @@ bool is_launch(std::string_view function) {
          (starts_with(function, "__cuda") && contains(function, "LaunchDevice"));
 }
 
-}  // namespace
+/// The functions that call each function.
+using Callers = std::multimap<std::string_view, std::string_view>;
 
-std::set<std::string> device_side_launchers(std::string_view cubin) {
-  // Each function has a section `.text.<name>`, whose relocations name what it calls.
+Callers callers_in(const Elf& elf) {
   constexpr std::string_view kCode = ".text.";
-  const Elf elf(cubin);
-  std::multimap<std::string_view, std::string_view> callers;
-  std::vector<std::string_view> pending;
+  Callers callers;
   for (std::size_t i = 0; i < elf.section_count(); ++i) {
     const Elf64_Shdr section = elf.section(i);
+    const std::string_view content = elf.content(section);
+    const auto symbol = [&](std::size_t index) { return elf.symbol_name(section.sh_link, index); };
+    // Without separate compilation, only this section names calls: as pairs of caller and callee.
+    if (elf.name_of(section) == ".nv.callgraph") {
+      using Call = std::array<std::int32_t, 2>;
+      for (std::size_t at = 0; at < content.size(); at += sizeof(Call)) {
+        const auto [caller, callee] = Elf::read<Call>(content, at);
+        if (caller > 0 && callee > 0)
+          callers.emplace(symbol(static_cast<std::size_t>(callee)),
+                          symbol(static_cast<std::size_t>(caller)));
+      }
+    }
+    // With it, each function has a section `.text.<name>`, whose relocations name what it calls.
     if (section.sh_type != SHT_REL && section.sh_type != SHT_RELA) continue;
     const std::string_view target = elf.name_of(elf.section(section.sh_info));
     if (!starts_with(target, kCode)) continue;
-
-    const std::string_view relocations = elf.content(section);
     const std::size_t step = section.sh_type == SHT_REL ? sizeof(Elf64_Rel) : sizeof(Elf64_Rela);
-    for (std::size_t at = 0; at < relocations.size(); at += step) {
-      const std::string_view callee = elf.symbol_name(
-          section.sh_link, ELF64_R_SYM(Elf::read<Elf64_Rel>(relocations, at).r_info));
-      callers.emplace(callee, target.substr(kCode.size()));
-      if (is_launch(callee)) pending.push_back(callee);
+    for (std::size_t at = 0; at < content.size(); at += step) {
+      callers.emplace(symbol(ELF64_R_SYM(Elf::read<Elf64_Rel>(content, at).r_info)),
+                      target.substr(kCode.size()));
     }
   }
+  return callers;
+}
 
+}  // namespace
+
+std::set<std::string> device_side_launchers(std::string_view cubin) {
+  const Callers callers = callers_in(Elf(cubin));
+  std::vector<std::string_view> pending;
+  for (const auto& call : callers) {
+    if (is_launch(call.first)) pending.push_back(call.first);
+  }
   std::set<std::string> launchers;
   while (!pending.empty()) {
     const auto [first, last] = callers.equal_range(pending.back());

@@ -4,6 +4,7 @@
 #include <map>
 #include <string>
 
+#include "measure/ledger.hpp"
 #include "measure/trace.hpp"
 #include "model/measurement.hpp"
 #include "paceline/meter.hpp"
@@ -15,15 +16,22 @@ struct Probe {
   double sm_mhz = 0;
   double longest_pause_us = 0;
   double tick_us = 0;
+  double paused_us = 0;  ///< All pauses that a free card would not have, together.
 };
 
 /// The driver calls of one call of a body.
-struct Census {
+struct DriverCalls {
   double synchronizations = 0;
   double allocations = 0;
   double direct_launches = 0;  ///< Each must have a record. Zero if a stream was captured.
-  std::map<std::string, double> local_bytes;  ///< By kernel; activity records get this wrong.
+  double graph_launches = 0;
+  std::vector<MemoryEvent> memory;
+  Number pool_threshold_bytes;  ///< The lowest release threshold of the pools that it used.
+  std::map<std::string, double> local_bytes;  ///< By symbol; activity records get this wrong.
 };
+
+/// Serial records make kernels run one at a time.
+enum class Records { concurrent, serial };
 
 /// All that the sampler needs of a GPU. A method throws `Error` on a CUDA error.
 class Device {
@@ -48,19 +56,31 @@ class Device {
   virtual double time_reads_us() = 0;
   /// What a launch costs the host.
   virtual double time_launches_us() = 0;
+  /// What enqueueing one costs it at this moment, with no wait in the time.
+  virtual double time_enqueue_us() = 0;
   /// Why the driver holds the clock down; empty if it does not, or will not say.
   virtual std::string throttle() = 0;
 
   /// Why there is no tracing; empty if there is.
   virtual std::string tracing_obstacle() = 0;
-  virtual Trace trace(const Work& work) = 0;
+  virtual Trace trace(const Work& work, Records records) = 0;
   /// Runs a marker kernel to its end.
   virtual void mark(Activity::Kind marker) = 0;
-  virtual Census count_calls(const Work& work) = 0;
+  virtual DriverCalls count_calls(const Work& work) = 0;
+  /// The allocations and frees alone, of work that may use any GPU.
+  virtual std::vector<MemoryEvent> follow_memory(const Work& work) = 0;
+  /// The most memory that graphs hold during the work. If no graph has any, the work is not run.
+  virtual double graph_memory_bytes(const Work& work) = 0;
   virtual double time_by_events_us(const Work& work) = 0;
+  /// The same, but the GPU is held for `gate_us`, so that the host gets ahead. Zero if the driver
+  /// cannot hold every stream.
+  virtual double time_behind_gate_us(const Work& work, double gate_us) = 0;
+  /// The least that this reads: the time of a marker kernel behind a gate.
+  virtual double time_gated_marker_us() = 0;
 
-  /// The highest clock that any case of this process has settled at.
+  /// The clock that the last case settled at, and the highest that any of this process has.
   double settled_mhz = 0;
+  double best_mhz = 0;
   /// The canaries of the quiet card, once this process has taken them.
   std::optional<Canaries> quiet_canaries_us;
 };

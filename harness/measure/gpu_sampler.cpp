@@ -5,9 +5,12 @@
 
 #include "base/error.hpp"
 #include "base/statistics.hpp"
+#include "measure/census.hpp"
 #include "measure/pacing.hpp"
 #include "measure/range.hpp"
+#include "measure/tracing_cost.hpp"
 #include "measure/watch.hpp"
+#include "model/kernel_name.hpp"
 
 namespace paceline {
 namespace {
@@ -19,14 +22,22 @@ constexpr double kSustainedBurstUs = 5e4;
 constexpr double kSustainedSampleUs = 4e3;
 constexpr double kTimeBudgetUs = 2e5;
 constexpr double kWallBudgetUs = 2e4;
+constexpr double kSecondBudgetUs = 5e4;
+constexpr double kSecondResolutionUs = 0.1;
 constexpr double kEventResolutionUs = 0.5;
-constexpr int kMostFruitlessBursts = 5;
+/// A gate holds the GPU for as long as a call takes, within these bounds.
+constexpr double kShortestGateUs = 100;
+constexpr double kLongestGateUs = 2e3;
 
 class Sampler {
  public:
   Sampler(Device& device, const detail::Options& options, const detail::Calls& body,
           Measurement& measurement)
-      : device_(device), options_(options), body_(body), out_(measurement), watch_(device, out_) {}
+      : device_(device),
+        options_(options),
+        caller_(device, options, body),
+        out_(measurement),
+        watch_(device, out_) {}
 
   void run() {
     device_.synchronize();
@@ -35,10 +46,10 @@ class Sampler {
     const bool has_neighbour = watch_.finds_neighbour();
     if (has_neighbour) patience_ = 0.05;
     watch_.time_canaries(has_neighbour);
-    sample_us_ = warm_up([&] { return time_by_host(); }, [&] { return device_.now_us(); },
-                         [&] { return watch_.clock_has_stopped_rising(); },
-                         patience_ * kWarmUpBudgetUs, out_);
-    out_.timer_note = take_census();
+    sample_us_ = warm_up(
+        options_, [&] { return caller_.time_by_host_us(); }, [&] { return device_.now_us(); },
+        [&] { return watch_.clock_has_stopped_rising(); }, patience_ * kWarmUpBudgetUs, out_);
+    out_.timer_note = count();
 
     if (!sustained()) watch_.rest();
     watch_.begin_samples();
@@ -46,112 +57,65 @@ class Sampler {
     sample_wall();
     if (out_.timer_note.empty()) out_.timer_note = sample_by_trace();
     if (!out_.timer_note.empty()) sample_by_events();
-    watch_.end_samples();
+    watch_.end_samples(sample_us_);
   }
 
   void run_for_profiler(bool wanted) {
     {
       const Range range("warm-up");
-      out_.warmup_us.push_back(time_by_host());
+      out_.warmup_us.push_back(caller_.time_by_host_us());
     }
-    prepare();
+    caller_.prepare();
     const Range range(wanted ? "profile" : "other case");
-    out_.samples_us[Metric::wall].push_back(time_prepared_call());
+    out_.samples_us[Metric::wall].push_back(caller_.time_prepared_call_us());
     out_.setup.timer = "profiler";
   }
 
  private:
   bool sustained() const { return options_.sustained_us.given; }
-  bool has_preparation() const { return options_.reset || options_.cold_cache; }
-  void call_body() { body_(device_.stream(), calls_); }
-  double per_call(double time) const { return time / static_cast<double>(calls_); }
 
-  void prepare() {
-    if (!has_preparation()) return;
-    const Range range("reset");
-    if (options_.reset) options_.reset(device_.stream(), 1);
-    device_.synchronize();
-    if (options_.cold_cache) device_.evict_cache();
-  }
-
-  double time_by_host() {
-    prepare();
-    return time_prepared_call();
-  }
-
-  double time_prepared_call() {
-    const Range range("sample");
-    const double start = device_.now_us();
-    call_body();
-    device_.synchronize();
-    return per_call(device_.now_us() - start);
-  }
-
-  std::vector<TracedSample> trace_samples(std::size_t count, const Device::Work& work) {
-    const auto burst = [&] {
-      for (std::size_t i = 0; i < count; ++i) {
-        prepare();
-        device_.mark(Activity::Kind::open);  // It also closes the sample before.
-        {
-          const Range range("sample");
-          work();
-          device_.synchronize();
-        }
-        if (has_preparation() || i + 1 == count) device_.mark(Activity::Kind::close);
-      }
-    };
-    return valid_samples(device_.trace(burst), count);
-  }
-
-  /// Counts what one untimed call does. Returns why tracing cannot time the body, if it cannot.
-  std::string take_census() {
+  /// Takes the census. Returns why tracing cannot time the body, if it cannot.
+  std::string count() {
     std::string obstacle = device_.tracing_obstacle();
     if (!obstacle.empty()) return obstacle;
-    const Range range("census");
-    for (int tries = 0; tries < kMostFruitlessBursts; ++tries) {
-      const auto samples =
-          trace_samples(1, [&] { census_ = device_.count_calls([&] { call_body(); }); });
-      if (samples.empty() || samples[0].launches < census_.direct_launches) continue;
-      const TracedSample& sample = samples[0];
-      if (sample.operations == 0) {
-        throw Error("the body did no GPU work. Launch the work inside it, or use paceline::host()");
-      }
-      out_.counts[Count::operations] = sample.operations;
-      out_.counts[Count::launches] = sample.launches;
-      out_.counts[Count::bytes_copied] = sample.bytes_copied;
-      out_.counts[Count::synchronizations] = census_.synchronizations;
-      out_.counts[Count::allocations] = census_.allocations;
-
-      only_transfers_ = sample.gpu_us == 0;
-      keep_kernels(samples);
-      return hidden_work(samples);
-    }
-    return "CUPTI started, but did not deliver a valid record of each kernel";
+    const std::optional<Census> census = take_census(caller_, sample_us_, out_);
+    if (!census) return "CUPTI started, but did not deliver a valid record of each kernel";
+    census_ = *census;
+    keep_work({census_.sample});
+    return hidden_work({census_.sample});
   }
 
   static std::string hidden_work(const std::vector<TracedSample>& samples) {
     for (const TracedSample& sample : samples) {
-      if (!sample.launcher.empty()) {
-        return sample.launcher + " launches work from the device, which CUPTI does not see";
-      }
+      if (sample.launcher.empty()) continue;
+      return short_kernel_name(sample.launcher) +
+             " launches work from the device, which CUPTI does not see";
     }
     return {};
   }
 
-  void keep_kernels(const std::vector<TracedSample>& samples) {
-    out_.kernels = summarize_kernels(samples, calls_);
+  /// What the samples show of a call, beside its times.
+  void keep_work(const std::vector<TracedSample>& samples) {
+    out_.kernels = summarize_kernels(samples, caller_.calls);
     for (Kernel& kernel : out_.kernels) {
-      const auto local = census_.local_bytes.find(kernel.name);
-      if (local != census_.local_bytes.end()) kernel.local_bytes = local->second;
+      const auto local = census_.calls.local_bytes.find(kernel.name);
+      if (local != census_.calls.local_bytes.end()) kernel.local_bytes = local->second;
     }
+    name_kernels(out_.kernels);
+    const auto usual = [&](double TracedSample::*member) {
+      return caller_.per_call(median_of(samples, member));
+    };
+    out_.gauges[Gauge::transfer_bytes] = usual(&TracedSample::transfer_bytes);
+    out_.traits[Trait::pageable_bytes] = usual(&TracedSample::pageable_bytes);
+    out_.traits[Trait::copy_overlap_us] = round_to_digits(usual(&TracedSample::copy_overlap_us), 4);
   }
 
   void heat() {
     const Range range("heat");
-    if (!has_preparation()) calls_ = calls_within(kSustainedSampleUs, sample_us_);
-    sample_us_ *= static_cast<double>(calls_);
+    if (!caller_.has_preparation()) caller_.calls = calls_within(kSustainedSampleUs, sample_us_);
+    sample_us_ *= static_cast<double>(caller_.calls);
     const double end = device_.now_us() + options_.sustained_us.value;
-    while (device_.now_us() < end) time_by_host();
+    while (device_.now_us() < end) caller_.time_by_host_us();
   }
 
   SamplingGoal goal(double resolution_us) const {
@@ -161,7 +125,8 @@ class Sampler {
     goal.time_budget_us = std::max(patience_ * kTimeBudgetUs, goal.least_time_us);
     // The tool may know a tighter tolerance than the test does, so aim at a fraction of 1%.
     const detail::Given& tolerance = options_.tolerance_percent;
-    goal.precision = tolerance.given ? tolerance.value / 1000 : (only_transfers_ ? 0.02 : 0.002);
+    const bool only_transfers = census_.sample.operations > 0 && census_.sample.gpu_us == 0;
+    goal.precision = tolerance.given ? tolerance.value / 1000 : (only_transfers ? 0.02 : 0.002);
     goal.resolution_us = resolution_us;
     return goal;
   }
@@ -196,44 +161,100 @@ class Sampler {
     wall.time_budget_us = patience_ * kWallBudgetUs;
     wall.precision = 0.01;
     std::vector<double>& times = out_.samples_us[Metric::wall];
-    if (!sustained() && sample_us_ < kBurstUs) time_by_host();  // Refills caches after the probe.
+    if (!sustained() && sample_us_ < kBurstUs)
+      caller_.time_by_host_us();  // Refills caches after the probe.
+    std::vector<double> in_launches;
     sample_in_bursts(wall, times, [&](std::size_t count) {
-      while (count-- > 0) times.push_back(time_by_host());
+      while (count-- > 0) {
+        times.push_back(caller_.time_by_host_us());
+        // A host's speed flips within milliseconds, so each sample gets a yardstick of its own.
+        if (!sustained()) in_launches.push_back(times.back() / device_.time_enqueue_us());
+      }
     });
+    if (!in_launches.empty())
+      out_.gauges[Gauge::wall_in_launches] = round_to_digits(median(in_launches), 5);
+  }
+
+  /// Nothing if the records keep failing.
+  std::vector<TracedSample> trace_in_bursts(const SamplingGoal& goal, Records records) {
+    std::vector<TracedSample> samples;
+    std::vector<double> times;
+    const bool done = sample_in_bursts(goal, times, [&](std::size_t count) {
+      for (TracedSample& sample : caller_.trace(count, records)) {
+        if (sample.operations > 0) samples.push_back(std::move(sample));
+      }
+      drop_short_samples(samples);
+      times.clear();
+      for (const TracedSample& sample : samples)
+        times.push_back(caller_.per_call(sample.gpu_us > 0 ? sample.gpu_us : sample.transfer_us));
+    });
+    if (!done) samples.clear();
+    return samples;
+  }
+
+  /// Nothing if the events keep failing.
+  template <class Time>
+  std::vector<double> time_in_bursts(const SamplingGoal& goal, Time time_us) {
+    std::vector<double> times;
+    const bool done = sample_in_bursts(goal, times, [&](std::size_t count) {
+      while (count-- > 0) {
+        caller_.prepare();
+        const Range sample("sample");
+        if (const double time = time_us([&] { caller_.call(); }); time > 0) times.push_back(time);
+      }
+    });
+    if (!done) times.clear();
+    return times;
   }
 
   /// Returns why tracing failed, if it did.
   std::string sample_by_trace() {
     const Range range("gpu");
-    std::vector<TracedSample> samples;
-    std::vector<double> times;
-    const bool done =
-        sample_in_bursts(goal(out_.tick_us.value_or(0) / 2), times, [&](std::size_t count) {
-          for (TracedSample& sample : trace_samples(count, [&] { call_body(); })) {
-            if (sample.operations > 0) samples.push_back(std::move(sample));
-          }
-          drop_short_samples(samples);
-          times.clear();
-          for (const TracedSample& sample : samples) {
-            times.push_back(per_call(sample.gpu_us > 0 ? sample.gpu_us : sample.transfer_us));
-          }
-        });
-    if (!done) return "CUPTI dropped records, or gave invalid times, in every sample";
+    std::vector<TracedSample> samples =
+        trace_in_bursts(goal(out_.tick_us.value_or(0) / 2), Records::concurrent);
+    if (samples.empty()) return "CUPTI dropped records, or gave invalid times, in every sample";
     std::string hidden = hidden_work(samples);
     if (!hidden.empty()) return hidden;
+    remove_cost(samples, find_tracing_cost(samples));
 
     out_.setup.timer = "cupti";
-    keep_kernels(samples);
+    keep_work(samples);
     keep_times(samples, &TracedSample::gpu_us, Metric::gpu);
     keep_times(samples, &TracedSample::transfer_us, Metric::transfer);
     return {};
+  }
+
+  TracingCost find_tracing_cost(const std::vector<TracedSample>& samples) {
+    const Range range("second timer");
+    const double tick_us = out_.tick_us.value_or(0);
+    SamplingGoal second = goal(std::max(tick_us / 2, kSecondResolutionUs));
+    second.exact_count = 0;
+    second.least_time_us = 0;
+    second.time_budget_us = patience_ * kSecondBudgetUs;
+    const Number invalid_samples = out_.invalid_samples;  // They are the first timer's.
+    TracingCost cost;
+    const SecondTimer timer = second_timer_for(samples, out_.setup.sm_count.value_or(1),
+                                               census_.calls.graph_launches > 0, sustained());
+    if (timer == SecondTimer::serial_records) {
+      cost = cost_by_serial_records(samples, trace_in_bursts(second, Records::serial), tick_us);
+    } else if (timer == SecondTimer::gated_events) {
+      // A long gate would rest a card that is meant to stay hot.
+      const double gate_us =
+          kShortestGateUs + (sustained() ? 0 : std::min(sample_us_, kLongestGateUs));
+      const std::vector<double> times = time_in_bursts(second, [&](const Device::Work& work) {
+        return device_.time_behind_gate_us(work, gate_us);
+      });
+      cost = cost_by_events(samples, times, device_.time_gated_marker_us(), tick_us);
+    }
+    out_.invalid_samples = invalid_samples;
+    return cost;
   }
 
   void keep_times(const std::vector<TracedSample>& samples, double TracedSample::*time,
                   Metric metric) {
     std::vector<double>& times = out_.samples_us[metric];
     for (const TracedSample& sample : samples) {
-      if (sample.*time > 0) times.push_back(per_call(sample.*time));
+      if (sample.*time > 0) times.push_back(caller_.per_call(sample.*time));
     }
     if (times.size() * 2 < samples.size()) times.clear();  // Most calls have no such work.
   }
@@ -242,15 +263,10 @@ class Sampler {
     const Range range("gpu");
     out_.setup.timer = "events";
     std::vector<double>& times = out_.samples_us[Metric::gpu];
-    const bool done = sample_in_bursts(goal(kEventResolutionUs), times, [&](std::size_t count) {
-      while (count-- > 0) {
-        prepare();
-        const Range sample("sample");
-        const double time = device_.time_by_events_us([&] { call_body(); });
-        if (time > 0) times.push_back(per_call(time));
-      }
+    times = time_in_bursts(goal(kEventResolutionUs), [&](const Device::Work& work) {
+      return caller_.per_call(device_.time_by_events_us(work));
     });
-    if (!done) {
+    if (times.empty()) {
       throw Error("CUDA events gave no valid time, and " + out_.timer_note +
                   ". Run `paceline doctor`, or try another machine");
     }
@@ -258,14 +274,12 @@ class Sampler {
 
   Device& device_;
   const detail::Options& options_;
-  const detail::Calls& body_;
+  Caller caller_;
   Measurement& out_;
   Watch watch_;
   Census census_;
-  std::size_t calls_ = 1;  ///< Calls of the body in one sample.
   double sample_us_ = 0;
   double patience_ = 1;  ///< The share of each time budget that may be used.
-  bool only_transfers_ = false;
 };
 
 }  // namespace

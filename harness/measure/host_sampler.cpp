@@ -32,7 +32,7 @@ void sample_host(Host& host, const detail::Options& options, const detail::Calls
   const auto now_us = [&] { return host.now_us(); };
 
   double sample_us = warm_up(
-      time_sample, now_us, [] { return true; }, kWarmUpBudgetUs, measurement);
+      options, time_sample, now_us, [] { return true; }, kWarmUpBudgetUs, measurement);
   while (!options.reset && sample_us < kShortestSampleUs) {
     if (calls >= kMostCallsInSample) {
       throw Error(

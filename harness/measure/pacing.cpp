@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/error.hpp"
 #include "base/statistics.hpp"
 #include "measure/range.hpp"
 
@@ -27,19 +28,36 @@ bool agrees(double before, const std::vector<double>& round) {
   return std::abs(before - now) <= std::max({0.03 * now, 1.0, falls_throughout ? 0 : scatter});
 }
 
+void read_counters(const detail::Options& options, Measurement& measurement) {
+  for (const detail::Counter& counter : options.counters) {
+    const double value = counter.read();
+    if (!(value == 0 || is_time(value))) {
+      throw Error("counter(\"" + counter.name + "\") gave " + std::to_string(value) +
+                  ". It must give zero, or a number from 1e-12 to 1e30");
+    }
+    measurement.gauges.counters[counter.name] = value;
+  }
+}
+
+/// Whether a few samples are so slow that only more can tell a stray from a habit.
+bool has_slow_calls(const std::vector<double>& samples) {
+  return samples.size() < kUsualSamples && trimmed_mean(samples, 0) > 1.1 * median(samples);
+}
+
 }  // namespace
 
 std::size_t calls_within(double time_us, double call_us) {
   return static_cast<std::size_t>(std::clamp(time_us / std::max(call_us, 1e-4), 1.0, 1e8));
 }
 
-double warm_up(const std::function<double()>& time_call, const std::function<double()>& now_us,
-               const std::function<bool()>& clock_is_steady, double budget_us,
-               Measurement& measurement) {
+double warm_up(const detail::Options& options, const std::function<double()>& time_call,
+               const std::function<double()>& now_us, const std::function<bool()>& clock_is_steady,
+               double budget_us, Measurement& measurement) {
   const Range range("warm-up");
   const auto call = [&] {
     const double time = time_call();
     if (measurement.warmup_us.size() < kMostWarmUpTimesKept) measurement.warmup_us.push_back(time);
+    if (measurement.warmup_us.size() == 2) read_counters(options, measurement);
     return time;
   };
   const double first = call();
@@ -73,7 +91,7 @@ std::size_t next_burst(const SamplingGoal& goal, const std::vector<double>& samp
   if (have >= fewest && elapsed_us >= goal.least_time_us) {
     if (have >= kMostAutomaticSamples || elapsed_us >= goal.time_budget_us) return 0;
     const double wanted = std::max(goal.precision * median(samples), goal.resolution_us);
-    if (median_uncertainty(samples) <= wanted) return 0;
+    if (median_uncertainty(samples) <= wanted && !has_slow_calls(samples)) return 0;
   }
   return std::min(fits, kUsualSamples);
 }

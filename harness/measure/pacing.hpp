@@ -7,16 +7,21 @@
 #include <vector>
 
 #include "model/measurement.hpp"
+#include "paceline/meter.hpp"
 
 namespace paceline {
 
 constexpr double kWarmUpBudgetUs = 2e6;
+/// After so many bursts with no valid sample, a timer is given up.
+constexpr int kMostFruitlessBursts = 5;
 
 /// Calls `time_call` until its times have settled and `clock_is_steady` agrees, or time runs out.
 /// Stores the first times and the outcome in `measurement`. Returns the settled time of a call.
-double warm_up(const std::function<double()>& time_call, const std::function<double()>& now_us,
-               const std::function<bool()>& clock_is_steady, double budget_us,
-               Measurement& measurement);
+/// The test's counters are read after the second call, so that a running total is the same in every
+/// process.
+double warm_up(const detail::Options& options, const std::function<double()>& time_call,
+               const std::function<double()>& now_us, const std::function<bool()>& clock_is_steady,
+               double budget_us, Measurement& measurement);
 
 struct SamplingGoal {
   std::size_t exact_count = 0;  ///< Zero for an automatic count.

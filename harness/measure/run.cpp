@@ -27,6 +27,7 @@ struct Run {
   Path progress;
   std::string device;  ///< For the line of a test that measured nothing.
 
+  std::size_t tests_begun = 0;
   std::string test;
   std::vector<Measurement> cases;
   std::string unavailable;
@@ -141,6 +142,7 @@ std::string begin_run(const std::vector<std::string>& tests, StopTest stop_test)
 
 void begin_test(const std::string& name) {
   Run& state = run();
+  ++state.tests_begun;
   state.test = name;
   state.cases.clear();
   state.unavailable.clear();
@@ -187,6 +189,9 @@ Timing measure(const Options& options, const Calls& body) {
         throw Error(earlier.name + " was measured twice. Give each measurement its own label");
       }
     }
+    // An earlier test may have loaded the same modules. The tool then starts this one alone.
+    if (options.first_call && state.tests_begun == 1)
+      measurement.gauges[Gauge::first_call_us] = measurement.warmup_us.at(0);
     std::printf("[ PACELINE ] %s\n", describe(measurement).c_str());
     const Times& times = state.cases.emplace_back(std::move(measurement)).samples_us;
     return {median(times[Metric::gpu]), median(times[Metric::transfer]),

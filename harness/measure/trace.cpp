@@ -1,6 +1,7 @@
 #include "measure/trace.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include "base/statistics.hpp"
 
@@ -18,6 +19,10 @@ bool is_marker(const Activity& activity) {
 
 double to_us(std::uint64_t nanoseconds) { return static_cast<double>(nanoseconds) / 1e3; }
 
+double length_us(const Activity& activity) {
+  return to_us(activity.time.end_ns - std::min(activity.time.start_ns, activity.time.end_ns));
+}
+
 std::optional<TracedSample> read_sample(Position first, Position last,
                                         const std::vector<TracedKernel>& kernels) {
   TracedSample sample;
@@ -31,18 +36,31 @@ std::optional<TracedSample> read_sample(Position first, Position last,
 
     sample.operations += 1;
     sample.bytes_copied += static_cast<double>(activity.bytes);
+    if (activity.kind == Kind::transfer) {
+      sample.transfer_bytes += static_cast<double>(activity.bytes);
+      if (activity.is_pageable) sample.pageable_bytes += static_cast<double>(activity.bytes);
+    } else {
+      sample.overlap_us += length_us(activity);
+    }
     if (activity.kind != Kind::kernel) continue;
 
     const TracedKernel& traced = kernels.at(activity.kernel);
     Kernel& kernel = sample.kernels.try_emplace(traced.facts.name, traced.facts).first->second;
     kernel.launches += 1;
-    kernel.time_us += to_us(activity.time.end_ns - activity.time.start_ns);
+    kernel.time_us += length_us(activity);
     sample.launches += 1;
+    sample.most_threads = std::max(sample.most_threads, static_cast<double>(activity.threads));
     if (traced.launches_from_device) sample.launcher = kernel.name;
   }
-  sample.gpu_us = to_us(busy_time_ns(std::move(gpu)));
-  sample.transfer_us = to_us(busy_time_ns(std::move(transfers)));
-
+  const std::uint64_t gpu_ns = busy_time_ns(gpu);
+  const std::uint64_t transfer_ns = busy_time_ns(transfers);
+  sample.gpu_us = to_us(gpu_ns);
+  sample.transfer_us = to_us(transfer_ns);
+  sample.overlap_us -= sample.gpu_us;
+  if (transfer_ns > 0) {
+    gpu.insert(gpu.end(), transfers.begin(), transfers.end());
+    sample.copy_overlap_us = to_us(gpu_ns + transfer_ns - busy_time_ns(std::move(gpu)));
+  }
   return sample;
 }
 
@@ -75,6 +93,7 @@ std::vector<TracedSample> valid_samples(Trace trace, std::size_t expected) {
     if (marker->kind == Kind::open && next != all.cend()) {
       ++opened;
       if (auto sample = read_sample(marker + 1, next, trace.kernels)) {
+        sample->marker_us = length_us(*marker);
         samples.push_back(std::move(*sample));
       }
     }
@@ -82,6 +101,12 @@ std::vector<TracedSample> valid_samples(Trace trace, std::size_t expected) {
   }
   if (opened != expected) return {};
   return samples;
+}
+
+double median_of(const std::vector<TracedSample>& samples, double TracedSample::*member) {
+  std::vector<double> values(samples.size());
+  std::transform(samples.begin(), samples.end(), values.begin(), std::mem_fn(member));
+  return median(std::move(values));
 }
 
 void drop_short_samples(std::vector<TracedSample>& samples) {

@@ -23,12 +23,13 @@ struct Activity {
 
   Interval time;
   Kind kind = Kind::kernel;
-
   std::uint32_t kernel = 0;  ///< An index into `Trace::kernels`.
   std::uint64_t bytes = 0;
+  std::uint64_t threads = 0;
+  bool is_pageable = false;
 };
 
-/// A kernel as it was first launched in a trace.
+/// A kernel as it was first launched in a trace. Its name is its symbol.
 struct TracedKernel {
   Kernel facts;
   bool launches_from_device = false;  ///< What it launches has no record.
@@ -47,13 +48,21 @@ struct TracedSample {
   double operations = 0;
   double launches = 0;
   double bytes_copied = 0;
+  double transfer_bytes = 0;
+  double pageable_bytes = 0;
+  double overlap_us = 0;       ///< How much longer the parts of `gpu_us` are than the whole.
+  double copy_overlap_us = 0;  ///< The time that is in both `gpu_us` and `transfer_us`.
+  double most_threads = 0;     ///< Of any launch.
+  double marker_us = 0;        ///< What the empty kernel that opened the sample read.
 
-  std::map<std::string, Kernel> kernels;
+  std::map<std::string, Kernel> kernels;  ///< By symbol.
   std::string launcher;  ///< A kernel that launches work from the device, if one ran.
 };
 
 /// The samples of a trace that are whole. A fault that cannot be placed spoils all `expected`.
 std::vector<TracedSample> valid_samples(Trace trace, std::size_t expected);
+
+double median_of(const std::vector<TracedSample>& samples, double TracedSample::*member);
 
 /// Removes samples with fewer operations than most have: a record of theirs is missing.
 void drop_short_samples(std::vector<TracedSample>& samples);

@@ -13,6 +13,10 @@ constexpr double kClockProbeUs = 50;
 /// Longer than the time slice that the driver gives each process on a shared GPU.
 constexpr double kPauseProbeUs = 3e3;
 constexpr double kLongestPauseProbeUs = 25e4;
+/// Three frames of a display.
+constexpr double kSurveyUs = 5e4;
+/// A pause adds too little to the mean of shorter samples, and hits too few to move their median.
+constexpr double kInterruptibleUs = 1e3;
 constexpr double kSettleStepUs = 1e4;
 constexpr double kQuietTimeUs = 25e4;
 constexpr double kSettleBudgetUs = 3e6;
@@ -25,10 +29,32 @@ constexpr std::size_t kCanaryRounds = 9;
 constexpr double kBusyMemory = 1.05;
 constexpr double kClearingBudgetUs = 5e5;
 
+/// Discards the samples that are slower by about one pause, but no more than pauses could have
+/// hit: a body's own slow calls must stay.
+void discard_interrupted(Measurement& measurement, double sample_us) {
+  const double pause_us = measurement.longest_pause_us.value_or(0);
+  const double period_us = 100 * pause_us / measurement.paused_percent.value_or(100);
+  if (sample_us > period_us || measurement.setup.sustained) return;
+  for (const Metric metric : {Metric::gpu, Metric::wall}) {
+    std::vector<double>& times = measurement.samples_us[metric];
+    if (times.empty()) continue;
+    std::vector<double> sorted = times;
+    std::sort(sorted.begin(), sorted.end());
+    const double usual_us = sorted[sorted.size() / 4];
+    const double expected = static_cast<double>(times.size()) * (sample_us + pause_us) / period_us;
+    double left = std::ceil(expected) + 1;
+    const auto is_interrupted = [&](double time_us) {
+      return std::abs(time_us - usual_us - pause_us) < pause_us / 2 && left-- > 0;
+    };
+    times.erase(std::remove_if(times.begin(), times.end(), is_interrupted), times.end());
+  }
+}
+
 }  // namespace
 
 double Watch::read_clock() {
-  const Probe probe = device_.probe(kClockProbeUs);
+  Probe probe = device_.probe(kClockProbeUs);
+  if (probe.paused_us > 0) probe = device_.probe(kClockProbeUs);
   out_.tick_us = probe.tick_us;
   return last_mhz_ = probe.sm_mhz;
 }
@@ -53,13 +79,16 @@ void Watch::settle_clock() {
       level_since = device_.now_us();
     }
   }
-  device_.settled_mhz = std::max(device_.settled_mhz, last_mhz_);
-  out_.best_sm_mhz = std::round(device_.settled_mhz);
+  // A card that has warmed up does not come back to its cold clock, so no later case waits for it.
+  const bool has_sunk = last_mhz_ < kFullSpeed * expected;
+  device_.settled_mhz = has_sunk ? last_mhz_ : std::max(device_.settled_mhz, last_mhz_);
+  device_.best_mhz = std::max(device_.best_mhz, last_mhz_);
+  out_.best_sm_mhz = std::round(device_.best_mhz);
 }
 
 bool Watch::finds_neighbour() {
   return out_.device.other_processes != 0.0 &&
-         device_.probe(kPauseProbeUs).longest_pause_us > kLongestFreePauseUs;
+         device_.probe(kPauseProbeUs).longest_pause_us > kLongestBriefPauseUs;
 }
 
 Canaries Watch::steady_canaries() {
@@ -115,8 +144,20 @@ void Watch::rest() {
 
 void Watch::look_for_pauses(double duration_us) {
   const Range range("probe");
-  out_.longest_pause_us =
-      std::max(out_.longest_pause_us.value_or(0), device_.probe(duration_us).longest_pause_us);
+  const Probe probe = device_.probe(duration_us);
+  out_.longest_pause_us = std::max(out_.longest_pause_us.value_or(0), probe.longest_pause_us);
+  probed_us_ += duration_us;
+  paused_us_ += probe.paused_us;
+}
+
+void Watch::survey_brief_pauses(double sample_us) {
+  const bool may_be_shared = out_.device.display || out_.device.other_processes > 0;
+  if (paused_us_ == 0 && !(may_be_shared && sample_us > kInterruptibleUs)) return;
+  if (out_.longest_pause_us > kLongestBriefPauseUs) return;
+  if (probed_us_ < kSurveyUs) look_for_pauses(kSurveyUs);
+  if (paused_us_ == 0) return;
+  out_.paused_percent = round_to_digits(100 * paused_us_ / probed_us_, 3);
+  discard_interrupted(out_, sample_us);
 }
 
 void Watch::begin_samples() {
@@ -127,18 +168,19 @@ void Watch::begin_samples() {
 
 void Watch::after_burst() {
   burst_clocks_.push_back(read_clock());
-  if (last_mhz_ < kFullSpeed * device_.settled_mhz && out_.throttle.empty()) {
+  if (last_mhz_ < kFullSpeed * device_.best_mhz && out_.throttle.empty()) {
     out_.throttle = device_.throttle();
   }
 }
 
-void Watch::end_samples() {
+void Watch::end_samples(double sample_us) {
   out_.sm_mhz = std::round(median(burst_clocks_));
   const double sampled_us = device_.now_us() - samples_began_us_;
   out_.cpu_wait_percent =
       std::round(100 * (device_.cpu_wait_us() - waited_before_us_) / sampled_us);
   // A neighbour that works in spells can slow every long sample, and still miss a short probe.
   look_for_pauses(std::clamp(sampled_us / 4, kPauseProbeUs, kLongestPauseProbeUs));
+  survey_brief_pauses(sample_us);
 }
 
 void calibrate(Device& device) {

@@ -13,7 +13,7 @@ class Watch {
 
   /// Waits for the clock: an idle desktop card has to ramp up, and a hot one to recover.
   void settle_clock();
-  /// Whether another process works on the GPU. It probes only if NVML does not rule that out.
+  /// Whether another process keeps the GPU busy. It probes only if NVML does not rule that out.
   bool finds_neighbour();
   /// Gives the case the canaries of the quiet card, once the card is quiet again. Beside a
   /// neighbour that is not to be waited for.
@@ -25,17 +25,21 @@ class Watch {
 
   void begin_samples();
   void after_burst();
-  void end_samples();
+  /// Looks for pauses once more, and discards the samples that a brief one interrupted.
+  void end_samples(double sample_us);
 
  private:
   double read_clock();
   Canaries steady_canaries();
   bool wait_for_quiet_memory();
   void look_for_pauses(double duration_us);
+  void survey_brief_pauses(double sample_us);
 
   Device& device_;
   Measurement& out_;
   double last_mhz_ = 0;
+  double probed_us_ = 0;
+  double paused_us_ = 0;
   double samples_began_us_ = 0;
   double waited_before_us_ = 0;
   double rest_left_us_ = 5e5;

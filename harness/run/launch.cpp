@@ -110,7 +110,26 @@ Launcher::Process Launcher::start(std::size_t attempt, const std::vector<std::st
   return {exit, read_output(output, suite_), read_progress(progress), last_output(log)};
 }
 
-Output Launcher::measure(std::size_t attempt, std::vector<std::string> wanted) {
+Output Launcher::measure(std::size_t attempt, const std::vector<std::string>& wanted) {
+  Output all = measure_together(attempt, wanted);
+  for (Measurement& line : all.lines) {
+    Number& first_call_us = line.gauges[Gauge::first_call_us];
+    if (!line.limits.first_call || first_call_us) continue;
+    std::string fault = "the command ran other tests before it. Let it obey PACELINE_CASES";
+    const Output alone = measure_together(attempt, {line.name});
+    if (!alone.faults.empty()) fault = alone.faults.front().reason;
+    for (const Measurement& each : alone.lines) {
+      if (each.name == line.name) first_call_us = each.gauges[Gauge::first_call_us];
+      if (each.status != Status::measured && belongs_to(line.name, each.name)) fault = each.reason;
+    }
+    if (first_call_us) continue;
+    line = unmeasured(line.name, Status::error, "in a process for its first call: " + fault,
+                      line.device.name);
+  }
+  return all;
+}
+
+Output Launcher::measure_together(std::size_t attempt, std::vector<std::string> wanted) {
   Output all;
   if (suite_.format != Format::paceline && own_device_.empty()) {
     all.add(unmeasured(suite_.name, Status::unavailable,

@@ -14,8 +14,9 @@ class Launcher {
   Launcher(Suite suite, const Path& scratch);
 
   /// One process's output for at least `wanted` (empty: all). A crash, a hang or a bad line is an
-  /// error of its case; a fault, if it is not known whose it was.
-  Output measure(std::size_t attempt, std::vector<std::string> wanted);
+  /// error of its case; a fault, if it is not known whose it was. A case that gates its first call
+  /// gets that time from a process of its own.
+  Output measure(std::size_t attempt, const std::vector<std::string>& wanted);
 
  private:
   /// How far a test program got, if it says.
@@ -32,6 +33,7 @@ class Launcher {
     std::string log;
   };
 
+  Output measure_together(std::size_t attempt, std::vector<std::string> wanted);
   static Progress read_progress(const Path& file);
   Process start(std::size_t attempt, const std::vector<std::string>& wanted);
 

@@ -9,6 +9,8 @@ from statistics import median
 from support import BUILD, Scratch, main, paceline
 
 CASES = BUILD / "tests/gpu_cases"
+TIMER_CASES = BUILD / "tests/gpu_timer_cases"
+MB = 1 << 20
 SPIN_US = 200
 
 
@@ -113,6 +115,53 @@ class Counting(OnGpu):
     def test_a_hundred_thousand_launches_are_all_seen(self):
         line = self.measure(CASES, "Many.Launches")["Many.Launches"]
         self.assertEqual((line["timer"], line["kernels"][0]["launches"]), ("cupti", 100_000))
+
+
+class Timer(OnGpu):
+    def test_tracing_adds_nothing_to_many_short_blocks(self):
+        lines = self.measure(TIMER_CASES, "Timer.ShortBlocks")
+        self.assertEqual(len(lines), 6)
+        for name, line in lines.items():
+            self.assertLess(gpu_us(line), median(line["wall_us"]), name)
+
+    def test_equally_fast_kernels_pass_for_each_other(self):
+        command = ["--gpu", "--", TIMER_CASES, "--gtest_filter=Timer.Swapped"]
+        self.assertEqual(self.update(*command, SWAP="0").code, 0)
+        run = self.check(*command, SWAP="1")
+        self.assertEqual(list(run.verdicts.values()), ["pass", "pass"])
+
+    def test_a_graph_from_the_device_is_seen_without_separate_compilation(self):
+        line = self.measure(TIMER_CASES, "Timer.DeviceGraph")["Timer.DeviceGraph"]
+        self.assertEqual(line["timer"], "events")
+        self.assertGreater(gpu_us(line), SPIN_US)
+
+    def test_a_cold_cache_holds_no_persisting_lines(self):
+        lines = self.measure(TIMER_CASES, "Timer.Persisting")
+        warm, cold, persisting = (
+            gpu_us(lines["Timer.Persisting/" + label]) for label in ("warm", "cold", "persisting")
+        )
+        self.assertLess(warm, 0.8 * cold)
+        self.assertGreater(persisting, 0.9 * cold)
+
+
+class Memory(OnGpu):
+    def test_peaks_and_leaks_are_exact(self):
+        lines = self.measure(TIMER_CASES, "Memory.*")
+        found = {
+            name.removeprefix("Memory."): (
+                line["gauges"]["peak_bytes"] / MB,
+                line["gauges"]["leaked_bytes"] / MB,
+            )
+            for name, line in lines.items()
+        }
+        expected = {"Plain": (12, 0), "Pitched": (4, 0), "Pool": (8, 0), "Leak": (2, 2)}
+        expected |= {"Replaced": (8, 0), "FreedByTheReset": (8, 0), "Copies": (0, 0)}
+        expected |= {"Graph/large": (256, 0), "Graph/small": (64, 0)}
+        self.assertEqual(found, expected)
+        self.assertEqual(lines["Memory.Pool"]["traits"]["pool_threshold_bytes"], 64 * MB)
+        copies = lines["Memory.Copies"]
+        self.assertEqual(copies["gauges"]["transfer_bytes"], 3 * MB)
+        self.assertEqual(copies["traits"]["pageable_bytes"], MB)
 
 
 class Faults(OnGpu):

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 
 #include "measure/device.hpp"
 
@@ -9,18 +10,30 @@ namespace paceline {
 /// A GPU on a simulated clock, with one stream.
 class FakeDevice : public Device {
  public:
-  /// What a body calls.
-  void launch(double duration_us) {
+  /// What a body calls. As on a real card, concurrent records slow a kernel by its threads, and
+  /// serial ones by a fixed time.
+  void launch(double duration_us, std::uint64_t threads = 1) {
+    if (records_ == Records::concurrent) duration_us += 0.5e-6 * static_cast<double>(threads - 1);
+    if (records_ == Records::serial) duration_us += kSerialOverheadUs;
     const double start = std::max(now_ + 4, busy_until_);
-    busy_until_ = start + duration_us;
-    record(start, busy_until_, Activity::Kind::kernel);
-    now_ += 2;
+    busy_until_ = start + duration_us + paused_us(start, duration_us);
+    record(start, busy_until_, Activity::Kind::kernel).threads = threads;
+    now_ += enqueue_us;
     ++launches;
   }
+  void work_on_host(double duration_us) { now_ += duration_us; }
+  std::uint64_t allocate(std::uint64_t bytes) {
+    memory_.push_back({false, next_address_ += std::uint64_t{1} << 36, bytes});
+    return next_address_;
+  }
+  void free(std::uint64_t address) { memory_.push_back({true, address}); }
 
   void describe(Measurement& measurement) override {
     measurement.device.name = "Fake";
     measurement.device.nominal_mhz = 1980;
+    measurement.device.display = frame_us > 0;
+    measurement.device.power_limit_w = power_limit_w;
+    measurement.setup.sm_count = 132;
   }
   CUstream_st* stream() override { return nullptr; }
   double now_us() override { return now_; }
@@ -29,65 +42,111 @@ class FakeDevice : public Device {
   void evict_cache() override { ++evictions; }
 
   Probe probe(double duration_us) override {
+    Probe seen{clock_mhz(now_ + duration_us), tick_us, tick_us, paused_us(now_, duration_us)};
+    if (seen.paused_us > 0) seen.longest_pause_us = kFramePauseUs;
+    if (duration_us > 1000 && pause_us > 0) seen.paused_us = seen.longest_pause_us = pause_us;
     now_ += duration_us;
-    return {clock_mhz(now_), duration_us > 1000 ? pause_us : 0.032, 0.032};
+    return seen;
   }
   Canaries time_canaries() override {
     const double read_us = time_reads_us();
     now_ += 1700;
-    return {{75, read_us, 62 * read_us / 87, 90 * read_us / 87}};
+    return {{75 * 1980 / clock_mhz(now_), read_us, 62 * read_us / 87, 90 * read_us / 87}};
   }
   double time_reads_us() override {
     now_ += 600;
     return now_ < memory_busy_until_us ? 87 * 1.14 : 87;
   }
-  double time_launches_us() override { return 5; }
+  double time_launches_us() override { return 2.5 * enqueue_us; }
+  double time_enqueue_us() override { return enqueue_us; }
   std::string throttle() override { return throttle_reason; }
   std::string tracing_obstacle() override { return obstacle; }
 
-  Trace trace(const Work& work) override {
+  Trace trace(const Work& work, Records records) override {
     trace_ = {{}, {{{"kernel", 0, 0, {1}, {1}, 8, 0, {}, {}}, launches_from_device}}, 0};
+    records_ = records;
+    serial_traces += static_cast<int>(records == Records::serial);
     work();
+    records_.reset();
     if (spoil) spoil(trace_);
     return trace_;
   }
   void mark(Activity::Kind marker) override {
-    record(now_ + 1, now_ + 2, marker);
+    record(now_ + 1, now_ + 2 + (records_ == Records::serial ? kSerialOverheadUs : 0), marker);
     now_ += 8;
   }
-  Census count_calls(const Work& work) override {
+  DriverCalls count_calls(const Work& work) override {
     const int before = launches;
+    memory_.clear();
     work();
-    return {0, 0, static_cast<double>(launches - before), {{"kernel", 256}}};
+    DriverCalls calls;
+    (is_graph ? calls.graph_launches : calls.direct_launches) = is_graph ? 1 : launches - before;
+    calls.memory = memory_;
+    calls.local_bytes = {{"kernel", 256}};
+    return calls;
   }
+  std::vector<MemoryEvent> follow_memory(const Work& work) override {
+    return count_calls(work).memory;
+  }
+  double graph_memory_bytes(const Work& /*work*/) override { return graph_bytes; }
   double time_by_events_us(const Work& work) override {
     const double start = now_;
     work();
     synchronize();
     return ++events_ % bad_event_period == 0 ? -500 : busy_until_ - start;
   }
+  double time_behind_gate_us(const Work& work, double gate_us) override {
+    const double start = busy_until_ = now_ + gate_us;
+    work();
+    synchronize();
+    return busy_until_ - start + kEventOverheadUs;
+  }
+  double time_gated_marker_us() override { return 1 + kEventOverheadUs; }
+
+  static constexpr double kFramePauseUs = 595;
 
   std::function<double(double now_us)> clock_mhz = [](double) { return 1980; };
   std::function<void(Trace&)> spoil;
   std::string obstacle;
   std::string throttle_reason;
-  double pause_us = 0.1;
+  double pause_us = 0;  ///< A busy neighbour's, in every long probe.
+  double frame_us = 0;  ///< If not zero, a display pauses the card this often.
+  double tick_us = 0.032;
+  double enqueue_us = 2;
+  double power_limit_w = 700;
+  double graph_bytes = 0;
   double memory_busy_until_us = 0;
+  bool is_graph = false;
   bool launches_from_device = false;
   int bad_event_period = 1'000'000;
   int launches = 0;
   int evictions = 0;
+  int serial_traces = 0;
 
  private:
-  void record(double start_us, double end_us, Activity::Kind kind) {
-    trace_.activities.push_back(
-        {{static_cast<std::uint64_t>(start_us * 1e3), static_cast<std::uint64_t>(end_us * 1e3)},
-         kind});
+  static constexpr double kSerialOverheadUs = 1.3;
+  static constexpr double kEventOverheadUs = 2.15;
+
+  double paused_us(double start_us, double duration_us) const {
+    if (frame_us == 0) return 0;
+    return kFramePauseUs *
+           (std::floor((start_us + duration_us) / frame_us) - std::floor(start_us / frame_us));
+  }
+
+  Activity& record(double start_us, double end_us, Activity::Kind kind) {
+    const auto to_ns = [&](double time_us) {
+      const double ticks_us = tick_us < 1 ? time_us : std::floor(time_us / tick_us) * tick_us;
+      return static_cast<std::uint64_t>(std::llround(ticks_us * 1e3));
+    };
+    return trace_.activities.emplace_back(Activity{{to_ns(start_us), to_ns(end_us)}, kind});
   }
 
   double now_ = 1;
   double busy_until_ = 0;
   int events_ = 0;
+  std::uint64_t next_address_ = 0;
+  std::optional<Records> records_;
+  std::vector<MemoryEvent> memory_;
   Trace trace_;
 };
 

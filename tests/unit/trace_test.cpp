@@ -73,6 +73,8 @@ TEST(Tracing, KernelsThatLaunchFromTheDeviceAreFound) {
   const std::string cubin = os::read_file(TEST_CUBIN);
   EXPECT_EQ(device_side_launchers(cubin),
             (std::set<std::string>{"_Z6helperv", "graph_launcher", "parent", "through_helper"}));
+  EXPECT_EQ(device_side_launchers(os::read_file(TEST_CUBIN ".whole")),
+            std::set<std::string>{"graph_launcher"});
   EXPECT_TRUE(device_side_launchers(cubin.substr(0, 200)).empty());
 #else
   GTEST_SKIP() << "needs nvcc";

@@ -71,6 +71,12 @@ struct Build {
   bool optimized = true;
 };
 
+struct Counter {
+  std::string name;
+  std::function<double()> read;
+  double tolerance_percent = 0;
+};
+
 struct Options {
   bool on_gpu = true;
   std::string label;
@@ -88,6 +94,9 @@ struct Options {
   Given max_launches;
   bool no_allocations = false;
   bool no_synchronization = false;
+  Given max_memory;
+  std::vector<Counter> counters;
+  bool first_call = false;
 };
 
 Timing measure(const Options& options, const Calls& body);
@@ -158,6 +167,25 @@ class Meter {
 
   /// Fails if a call waits for the GPU, by a synchronization or a blocking copy.
   Meter& no_synchronization() { return set(options_.no_synchronization); }
+
+  /// Fails if a call holds more bytes of device memory at once, of what it allocates itself.
+  template <class Number>
+  Meter& max_memory(Number bytes) {
+    return set(options_.max_memory, bytes);
+  }
+
+  /// Gates a number of the test's own: it may not rise over its baseline by more than the
+  /// tolerance. `read` takes nothing. It runs once, untimed, after the second call of the body.
+  template <class Read>
+  Meter& counter(std::string name, Read read, double tolerance_percent = 0) {
+    options_.counters.push_back({std::move(name),
+                                 [read]() mutable { return static_cast<double>(read()); },
+                                 tolerance_percent});
+    return *this;
+  }
+
+  /// Gates the time of the first call too, in a process that has run no other test.
+  Meter& first_call() { return set(options_.first_call); }
 
   /// Warms the body up and samples it. It takes nothing, or a `cudaStream_t`, and runs many times.
   /// If the case cannot be measured, the test ends here.

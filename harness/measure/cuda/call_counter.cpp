@@ -4,16 +4,29 @@
 #include "base/text.hpp"
 #include "measure/call_kind.hpp"
 #include "measure/cuda/driver.hpp"
-#include "model/kernel_name.hpp"
 
 namespace paceline::cuda {
 namespace {
 
+template <class Arguments>
+const Arguments& arguments(const CUpti_CallbackData& call) {
+  return *static_cast<const Arguments*>(call.functionParams);
+}
+
+Number release_threshold_bytes(CUmemoryPool pool, CUdevice device) {
+  if (pool == nullptr) driver().cuDeviceGetMemPool(&pool, device);
+  cuuint64_t bytes = 0;
+  if (driver().cuMemPoolGetAttribute(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &bytes) !=
+      CUDA_SUCCESS)
+    return std::nullopt;
+  return static_cast<double>(bytes);
+}
+
 CUfunction launched_function(const CUpti_CallbackData& call) {
   if (starts_with(call.functionName, "cuLaunchKernelEx")) {
-    return static_cast<const cuLaunchKernelEx_params*>(call.functionParams)->f;
+    return arguments<cuLaunchKernelEx_params>(call).f;
   }
-  return *static_cast<const CUfunction*>(call.functionParams);  // The others take it first.
+  return arguments<CUfunction>(call);  // The others take it first.
 }
 
 Number local_bytes(CUfunction function, CUdevice device) {
@@ -33,24 +46,63 @@ Number local_bytes(CUfunction function, CUdevice device) {
 void CallCounter::begin(CUcontext context) {
   const std::lock_guard lock(mutex_);
   context_ = context;
-  census_ = {};
+  calls_ = {};
   launched_.clear();
+  pools_.clear();
   captured_ = false;
   fault_.clear();
+}
+
+void CallCounter::note_memory(const CUpti_CallbackData& call) {
+  const std::string_view function = call.functionName;
+  if (!starts_with(function, "cuMem") || *static_cast<const int*>(call.functionReturnValue) != 0)
+    return;
+  // The `_ptsz` form of a function takes the same arguments.
+  const std::string_view name = function.substr(0, function.find('_'));
+  const auto allocated = [&](const auto& given) {
+    if (given.bytesize > 0) calls_.memory.push_back({false, *given.dptr, given.bytesize});
+  };
+  const auto freed = [&](CUdeviceptr address, std::size_t bytes = 1) {
+    if (address != 0) calls_.memory.push_back({true, address, bytes});
+  };
+  if (name == "cuMemAlloc") {
+    allocated(arguments<cuMemAlloc_v2_params>(call));
+  } else if (name == "cuMemAllocManaged") {
+    allocated(arguments<cuMemAllocManaged_params>(call));
+  } else if (name == "cuMemAllocAsync") {
+    allocated(arguments<cuMemAllocAsync_params>(call));
+    pools_.insert(nullptr);
+  } else if (name == "cuMemAllocFromPoolAsync") {
+    allocated(arguments<cuMemAllocFromPoolAsync_params>(call));
+    pools_.insert(arguments<cuMemAllocFromPoolAsync_params>(call).pool);
+  } else if (name == "cuMemAllocPitch") {
+    const auto& given = arguments<cuMemAllocPitch_v2_params>(call);
+    calls_.memory.push_back({false, *given.dptr, *given.pPitch * given.Height});
+  } else if (name == "cuMemMap") {
+    const auto& given = arguments<cuMemMap_params>(call);
+    calls_.memory.push_back({false, given.ptr, given.size});
+  } else if (name == "cuMemFree") {
+    freed(arguments<cuMemFree_v2_params>(call).dptr);
+  } else if (name == "cuMemFreeAsync") {
+    freed(arguments<cuMemFreeAsync_params>(call).dptr);
+  } else if (name == "cuMemUnmap") {
+    freed(arguments<cuMemUnmap_params>(call).ptr, arguments<cuMemUnmap_params>(call).size);
+  }
 }
 
 void CallCounter::on_call(CUpti_CallbackDomain domain, const CUpti_CallbackData& call) {
   if (call.callbackSite != CUPTI_API_EXIT) return;
   const CallKind kind = kind_of_call(call.functionName);
-  if (kind == CallKind::other) return;
   const std::lock_guard lock(mutex_);
+  if (domain == CUPTI_CB_DOMAIN_DRIVER_API) note_memory(call);
 
   if (kind == CallKind::launch || kind == CallKind::graph_launch) {
     const int result = *static_cast<const int*>(call.functionReturnValue);
     if (result != 0) {
       fault_ = std::string("CUDA error in the body: ") + call.functionName + " failed with code " +
                std::to_string(result) + ". Check the launch's grid, block and shared memory";
-    } else if (domain == CUPTI_CB_DOMAIN_DRIVER_API && call.context != context_) {
+    } else if (domain == CUPTI_CB_DOMAIN_DRIVER_API && context_ != nullptr &&
+               call.context != context_) {
       fault_ =
           "the body launches work on a second GPU or context, and a case is timed on one. "
           "Select the device before measure(), and keep the body on it";
@@ -58,29 +110,38 @@ void CallCounter::on_call(CUpti_CallbackDomain domain, const CUpti_CallbackData&
   }
   if (domain != CUPTI_CB_DOMAIN_DRIVER_API) return;  // A runtime call leads to a driver call.
 
-  if (kind == CallKind::synchronization) census_.synchronizations += 1;
-  if (kind == CallKind::allocation) census_.allocations += 1;
+  if (kind == CallKind::synchronization) calls_.synchronizations += 1;
+  if (kind == CallKind::allocation) calls_.allocations += 1;
   if (kind == CallKind::capture) captured_ = true;
-  if (kind == CallKind::unload) launched_.clear();  // Their handles may be stale now.
+  if (kind == CallKind::graph_launch) calls_.graph_launches += 1;
+  if (kind == CallKind::unload) {
+    launched_.clear();
+    pools_.clear();
+  }
   if (kind == CallKind::launch) {
-    census_.direct_launches += 1;
+    calls_.direct_launches += 1;
     if (call.symbolName != nullptr) launched_.try_emplace(launched_function(call), call.symbolName);
   }
 }
 
-Census CallCounter::finish(CUdevice device) {
+DriverCalls CallCounter::finish(CUdevice device) {
   const std::lock_guard lock(mutex_);
   if (!fault_.empty()) {
     check_runtime();  // Its message is the better one, and it must not reach the next test.
     throw Error(fault_);
   }
-  if (captured_) census_.direct_launches = 0;
+  if (captured_) calls_.direct_launches = 0;
   for (const auto& [function, symbol] : launched_) {
     if (const Number bytes = local_bytes(function, device)) {
-      census_.local_bytes[short_kernel_name(symbol)] = *bytes;
+      calls_.local_bytes[symbol] = *bytes;
     }
   }
-  return census_;
+  for (CUmemoryPool pool : pools_) {
+    const Number bytes = release_threshold_bytes(pool, device);
+    Number& lowest = calls_.pool_threshold_bytes;
+    if (!lowest || (bytes && bytes < lowest)) lowest = bytes;
+  }
+  return calls_;
 }
 
 }  // namespace paceline::cuda

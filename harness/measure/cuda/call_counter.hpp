@@ -4,6 +4,7 @@
 
 #include <map>
 #include <mutex>
+#include <set>
 #include <string>
 
 #include "measure/device.hpp"
@@ -17,12 +18,15 @@ class CallCounter {
   void on_call(CUpti_CallbackDomain domain, const CUpti_CallbackData& call);
 
   /// Throws if a launch failed, or went to another context.
-  Census finish(CUdevice device);
+  DriverCalls finish(CUdevice device);
 
  private:
+  void note_memory(const CUpti_CallbackData& call);
+
   std::mutex mutex_;
   CUcontext context_ = nullptr;
-  Census census_;
+  DriverCalls calls_;
+  std::set<CUmemoryPool> pools_;  ///< Null stands for the device's current one.
   std::map<CUfunction, std::string> launched_;
   bool captured_ = false;
   std::string fault_;

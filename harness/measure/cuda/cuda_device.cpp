@@ -78,7 +78,7 @@ class CudaDevice : public Device {
     if (tracing_.tracer == nullptr) return;
     try {
       // A graph's loop gives one record for all its turns unless tracing has once been on.
-      tracing_.tracer->start();
+      tracing_.tracer->start(Records::concurrent);
       probes_.mark(Activity::Kind::open);
       tracing_.tracer->stop();
     } catch (const Error& error) {
@@ -115,12 +115,14 @@ class CudaDevice : public Device {
     return probes_.time_canaries({Canary::read})[Canary::read].value_or(0);
   }
   double time_launches_us() override { return probes_.time_launches_us(); }
+  double time_enqueue_us() override { return probes_.time_enqueue_us(); }
+  double time_gated_marker_us() override { return probes_.time_gated_marker_us(); }
   std::string throttle() override { return nvml_.throttle(); }
   std::string tracing_obstacle() override { return tracing_.obstacle; }
   void mark(Activity::Kind marker) override { probes_.mark(marker); }
 
-  Trace trace(const Work& work) override {
-    tracing_.tracer->start();
+  Trace trace(const Work& work, Records records) override {
+    tracing_.tracer->start(records);
     try {
       work();
     } catch (...) {
@@ -135,12 +137,46 @@ class CudaDevice : public Device {
     return tracing_.tracer->stop();
   }
 
-  Census count_calls(const Work& work) override {
+  DriverCalls count_calls(const Work& work) override {
     return tracing_.tracer->count_calls(context_, device_, work);
+  }
+
+  std::vector<MemoryEvent> follow_memory(const Work& work) override {
+    return tracing_.tracer->count_calls(nullptr, device_, work).memory;
+  }
+
+  double graph_memory_bytes(const Work& work) override {
+    const auto bytes = [&](CUgraphMem_attribute which) {
+      cuuint64_t value = 0;
+      driver().cuDeviceGetGraphMemAttribute(device_, which, &value);
+      return static_cast<double>(value);
+    };
+    if (bytes(CU_GRAPH_MEM_ATTR_RESERVED_MEM_CURRENT) == 0) return 0;
+    // A graph keeps its memory between launches, and so would not move the high-water mark.
+    check(driver().cuDeviceGraphMemTrim(device_), "trimming the memory of graphs");
+    cuuint64_t zero = 0;
+    check(driver().cuDeviceSetGraphMemAttribute(device_, CU_GRAPH_MEM_ATTR_USED_MEM_HIGH, &zero),
+          "resetting the high-water mark of graphs");
+    const double before = bytes(CU_GRAPH_MEM_ATTR_USED_MEM_CURRENT);
+    work();
+    return std::max(0.0, bytes(CU_GRAPH_MEM_ATTR_USED_MEM_HIGH) - before);
   }
 
   double time_by_events_us(const Work& work) override {
     check(driver().cuEventRecord(start_.get(), CU_STREAM_LEGACY), "recording an event");
+    return time_from_start_us(work);
+  }
+
+  double time_behind_gate_us(const Work& work, double gate_us) override {
+    if (driver().wait_context_event == nullptr) return 0;
+    probes_.hold(gate_us);
+    check(driver().cuEventRecord(start_.get(), stream()), "recording an event");
+    if (driver().wait_context_event(context_, start_.get()) != CUDA_SUCCESS) return 0;
+    return time_from_start_us(work);
+  }
+
+ private:
+  double time_from_start_us(const Work& work) {
     work();
     // An event in one stream would not wait for the non-blocking ones.
     if (driver().record_context_event == nullptr ||
@@ -152,7 +188,6 @@ class CudaDevice : public Device {
     return elapsed_us(start_, end_);
   }
 
- private:
   CUcontext context_;
   CUdevice device_;
   Tracing tracing_;

@@ -19,9 +19,11 @@ namespace {
 /// CUPTI clears each buffer before use, and every burst takes a new one.
 constexpr std::size_t kBufferBytes = std::size_t{256} << 10;
 
-// CONCURRENT_KERNEL, because plain KERNEL would serialize the streams.
-constexpr std::array kRecordKinds{CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMSET,
-                                  CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2};
+std::array<CUpti_ActivityKind, 4> kinds_of(Records records) {
+  return {records == Records::serial ? CUPTI_ACTIVITY_KIND_KERNEL
+                                     : CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+          CUPTI_ACTIVITY_KIND_MEMSET, CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2};
+}
 
 std::string meaning_of(CUptiResult result) {
   switch (static_cast<int>(result)) {
@@ -76,13 +78,14 @@ class Cupti : public Tracer {
     return std::to_string(number);
   }
 
-  void start() override {
+  void start(Records records) override {
+    records_ = records;
     reader_.take();  // A graph launched between two traces can leave records.
-    for (const auto kind : kRecordKinds) PACELINE_CUPTI(cuptiActivityEnable, kind);
+    for (const auto kind : kinds_of(records_)) PACELINE_CUPTI(cuptiActivityEnable, kind);
   }
 
   Trace stop() override {
-    for (const auto kind : kRecordKinds) PACELINE_CUPTI(cuptiActivityDisable, kind);
+    for (const auto kind : kinds_of(records_)) PACELINE_CUPTI(cuptiActivityDisable, kind);
     // Unless forced, a flush holds back a buffer with an incomplete record, and so hides the fault.
     PACELINE_CUPTI(cuptiActivityFlushAll, CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
     std::size_t dropped = 0;
@@ -91,7 +94,7 @@ class Cupti : public Tracer {
     return reader_.take();
   }
 
-  Census count_calls(CUcontext context, CUdevice device, const Device::Work& work) override {
+  DriverCalls count_calls(CUcontext context, CUdevice device, const Device::Work& work) override {
     counter_.begin(context);
     report_calls(1);
     try {
@@ -152,6 +155,7 @@ class Cupti : public Tracer {
   os::Library library_{library_names()};
   CUpti_SubscriberHandle subscriber_ = nullptr;
   decltype(&cuptiActivityGetNextRecord) next_record_ = nullptr;
+  Records records_ = Records::concurrent;
   RecordReader reader_;
   CallCounter counter_;
 };

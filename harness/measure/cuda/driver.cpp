@@ -35,6 +35,7 @@ Driver load() {
 #define PACELINE_BIND(name) bind(library, api.name, PACELINE_QUOTE(name), #name);
   PACELINE_DRIVER_FUNCTIONS(PACELINE_BIND)
   api.record_context_event = library.find<CUresult(CUcontext, CUevent)>("cuCtxRecordEvent");
+  api.wait_context_event = library.find<CUresult(CUcontext, CUevent)>("cuCtxWaitEvent");
   return api;
 }
 

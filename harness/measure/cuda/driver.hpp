@@ -18,7 +18,9 @@
   F(cuModuleGetFunction) F(cuFuncGetAttribute) F(cuKernelGetAttribute) F(cuLaunchKernel) \
   F(cuMemAlloc) F(cuMemFree) F(cuMemsetD32) F(cuMemcpyDtoH) \
   F(cuStreamCreate) F(cuStreamDestroy) F(cuEventCreate) F(cuEventDestroy) \
-  F(cuEventRecord) F(cuEventElapsedTime)
+  F(cuEventRecord) F(cuEventElapsedTime) F(cuCtxGetLimit) F(cuCtxResetPersistingL2Cache) \
+  F(cuDeviceGetMemPool) F(cuMemPoolGetAttribute) F(cuDeviceGraphMemTrim) \
+  F(cuDeviceGetGraphMemAttribute) F(cuDeviceSetGraphMemAttribute)
 // clang-format on
 
 namespace paceline::cuda {
@@ -30,6 +32,8 @@ struct Driver {
 #undef PACELINE_DECLARE
   /// Records an event after the work of every stream. Null before CUDA 12.5.
   CUresult (*record_context_event)(CUcontext, CUevent) = nullptr;
+  /// Makes every stream wait for an event. Null before CUDA 12.5.
+  CUresult (*wait_context_event)(CUcontext, CUevent) = nullptr;
 };
 
 /// Loads the driver on first use. Throws `Unavailable` if there is none.

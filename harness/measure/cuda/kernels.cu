@@ -20,8 +20,10 @@ extern "C" {
 __global__ void paceline_open() {}
 __global__ void paceline_close() {}
 
-/// Writes nanoseconds, cycles, the longest pause and the timer's tick. One thread runs it.
-__global__ void paceline_probe(std::uint64_t* out, std::uint64_t duration_ns) {
+/// Writes nanoseconds, cycles, the longest pause, the timer's tick, and the sum of the pauses over
+/// `free_ns`. One thread runs it.
+__global__ void paceline_probe(std::uint64_t* out, std::uint64_t duration_ns,
+                               std::uint64_t free_ns) {
   // Start on a tick, as the loop ends on one: the ratio is then exact even if ticks are coarse.
   std::uint64_t start = now_ns();
   for (const std::uint64_t before = start; start == before;) start = now_ns();
@@ -29,11 +31,13 @@ __global__ void paceline_probe(std::uint64_t* out, std::uint64_t duration_ns) {
 
   std::uint64_t last = start;
   std::uint64_t longest = 0;
+  std::uint64_t paused = 0;
   std::uint64_t tick = ~std::uint64_t{0};
   while (last - start < duration_ns) {
     const std::uint64_t now = now_ns();
     if (now == last) continue;
     longest = max(longest, now - last);
+    if (now - last > free_ns) paused += now - last;
     tick = min(tick, now - last);
     last = now;
   }
@@ -41,6 +45,7 @@ __global__ void paceline_probe(std::uint64_t* out, std::uint64_t duration_ns) {
   out[0] = last - start;
   out[2] = longest;
   out[3] = tick;
+  out[4] = paused;
 }
 
 // In each kernel below the last store never happens. It only keeps the work alive.

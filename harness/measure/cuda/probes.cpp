@@ -75,6 +75,11 @@ void Probes::mark(Activity::Kind marker) {
 }
 
 void Probes::evict_cache() {
+  // No read displaces a line that a test has made persisting.
+  std::size_t persisting_bytes = 0;
+  driver().cuCtxGetLimit(&persisting_bytes, CU_LIMIT_PERSISTING_L2_CACHE_SIZE);
+  if (persisting_bytes > 0)
+    check(driver().cuCtxResetPersistingL2Cache(), "resetting the persisting cache lines");
   // Evict by reading: a memset leaves dirty lines, and their write-back is billed to the next
   // kernel.
   launch_on_scratch(function("paceline_read"),
@@ -82,15 +87,44 @@ void Probes::evict_cache() {
   wait();
 }
 
-Probe Probes::probe(double duration_us) {
+void Probes::hold(double duration_us) {
   CUdeviceptr out = result_.address();
   auto duration_ns = static_cast<std::uint64_t>(duration_us * 1e3);
-  std::array<void*, 2> arguments{&out, &duration_ns};
+  auto free_ns = static_cast<std::uint64_t>(kLongestFreePauseUs * 1e3);
+  std::array<void*, 3> arguments{&out, &duration_ns, &free_ns};
   launch(function("paceline_probe"), 1, 1, arguments.data());
-  std::array<std::uint64_t, 4> seen{};
-  check(driver().cuMemcpyDtoH(seen.data(), out, sizeof seen), "running Paceline's probes");
+}
+
+Probe Probes::probe(double duration_us) {
+  hold(duration_us);
+  std::array<std::uint64_t, 5> seen{};
+  check(driver().cuMemcpyDtoH(seen.data(), result_.address(), sizeof seen),
+        "running Paceline's probes");
   const auto value = [&](std::size_t i) { return static_cast<double>(seen[i]); };
-  return {1e3 * value(1) / value(0), value(2) / 1e3, value(3) / 1e3};
+  return {1e3 * value(1) / value(0), value(2) / 1e3, value(3) / 1e3, value(4) / 1e3};
+}
+
+double Probes::time_enqueue_us() {
+  constexpr int kLaunches = 3;
+  launch(close_, 1, 1, nullptr);  // The first after a wait costs more.
+  const double start = os::now_us();
+  for (int i = 0; i < kLaunches; ++i) launch(close_, 1, 1, nullptr);
+  const double time_us = (os::now_us() - start) / kLaunches;
+  wait();
+  return time_us;
+}
+
+double Probes::time_gated_marker_us() {
+  std::vector<double> times(kRepeats);
+  for (double& time : times) {
+    hold(100);
+    check(driver().cuEventRecord(events_[0].get(), stream()), "recording an event");
+    launch(close_, 1, 1, nullptr);
+    check(driver().cuEventRecord(events_[1].get(), stream()), "recording an event");
+    wait();
+    time = elapsed_us(events_[0], events_[1]);
+  }
+  return median(times);
 }
 
 double Probes::time_launches_us() {

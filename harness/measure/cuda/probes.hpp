@@ -22,6 +22,10 @@ class Probes {
   /// Times up to four of the card's canaries, one after the other.
   Canaries time_canaries(const std::vector<Canary>& canaries);
   double time_launches_us();
+  double time_enqueue_us();
+  double time_gated_marker_us();
+  /// Keeps `stream()` busy for so long. It alone does not wait.
+  void hold(double duration_us);
 
  private:
   CUfunction function(const char* name) const;

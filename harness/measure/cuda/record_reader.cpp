@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "measure/cubin.hpp"
-#include "model/kernel_name.hpp"
 
 namespace paceline::cuda {
 namespace {
@@ -50,13 +49,16 @@ void RecordReader::on_module(std::string_view cubin) {
 
 void RecordReader::on_record(const CUpti_Activity& record) {
   const std::lock_guard lock(mutex_);
-  if (record.kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
+  if (record.kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL ||
+      record.kind == CUPTI_ACTIVITY_KIND_KERNEL) {
     add_kernel(as<CUpti_ActivityKernel9>(record));
   } else if (record.kind == CUPTI_ACTIVITY_KIND_MEMSET) {
     trace_.activities.push_back(activity_of(as<CUpti_ActivityMemset4>(record), Kind::memset));
   } else if (record.kind == CUPTI_ACTIVITY_KIND_MEMCPY) {
     const auto& copy = as<CUpti_ActivityMemcpy5>(record);
     trace_.activities.push_back(activity_of(copy, kind_of_copy(copy.copyKind), copy.bytes));
+    trace_.activities.back().is_pageable = copy.srcKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE ||
+                                           copy.dstKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE;
   } else if (record.kind == CUPTI_ACTIVITY_KIND_MEMCPY2) {
     const auto& copy = as<CUpti_ActivityMemcpyPtoP4>(record);
     trace_.activities.push_back(activity_of(copy, Kind::device_copy, copy.bytes));
@@ -74,18 +76,20 @@ void RecordReader::add_kernel(const CUpti_ActivityKernel9& record) {
   if (index == kernel_indices_.end()) {
     index =
         kernel_indices_.emplace(symbol, static_cast<std::uint32_t>(trace_.kernels.size())).first;
-    std::string& name = short_names_[index->first];
-    if (name.empty()) name = short_kernel_name(index->first);
-
     TracedKernel& kernel = trace_.kernels.emplace_back();
     kernel.launches_from_device = launchers_.count(index->first) > 0;
-    kernel.facts.name = name;
+    kernel.facts.name = symbol;
     kernel.facts.grid = dimensions(record.gridX, record.gridY, record.gridZ);
     kernel.facts.block = dimensions(record.blockX, record.blockY, record.blockZ);
     kernel.facts.registers = static_cast<double>(record.registersPerThread);
     kernel.facts.shared_bytes = record.staticSharedMemory + record.dynamicSharedMemory;
   }
-  trace_.activities.emplace_back(activity_of(record, Kind::kernel)).kernel = index->second;
+  Activity& launch = trace_.activities.emplace_back(activity_of(record, Kind::kernel));
+  launch.kernel = index->second;
+  launch.threads = 1;
+  for (const auto size :
+       {record.gridX, record.gridY, record.gridZ, record.blockX, record.blockY, record.blockZ})
+    launch.threads *= static_cast<std::uint64_t>(size);
 }
 
 void RecordReader::on_dropped(std::size_t count) {

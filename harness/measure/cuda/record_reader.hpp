@@ -27,7 +27,6 @@ class RecordReader {
   std::mutex mutex_;
   Trace trace_;
   std::map<std::string, std::uint32_t, std::less<>> kernel_indices_;
-  std::map<std::string, std::string, std::less<>> short_names_;
   std::set<std::string> launchers_;
 };
 

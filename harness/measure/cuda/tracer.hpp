@@ -14,11 +14,12 @@ class Tracer {
   virtual ~Tracer() = default;
 
   virtual std::string version() = 0;
-  virtual void start() = 0;
+  virtual void start(Records records) = 0;
   virtual Trace stop() = 0;
 
-  /// Throws if the work fails to launch a kernel, or launches one outside `context`.
-  virtual Census count_calls(CUcontext context, CUdevice device, const Device::Work& work) = 0;
+  /// Throws if the work fails to launch a kernel, or launches one outside a `context` that is
+  /// given.
+  virtual DriverCalls count_calls(CUcontext context, CUdevice device, const Device::Work& work) = 0;
 };
 
 /// The tracer, or why there is none.

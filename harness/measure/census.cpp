@@ -1,0 +1,74 @@
+#include "measure/census.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/error.hpp"
+#include "measure/pacing.hpp"
+#include "measure/range.hpp"
+
+namespace paceline {
+namespace {
+
+/// Memory is followed through several calls: a leak must go on, and a body may allocate only at
+/// times. One that has not been seen to allocate gets less patience.
+constexpr std::size_t kMostMemoryCalls = 8;
+constexpr double kAllocatingBudgetUs = 5e4;
+constexpr double kOtherBudgetUs = 1e3;
+
+void gauge_memory(Caller& caller, const DriverCalls& first, double call_us, Measurement& out) {
+  Device& device = caller.device();
+  const std::size_t affordable =
+      first.memory.empty() ? calls_within(kOtherBudgetUs, call_us)
+                           : std::max<std::size_t>(2, calls_within(kAllocatingBudgetUs, call_us));
+  const std::size_t half = std::min(affordable, kMostMemoryCalls) / 2;
+
+  double peak_bytes = Ledger().add(first.memory);
+  Ledger ledger;
+  double blocks_halfway = 0;
+  for (std::size_t call = 0; call < 2 * half; ++call) {
+    if (call == half) blocks_halfway = ledger.added_blocks();
+    // A reset may free what the call before it returned.
+    if (caller.has_preparation()) ledger.add(device.follow_memory([&] { caller.prepare(); }));
+    peak_bytes = std::max(peak_bytes, ledger.add(device.follow_memory([&] { caller.call(); })));
+    device.synchronize();
+  }
+  const bool leaks = blocks_halfway > 0 && ledger.added_blocks() > blocks_halfway;
+  out.gauges[Gauge::leaked_bytes] =
+      leaks ? std::round(ledger.added_bytes() / static_cast<double>(2 * half)) : 0;
+
+  // A graph allocates with no call to the driver.
+  if (first.graph_launches > 0)
+    peak_bytes += device.graph_memory_bytes([&] { caller.time_by_host_us(); });
+  out.gauges[Gauge::peak_bytes] = peak_bytes;
+}
+
+}  // namespace
+
+std::optional<Census> take_census(Caller& caller, double call_us, Measurement& out) {
+  const Range range("census");
+  for (int tries = 0; tries < kMostFruitlessBursts; ++tries) {
+    DriverCalls calls;
+    const auto samples = caller.trace(1, Records::concurrent, [&] {
+      calls = caller.device().count_calls([&] { caller.call(); });
+    });
+    if (samples.empty() || samples[0].launches < calls.direct_launches) continue;
+    const TracedSample& sample = samples[0];
+    if (sample.operations == 0) {
+      throw Error("the body did no GPU work. Launch the work inside it, or use paceline::host()");
+    }
+    out.counts[Count::operations] = sample.operations;
+    out.counts[Count::launches] = sample.launches;
+    out.counts[Count::bytes_copied] = sample.bytes_copied;
+    out.counts[Count::synchronizations] = calls.synchronizations;
+    out.counts[Count::allocations] = calls.allocations;
+    out.counts[Count::launch_calls] = calls.direct_launches + calls.graph_launches;
+    out.traits[Trait::graph_launches] = calls.graph_launches;
+    out.traits[Trait::pool_threshold_bytes] = calls.pool_threshold_bytes;
+    gauge_memory(caller, calls, call_us, out);
+    return Census{calls, sample};
+  }
+  return std::nullopt;
+}
+
+}  // namespace paceline

@@ -1,0 +1,112 @@
+#include "measure/tracing_cost.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "base/statistics.hpp"
+
+namespace paceline {
+namespace {
+
+/// With so many threads for each SM, tracing costs a kernel up to 0.3 us.
+constexpr double kFewThreadsPerSm = 4096;
+constexpr double kNegligibleOverlap = 0.005;
+/// A second timer's own overhead is known from the marker kernel, to within this or a tick.
+constexpr double kOverheadErrorUs = 0.4;
+
+template <class Get>
+std::vector<double> each_of(const std::vector<TracedSample>& samples, Get get) {
+  std::vector<double> values(samples.size());
+  std::transform(samples.begin(), samples.end(), values.begin(), get);
+  return values;
+}
+
+std::vector<double> of_kernel(const std::vector<TracedSample>& samples, const std::string& symbol,
+                              double Kernel::*member) {
+  return each_of(samples, [&](const TracedSample& sample) {
+    const auto kernel = sample.kernels.find(symbol);
+    return kernel == sample.kernels.end() ? 0 : kernel->second.*member;
+  });
+}
+
+std::set<std::string> symbols_of(const std::vector<TracedSample>& samples) {
+  std::set<std::string> symbols;
+  for (const TracedSample& sample : samples) {
+    for (const auto& kernel : sample.kernels) symbols.insert(kernel.first);
+  }
+  return symbols;
+}
+
+/// What a second timer surely adds to a kernel, given what it reads for a marker.
+double overhead_us(double marker_us, const std::vector<TracedSample>& concurrent, double tick_us) {
+  return marker_us - median_of(concurrent, &TracedSample::marker_us) -
+         std::max(kOverheadErrorUs, tick_us);
+}
+
+/// How far the first median lies above the second less `overhead_us`; zero if noise could explain
+/// it.
+double sure_excess_us(const std::vector<double>& traced_us, const std::vector<double>& second_us,
+                      double overhead_us) {
+  const double true_us = median(second_us) - overhead_us;
+  const double excess_us = median(traced_us) - true_us;
+  const double noise_us = median_uncertainty(traced_us) + median_uncertainty(second_us);
+  return true_us > 0 && excess_us > noise_us ? excess_us : 0;
+}
+
+}  // namespace
+
+SecondTimer second_timer_for(const std::vector<TracedSample>& samples, double sm_count,
+                             bool launches_graphs, bool is_sustained) {
+  if (median_of(samples, &TracedSample::most_threads) <= kFewThreadsPerSm * sm_count)
+    return SecondTimer::none;
+  const bool overlaps = median_of(samples, &TracedSample::overlap_us) >
+                        kNegligibleOverlap * median_of(samples, &TracedSample::gpu_us);
+  return launches_graphs || overlaps || is_sustained ? SecondTimer::gated_events
+                                                     : SecondTimer::serial_records;
+}
+
+TracingCost cost_by_serial_records(const std::vector<TracedSample>& concurrent,
+                                   const std::vector<TracedSample>& serial, double tick_us) {
+  const double each_us =
+      overhead_us(median_of(serial, &TracedSample::marker_us), concurrent, tick_us);
+  TracingCost cost;
+  for (const std::string& symbol : symbols_of(concurrent)) {
+    const double launches = median(of_kernel(serial, symbol, &Kernel::launches));
+    if (launches != median(of_kernel(concurrent, symbol, &Kernel::launches))) continue;
+    cost[symbol] = sure_excess_us(of_kernel(concurrent, symbol, &Kernel::time_us),
+                                  of_kernel(serial, symbol, &Kernel::time_us), launches * each_us);
+  }
+  return cost;
+}
+
+TracingCost cost_by_events(const std::vector<TracedSample>& concurrent,
+                           const std::vector<double>& events_us, double idle_us, double tick_us) {
+  const double all_us =
+      sure_excess_us(each_of(concurrent, [](auto& sample) { return sample.gpu_us; }), events_us,
+                     overhead_us(idle_us, concurrent, tick_us));
+  // Events cannot say whose it is, so the kernels share it by their times.
+  TracingCost cost;
+  double kernels_us = 0;
+  for (const std::string& symbol : symbols_of(concurrent))
+    kernels_us += cost[symbol] = median(of_kernel(concurrent, symbol, &Kernel::time_us));
+  for (auto& each : cost) each.second *= kernels_us > 0 ? all_us / kernels_us : 0;
+  return cost;
+}
+
+void remove_cost(std::vector<TracedSample>& samples, const TracingCost& cost) {
+  double all_us = 0;
+  for (const auto& [symbol, cost_us] : cost) {
+    if (cost_us == 0) continue;
+    all_us += cost_us;
+    const double kept = 1 - cost_us / median(of_kernel(samples, symbol, &Kernel::time_us));
+    for (TracedSample& sample : samples) {
+      const auto kernel = sample.kernels.find(symbol);
+      if (kernel != sample.kernels.end()) kernel->second.time_us *= std::max(kept, 0.0);
+    }
+  }
+  const double gpu_us = median_of(samples, &TracedSample::gpu_us);
+  if (all_us >= gpu_us) return;
+  for (TracedSample& sample : samples) sample.gpu_us *= 1 - all_us / gpu_us;
+}
+
+}  // namespace paceline
