@@ -18,18 +18,69 @@ __global__ void count_down(float* x, unsigned rounds) {
   if (value < 0) *x = value;
 }
 
-void hold_true(const std::string& label, int kernels, const Body& body) {
+/// The first start and the last end of some blocks, by the GPU's own clock.
+__device__ unsigned long long span_ns[2];
+
+/// Stamps the span from the blocks that can be the first or the last.
+__global__ void stamped(float* x, long spin_ns) {
+  const auto now_ns = [] {
+    unsigned long long time = 0;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(time));
+    return time;
+  };
+  if (blockIdx.x == 0 && threadIdx.x == 0) {
+    const unsigned long long start = now_ns();
+    atomicMin(&span_ns[0], start);
+    while (now_ns() - start < spin_ns) {
+    }
+  }
+  float& own = x[blockIdx.x * blockDim.x + threadIdx.x];
+  own = own * 0.999F + 1;
+  if (threadIdx.x == 0 && blockIdx.x + 64 >= gridDim.x) atomicMax(&span_ns[1], now_ns());
+}
+
+Body spinning(long duration_ns) {
+  return [=](cudaStream_t stream) { spin<<<1, 1, 0, stream>>>(duration_ns); };
+}
+
+void hold(const std::string& label, int kernels, const Body& body, double true_us) {
   const double gpu_us = paceline::gpu(label).measure(body).gpu_us;
-  const double true_us = untraced_us(body);
   std::printf("sweep | %s | %.2f | %.2f | %+.2f |\n", label.c_str(), true_us, gpu_us,
               gpu_us - true_us);
   EXPECT_NEAR(gpu_us, true_us, std::max(0.01 * true_us, 1.0 * kernels)) << label;
 }
 
+/// Back to back, the GPU idles between two launches, and `gpu` does not count that. The gap is
+/// taken from a kernel of one thread, which tracing does not slow.
+void hold_true(const std::string& label, int kernels, const Body& body, int launches = 1) {
+  static const double gap_us = [] {
+    const Body one = spinning(10'000);
+    return untraced_us(one) - paceline::gpu("gap").measure(one).gpu_us;
+  }();
+  hold(label, kernels, body, untraced_us(body) - launches * gap_us);
+}
+
+/// Kernels that overlap start in another order when calls queue up, so single calls are stamped.
+double stamped_us(const Body& body) {
+  const auto stream = make_stream();
+  std::array<double, 15> times_us{};
+  for (double& time_us : times_us) {
+    std::array<unsigned long long, 2> span{~0ULL, 0};
+    check(cudaMemcpyToSymbol(span_ns, span.data(), sizeof span));
+    check(cudaDeviceSynchronize());
+    body(stream.get());
+    check(cudaDeviceSynchronize());
+    check(cudaMemcpyFromSymbol(span.data(), span_ns, sizeof span));
+    time_us = static_cast<double>(span[1] - span[0]) / 1e3;
+  }
+  std::sort(times_us.begin(), times_us.end());
+  return times_us[times_us.size() / 2];
+}
+
 class Sweep : public testing::Test {
  protected:
-  Body streaming(unsigned threads, unsigned block, unsigned first = 0) const {
-    return [=, x = x_.data() + first](cudaStream_t stream) {
+  Body streaming(unsigned threads, unsigned block) const {
+    return [=, x = x_.data()](cudaStream_t stream) {
       scale<<<threads / block, block, 0, stream>>>(x);
     };
   }
@@ -37,6 +88,12 @@ class Sweep : public testing::Test {
   Body computing(unsigned threads, unsigned block, unsigned rounds) const {
     return [=, x = x_.data()](cudaStream_t stream) {
       count_down<<<threads / block, block, 0, stream>>>(x, rounds);
+    };
+  }
+
+  Body stamping(unsigned threads, unsigned first, long spin_ns) const {
+    return [=, x = x_.data() + first](cudaStream_t stream) {
+      stamped<<<threads / 512, 512, 0, stream>>>(x, spin_ns);
     };
   }
 
@@ -67,10 +124,6 @@ Body as_graph(const Body& body) {
   };
 }
 
-Body spinning(long duration_ns) {
-  return [=](cudaStream_t stream) { spin<<<1, 1, 0, stream>>>(duration_ns); };
-}
-
 }  // namespace
 
 PACELINE_TEST_F(Sweep, Shapes) {
@@ -91,19 +144,26 @@ PACELINE_TEST_F(Sweep, Lengths) {
     hold_true("spin " + std::to_string(us), 1, spinning(1000 * us));
 }
 
-PACELINE_TEST_F(Sweep, Compositions) {
-  const Body half = streaming(kMostThreads / 2, 512);
-  const Body other_half = streaming(kMostThreads / 2, 512, kMostThreads / 2);
-  const std::vector<std::tuple<std::string, int, Body>> bodies{
-      {"one kernel", 1, half},
-      {"four in a row", 4, in_a_row(half, 4)},
-      {"ten small in a row", 10, in_a_row(streaming(1U << 21, 256), 10)},
-      {"two side by side", 2, side_by_side(half, other_half)},
-      {"beside a short spin", 2, side_by_side(spinning(50'000), half)},
-      {"before a short spin", 2, side_by_side(half, spinning(50'000))},
-      {"beside a long spin", 2, side_by_side(spinning(300'000), half)}};
-  for (const auto& [label, kernels, body] : bodies) {
-    hold_true(label, kernels, body);
-    hold_true("graph, " + label, kernels, as_graph(body));
+PACELINE_TEST_F(Sweep, Rows) {
+  for (const auto& [kernels, threads] :
+       {std::pair{1, kMostThreads / 2}, {4, kMostThreads / 2}, {10, 1U << 21}}) {
+    const Body body = in_a_row(streaming(threads, 512), kernels);
+    hold_true("row of " + std::to_string(kernels), kernels, body, kernels);
+    hold_true("graph of " + std::to_string(kernels), kernels, as_graph(body));
+  }
+}
+
+PACELINE_TEST_F(Sweep, Overlap) {
+  constexpr unsigned kHalf = kMostThreads / 2;
+  const Body half = stamping(kHalf, 0, 0);
+  const std::vector<std::pair<std::string, Body>> bodies{
+      {"two streaming", side_by_side(half, stamping(kHalf, kHalf, 0))},
+      {"a short spin, then streaming", side_by_side(stamping(512, kHalf, 50'000), half)},
+      {"streaming, then a short spin", side_by_side(half, stamping(512, kHalf, 50'000))},
+      {"a long spin, then streaming", side_by_side(stamping(512, kHalf, 300'000), half)}};
+  for (const auto& [label, body] : bodies) {
+    hold(label, 2, body, stamped_us(body));
+    const Body graph = as_graph(body);
+    hold("graph: " + label, 2, graph, stamped_us(graph));
   }
 }

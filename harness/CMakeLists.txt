@@ -20,7 +20,7 @@ _paceline_add_library(
 )
 _paceline_add_library(
   measure
-  SOURCES measure/call_kind.cpp measure/caller.cpp measure/case.cpp measure/census.cpp measure/cubin.cpp measure/gpu_sampler.cpp measure/host_sampler.cpp measure/ledger.cpp measure/pacing.cpp measure/run.cpp measure/this_host.cpp measure/trace.cpp measure/tracing_cost.cpp measure/watch.cpp
+  SOURCES measure/bursts.cpp measure/call_kind.cpp measure/caller.cpp measure/case.cpp measure/census.cpp measure/cubin.cpp measure/gpu_sampler.cpp measure/host_sampler.cpp measure/ledger.cpp measure/pacing.cpp measure/run.cpp measure/second_timer.cpp measure/this_host.cpp measure/trace.cpp measure/tracing_cost.cpp measure/watch.cpp
   USES paceline_model
 )
 _paceline_add_library(judge SOURCES judge/band.cpp judge/budget.cpp judge/decision.cpp judge/excess.cpp judge/gauges.cpp judge/judge.cpp judge/kind.cpp judge/limits.cpp judge/machine.cpp judge/metric.cpp judge/pairs.cpp USES paceline_model)

@@ -28,6 +28,7 @@ _paceline_require(GTest::gtest GTest 1.11 googletest https://github.com/google/g
 add_executable(
   unit_tests
   unit/explain_test.cpp
+  unit/gauges_test.cpp
   unit/history_test.cpp
   unit/json_test.cpp
   unit/judge_test.cpp
@@ -37,6 +38,7 @@ add_executable(
   unit/property_test.cpp
   unit/run_test.cpp
   unit/sampler_test.cpp
+  unit/simulated_cards_test.cpp
   unit/text_test.cpp
   unit/trace_test.cpp
   unit/update_test.cpp

@@ -92,6 +92,7 @@ class Amendment {
     held.gauges = tightened(held.gauges, fit_);
     if (held.gauges == nearest_.gauges) return Change::unchanged;
     held.traits = fresh_.traits;
+    held.kernels = fresh_.kernels;
     update_.recorded = place(held).references[result_.kind->reference];
     return Change::recounted;
   }

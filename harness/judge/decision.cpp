@@ -60,20 +60,23 @@ Decision decide(const std::vector<Standing>& standings, bool several_modes, Sequ
   return decision;
 }
 
-Decision decide_gauge(const std::vector<Standing>& standings, bool is_exact, Sequence sequence) {
+Decision decide_gauge(const std::vector<Standing>& standings, std::size_t processes, bool is_exact,
+                      Sequence sequence) {
   const auto count = [&](Standing standing) {
     return static_cast<std::size_t>(std::count(standings.begin(), standings.end(), standing));
   };
   const std::size_t all = standings.size();
   const std::size_t inside = count(Standing::inside);
   const std::size_t beyond = count(Standing::beyond);
-  const bool complete = all >= kProcesses || sequence == Sequence::given;
+  const bool is_given = sequence == Sequence::given;
+  const bool complete = processes >= kProcesses || is_given;
   if (inside * kProcesses > all || all == 0)  // More than a stray one.
     return {Verdict::pass, complete || inside == all || inside > 1, beyond > 0};
   const std::size_t fewest = is_exact ? 1 : kConfirmations;
-  const std::size_t enough =
-      sequence == Sequence::given ? std::clamp(all, fewest, kQuorum) : kQuorum;
-  if (beyond >= enough && 2 * beyond > all) return {Verdict::regressed};
+  const std::size_t enough = is_given ? std::clamp(processes, fewest, kQuorum) : kQuorum;
+  if (2 * beyond > all && (beyond >= enough || !complete))
+    return {Verdict::regressed, beyond >= enough};
+  if (all < std::min(processes, kConfirmations)) return {Verdict::pass, complete, beyond > 0};
   return {Verdict::inconclusive, complete};
 }
 

@@ -39,9 +39,11 @@ struct Decision {
 
 Decision decide(const std::vector<Standing>& standings, bool several_modes, Sequence sequence);
 
-/// A gauge fails only if it is beyond its limit in nearly every process. `is_exact` says that no
-/// noise moves it, so that one given process can decide.
-Decision decide_gauge(const std::vector<Standing>& standings, bool is_exact, Sequence sequence);
+/// A gauge fails only if it is beyond its limit in nearly every process. Some of the `processes`
+/// may have no standing. `is_exact` says that no noise moves it, so that one given process can
+/// decide.
+Decision decide_gauge(const std::vector<Standing>& standings, std::size_t processes, bool is_exact,
+                      Sequence sequence);
 
 /// What two decisions about one case come to.
 Decision worse_of(const Decision& a, const Decision& b);

@@ -28,17 +28,6 @@ Reading exact(double now, double known, const Tolerance& tolerance) {
   return {now, known, limit, limit, {}};
 }
 
-/// Lets a machine that can explain any time of the metric explain this one.
-Reading unless_disturbed(Reading reading, Metric metric, const Measurement& process,
-                         const Machine& machine) {
-  const Band band = plain_band(metric, process, reading.limit);
-  if (const double most_us = excusable_us(band, machine.slowdown); std::isinf(most_us)) {
-    reading.excusable = most_us;
-    reading.excuses = excuses_for(band, machine);
-  }
-  return reading;
-}
-
 /// The mean may lie as far above the median as it did, and as far again. Whether the median itself
 /// has risen is for its own band to say.
 Reading read_tail(Metric metric, double known_us, const Measurement& process, const Limits& limits,
@@ -81,7 +70,9 @@ Reading read_call(double launches, double known_launches, const Measurement& pro
       mix(kLaunchingShare, kCallTolerance.share),
       std::max(kCallTolerance.floor_us, wall_drift_us(process, policy.tolerance_percent))};
   reading.limit = upper_limit(reading.baseline, tolerance);
-  const double amplified_us = unscaled_us + kHostAmplification * (scaled_us - unscaled_us);
+  const double noise_us = unscaled_us * kLaunchNoise;
+  const double amplified_us =
+      unscaled_us + noise_us + kHostAmplification * (scaled_us - unscaled_us - noise_us);
   reading.excusable = std::max(reading.limit, upper_limit(mix(scaled_us, amplified_us), tolerance));
   if (reading.excusable > reading.limit) {
     Effect& effect = reading.excuses.emplace_back();
@@ -98,13 +89,20 @@ std::optional<Reading> read(Gauge gauge, const Measurement& process, const Machi
   if (!now || !known) return std::nullopt;
   if (gauge == Gauge::gpu_tail_us || gauge == Gauge::wall_tail_us) {
     const Metric metric = gauge == Gauge::gpu_tail_us ? Metric::gpu : Metric::wall;
-    return unless_disturbed(read_tail(metric, *known, process, limits, policy), metric, process,
-                            machine);
+    // Whatever takes the core or the card away gives any case a tail.
+    const bool was_preempted = process.cpu_wait_percent > kMostTailWaitPercent &&
+                               plain_band(metric, process, 1).most_host_us > 0;
+    if (was_preempted || std::isinf(machine.slowdown.gpu)) return std::nullopt;
+    return read_tail(metric, *known, process, limits, policy);
   }
   if (gauge == Gauge::wall_in_launches) {
     if (process.limits.wall_tolerance_percent) return std::nullopt;
-    return unless_disturbed(read_call(*now, *known, process, limits, policy), Metric::wall, process,
-                            machine);
+    Reading reading = read_call(*now, *known, process, limits, policy);
+    if (machine.is_disturbed()) {
+      reading.excusable = machine.slowdown.host;
+      reading.excuses = machine.effects;
+    }
+    return reading;
   }
   Reading reading = exact(*now, *known, tolerance_of(gauge).value_or(Tolerance()));
   if (gauge == Gauge::first_call_us) {
@@ -126,8 +124,8 @@ double median_of(const std::vector<Reading>& readings, Get get) {
 }
 
 /// Adds `excess` to the result, with its numbers, unless the readings pass.
-Decision judge_readings(std::vector<Reading> readings, Excess excess, Sequence sequence,
-                        CaseResult& result) {
+Decision judge_readings(std::vector<Reading> readings, std::size_t processes, Excess excess,
+                        Sequence sequence, CaseResult& result) {
   std::vector<Standing> standings;
   for (const Reading& each : readings) {
     standings.push_back(each.now > each.excusable ? Standing::beyond
@@ -137,7 +135,7 @@ Decision judge_readings(std::vector<Reading> readings, Excess excess, Sequence s
     if (standings.back() == Standing::excused) excess.excuses = each.excuses;
   }
   const bool is_exact = !excess.gauge || is_size(*excess.gauge);
-  const Decision decision = decide_gauge(standings, is_exact, sequence);
+  const Decision decision = decide_gauge(standings, processes, is_exact, sequence);
   if (decision.verdict == Verdict::pass) return decision;
   excess.verdict = decision.verdict;
   excess.now = median_of(readings, [](auto& each) { return each.now; });
@@ -175,7 +173,8 @@ Decision judge_gauges(const std::vector<Measurement>& processes,
       state_sensitivity(readings, result.smallest_wall_slowdown_percent);
     Excess excess;
     excess.gauge = gauge;
-    worst = worse_of(worst, judge_readings(std::move(readings), excess, policy.sequence, result));
+    worst = worse_of(worst, judge_readings(std::move(readings), processes.size(), excess,
+                                           policy.sequence, result));
   }
   for (const auto& [name, known] : limits.gauges.counters) {
     std::vector<Reading> readings;
@@ -186,7 +185,8 @@ Decision judge_gauges(const std::vector<Measurement>& processes,
     }
     Excess excess;
     excess.counter = name;
-    worst = worse_of(worst, judge_readings(std::move(readings), excess, policy.sequence, result));
+    worst = worse_of(worst, judge_readings(std::move(readings), processes.size(), excess,
+                                           policy.sequence, result));
   }
   return worst;
 }

@@ -96,6 +96,8 @@ constexpr double kClockShift = 0.03;
 constexpr double kLowestClock = 0.90;
 /// With 32 busy loops on 16 cores, wall times rose by up to 42%.
 constexpr double kMostCpuWaitPercent = 20;
+/// A mean holds every wait for a core, and they may all fall into the few samples of `wall`.
+constexpr double kMostTailWaitPercent = 5;
 /// A canary is short, and feels about half as much of a slow host as a body does.
 constexpr double kHostAmplification = 2;
 
@@ -105,8 +107,9 @@ struct CanaryGap {
 };
 
 /// The shares by which each canary of the host varies between quiet processes.
+constexpr double kLaunchNoise = 0.10;
 constexpr std::array<CanaryGap, 3> kHostNoise{
-    {{Canary::launch, 0.10}, {Canary::cpu, 0.03}, {Canary::memory, 0.15}}};
+    {{Canary::launch, kLaunchNoise}, {Canary::cpu, 0.03}, {Canary::memory, 0.15}}};
 
 /// The least difference that makes another kind of card, or of CPU. Two kinds of H100 are 1.2%
 /// apart on reads, and two kinds of H200 10% on random reads. Arithmetic only follows the clock.

@@ -11,17 +11,27 @@ namespace paceline {
 namespace {
 
 /// Memory is followed through several calls: a leak must go on, and a body may allocate only at
-/// times. One that has not been seen to allocate gets less patience.
+/// times.
 constexpr std::size_t kMostMemoryCalls = 8;
-constexpr double kAllocatingBudgetUs = 5e4;
-constexpr double kOtherBudgetUs = 1e3;
+constexpr double kGlanceBudgetUs = 500;
+constexpr double kMemoryBudgetUs = 5e4;
+
+/// Whether one of the next calls allocates or frees, of those that there is time for.
+bool touches_memory_at_times(Caller& caller, double call_us) {
+  if (call_us > kGlanceBudgetUs) return false;
+  const auto glance = [&] {
+    for (auto left = std::min(calls_within(kGlanceBudgetUs, call_us), kMostMemoryCalls); left > 0;
+         --left)
+      caller.time_by_host_us();
+  };
+  return !caller.device().follow_memory(glance).empty();
+}
 
 void gauge_memory(Caller& caller, const DriverCalls& first, double call_us, Measurement& out) {
   Device& device = caller.device();
-  const std::size_t affordable =
-      first.memory.empty() ? calls_within(kOtherBudgetUs, call_us)
-                           : std::max<std::size_t>(2, calls_within(kAllocatingBudgetUs, call_us));
-  const std::size_t half = std::min(affordable, kMostMemoryCalls) / 2;
+  std::size_t half = 0;
+  if (!first.memory.empty() || touches_memory_at_times(caller, call_us))
+    half = std::clamp<std::size_t>(calls_within(kMemoryBudgetUs, call_us), 2, kMostMemoryCalls) / 2;
 
   double peak_bytes = Ledger().add(first.memory);
   Ledger ledger;

@@ -8,26 +8,19 @@
 #include "measure/census.hpp"
 #include "measure/pacing.hpp"
 #include "measure/range.hpp"
-#include "measure/tracing_cost.hpp"
-#include "measure/watch.hpp"
+#include "measure/second_timer.hpp"
 #include "model/kernel_name.hpp"
 
 namespace paceline {
 namespace {
 
-/// The power limit sets in after 25 ms of heavy work or more.
-constexpr double kBurstUs = 1e4;
-constexpr double kSustainedBurstUs = 5e4;
 /// A sustained sample is back-to-back calls of about this length: a pause would rest the card.
 constexpr double kSustainedSampleUs = 4e3;
 constexpr double kTimeBudgetUs = 2e5;
 constexpr double kWallBudgetUs = 2e4;
-constexpr double kSecondBudgetUs = 5e4;
-constexpr double kSecondResolutionUs = 0.1;
+/// A host's speed flips within milliseconds, so the cost of a launch is soon out of date.
+constexpr double kYardstickLifeUs = 50;
 constexpr double kEventResolutionUs = 0.5;
-/// A gate holds the GPU for as long as a call takes, within these bounds.
-constexpr double kShortestGateUs = 100;
-constexpr double kLongestGateUs = 2e3;
 
 class Sampler {
  public:
@@ -131,27 +124,11 @@ class Sampler {
     return goal;
   }
 
-  /// Calls `take(count)`, which adds its valid samples to `times`, until the goal is met.
-  /// Returns false if it keeps adding none.
-  template <class Take>
-  bool sample_in_bursts(const SamplingGoal& goal, const std::vector<double>& times, Take take) {
-    const double start = device_.now_us();
-    const double longest = sustained() ? kSustainedBurstUs : kBurstUs;
-    int fruitless = 0;
-    while (const std::size_t count =
-               next_burst(goal, times, device_.now_us() - start, sample_us_, longest)) {
-      const std::size_t wanted = times.size() + count;
-      take(count);
-      if (times.size() < wanted) {
-        out_.invalid_samples =
-            out_.invalid_samples.value_or(0) + static_cast<double>(wanted - times.size());
-      }
-      fruitless = times.size() + count > wanted ? 0 : fruitless + 1;
-      if (fruitless == kMostFruitlessBursts) return false;
-      watch_.after_burst();
-      if (!sustained()) watch_.rest();
-    }
-    return true;
+  Bursts bursts() { return {caller_, watch_, sustained(), sample_us_}; }
+
+  void note_invalid(std::size_t samples) {
+    if (samples > 0)
+      out_.invalid_samples = out_.invalid_samples.value_or(0) + static_cast<double>(samples);
   }
 
   void sample_wall() {
@@ -160,94 +137,42 @@ class Sampler {
     wall.least_time_us = 0;
     wall.time_budget_us = patience_ * kWallBudgetUs;
     wall.precision = 0.01;
-    std::vector<double>& times = out_.samples_us[Metric::wall];
-    if (!sustained() && sample_us_ < kBurstUs)
-      caller_.time_by_host_us();  // Refills caches after the probe.
+    // Refills caches after the probe.
+    if (!sustained() && sample_us_ < kBurstUs) caller_.time_by_host_us();
     std::vector<double> in_launches;
-    sample_in_bursts(wall, times, [&](std::size_t count) {
-      while (count-- > 0) {
-        times.push_back(caller_.time_by_host_us());
-        // A host's speed flips within milliseconds, so each sample gets a yardstick of its own.
-        if (!sustained()) in_launches.push_back(times.back() / device_.time_enqueue_us());
+    double enqueue_us = 0;
+    double next_yardstick_us = 0;
+    bursts().time(wall, out_.samples_us[Metric::wall], [&] {
+      const double time_us = caller_.time_by_host_us();
+      if (sustained()) return time_us;
+      if (device_.now_us() >= next_yardstick_us) {
+        enqueue_us = device_.time_enqueue_us();
+        next_yardstick_us = device_.now_us() + kYardstickLifeUs;
       }
+      in_launches.push_back(time_us / enqueue_us);
+      return time_us;
     });
     if (!in_launches.empty())
       out_.gauges[Gauge::wall_in_launches] = round_to_digits(median(in_launches), 5);
   }
 
-  /// Nothing if the records keep failing.
-  std::vector<TracedSample> trace_in_bursts(const SamplingGoal& goal, Records records) {
-    std::vector<TracedSample> samples;
-    std::vector<double> times;
-    const bool done = sample_in_bursts(goal, times, [&](std::size_t count) {
-      for (TracedSample& sample : caller_.trace(count, records)) {
-        if (sample.operations > 0) samples.push_back(std::move(sample));
-      }
-      drop_short_samples(samples);
-      times.clear();
-      for (const TracedSample& sample : samples)
-        times.push_back(caller_.per_call(sample.gpu_us > 0 ? sample.gpu_us : sample.transfer_us));
-    });
-    if (!done) samples.clear();
-    return samples;
-  }
-
-  /// Nothing if the events keep failing.
-  template <class Time>
-  std::vector<double> time_in_bursts(const SamplingGoal& goal, Time time_us) {
-    std::vector<double> times;
-    const bool done = sample_in_bursts(goal, times, [&](std::size_t count) {
-      while (count-- > 0) {
-        caller_.prepare();
-        const Range sample("sample");
-        if (const double time = time_us([&] { caller_.call(); }); time > 0) times.push_back(time);
-      }
-    });
-    if (!done) times.clear();
-    return times;
-  }
-
   /// Returns why tracing failed, if it did.
   std::string sample_by_trace() {
     const Range range("gpu");
-    std::vector<TracedSample> samples =
-        trace_in_bursts(goal(out_.tick_us.value_or(0) / 2), Records::concurrent);
+    const SamplingGoal traced = goal(out_.tick_us.value_or(0) / 2);
+    Bursts sampling = bursts();
+    std::vector<TracedSample> samples;
+    note_invalid(sampling.trace(traced, Records::concurrent, samples));
     if (samples.empty()) return "CUPTI dropped records, or gave invalid times, in every sample";
     std::string hidden = hidden_work(samples);
     if (!hidden.empty()) return hidden;
-    remove_cost(samples, find_tracing_cost(samples));
+    remove_cost(samples, find_tracing_cost(sampling, samples, traced, out_));
 
     out_.setup.timer = "cupti";
     keep_work(samples);
     keep_times(samples, &TracedSample::gpu_us, Metric::gpu);
     keep_times(samples, &TracedSample::transfer_us, Metric::transfer);
     return {};
-  }
-
-  TracingCost find_tracing_cost(const std::vector<TracedSample>& samples) {
-    const Range range("second timer");
-    const double tick_us = out_.tick_us.value_or(0);
-    SamplingGoal second = goal(std::max(tick_us / 2, kSecondResolutionUs));
-    second.exact_count = 0;
-    second.least_time_us = 0;
-    second.time_budget_us = patience_ * kSecondBudgetUs;
-    const Number invalid_samples = out_.invalid_samples;  // They are the first timer's.
-    TracingCost cost;
-    const SecondTimer timer = second_timer_for(samples, out_.setup.sm_count.value_or(1),
-                                               census_.calls.graph_launches > 0, sustained());
-    if (timer == SecondTimer::serial_records) {
-      cost = cost_by_serial_records(samples, trace_in_bursts(second, Records::serial), tick_us);
-    } else if (timer == SecondTimer::gated_events) {
-      // A long gate would rest a card that is meant to stay hot.
-      const double gate_us =
-          kShortestGateUs + (sustained() ? 0 : std::min(sample_us_, kLongestGateUs));
-      const std::vector<double> times = time_in_bursts(second, [&](const Device::Work& work) {
-        return device_.time_behind_gate_us(work, gate_us);
-      });
-      cost = cost_by_events(samples, times, device_.time_gated_marker_us(), tick_us);
-    }
-    out_.invalid_samples = invalid_samples;
-    return cost;
   }
 
   void keep_times(const std::vector<TracedSample>& samples, double TracedSample::*time,
@@ -263,9 +188,11 @@ class Sampler {
     const Range range("gpu");
     out_.setup.timer = "events";
     std::vector<double>& times = out_.samples_us[Metric::gpu];
-    times = time_in_bursts(goal(kEventResolutionUs), [&](const Device::Work& work) {
-      return caller_.per_call(device_.time_by_events_us(work));
-    });
+    note_invalid(bursts().time(goal(kEventResolutionUs), times, [&] {
+      caller_.prepare();
+      const Range sample("sample");
+      return caller_.per_call(device_.time_by_events_us([&] { caller_.call(); }));
+    }));
     if (times.empty()) {
       throw Error("CUDA events gave no valid time, and " + out_.timer_note +
                   ". Run `paceline doctor`, or try another machine");

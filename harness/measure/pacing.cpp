@@ -93,7 +93,7 @@ std::size_t next_burst(const SamplingGoal& goal, const std::vector<double>& samp
     const double wanted = std::max(goal.precision * median(samples), goal.resolution_us);
     if (median_uncertainty(samples) <= wanted && !has_slow_calls(samples)) return 0;
   }
-  return std::min(fits, kUsualSamples);
+  return std::min(fits, goal.most_in_burst);
 }
 
 }  // namespace paceline

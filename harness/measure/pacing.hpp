@@ -29,6 +29,7 @@ struct SamplingGoal {
   double time_budget_us = 0;
   double precision = 0;  ///< The wanted uncertainty of the median, as a share of it.
   double resolution_us = 0;
+  std::size_t most_in_burst = 30;
 };
 
 /// How many samples to take in the next burst; zero when there are enough.

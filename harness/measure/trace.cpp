@@ -49,7 +49,7 @@ std::optional<TracedSample> read_sample(Position first, Position last,
     kernel.launches += 1;
     kernel.time_us += length_us(activity);
     sample.launches += 1;
-    sample.most_threads = std::max(sample.most_threads, static_cast<double>(activity.threads));
+    sample.threads += static_cast<double>(activity.threads);
     if (traced.launches_from_device) sample.launcher = kernel.name;
   }
   const std::uint64_t gpu_ns = busy_time_ns(gpu);

@@ -52,8 +52,8 @@ struct TracedSample {
   double pageable_bytes = 0;
   double overlap_us = 0;       ///< How much longer the parts of `gpu_us` are than the whole.
   double copy_overlap_us = 0;  ///< The time that is in both `gpu_us` and `transfer_us`.
-  double most_threads = 0;     ///< Of any launch.
-  double marker_us = 0;        ///< What the empty kernel that opened the sample read.
+  double threads = 0;
+  double marker_us = 0;  ///< What the empty kernel that opened the sample read.
 
   std::map<std::string, Kernel> kernels;  ///< By symbol.
   std::string launcher;  ///< A kernel that launches work from the device, if one ran.

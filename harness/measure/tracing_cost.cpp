@@ -8,8 +8,11 @@
 namespace paceline {
 namespace {
 
-/// With so many threads for each SM, tracing costs a kernel up to 0.3 us.
-constexpr double kFewThreadsPerSm = 4096;
+/// The most that tracing costs for each thread that an SM runs: 0.55 ps a thread on 132 SMs.
+constexpr double kThreadCostUs = 73e-6;
+/// Less is not worth a second timer.
+constexpr double kNegligibleCostUs = 0.6;
+constexpr double kNegligibleCost = 0.006;
 constexpr double kNegligibleOverlap = 0.005;
 /// A second timer's own overhead is known from the marker kernel, to within this or a tick.
 constexpr double kOverheadErrorUs = 0.4;
@@ -43,24 +46,27 @@ double overhead_us(double marker_us, const std::vector<TracedSample>& concurrent
          std::max(kOverheadErrorUs, tick_us);
 }
 
-/// How far the first median lies above the second less `overhead_us`; zero if noise could explain
-/// it.
+/// How far the first median lies above the second less `overhead_us`. It is added to what is
+/// likely, and returned unless noise could explain it.
 double sure_excess_us(const std::vector<double>& traced_us, const std::vector<double>& second_us,
-                      double overhead_us) {
+                      double overhead_us, TracingCost& cost) {
   const double true_us = median(second_us) - overhead_us;
   const double excess_us = median(traced_us) - true_us;
-  const double noise_us = median_uncertainty(traced_us) + median_uncertainty(second_us);
-  return true_us > 0 && excess_us > noise_us ? excess_us : 0;
+  if (second_us.empty() || true_us <= 0 || excess_us <= 0) return 0;
+  cost.likely_us += excess_us;
+  return excess_us > median_uncertainty(traced_us) + median_uncertainty(second_us) ? excess_us : 0;
 }
 
 }  // namespace
 
 SecondTimer second_timer_for(const std::vector<TracedSample>& samples, double sm_count,
                              bool launches_graphs, bool is_sustained) {
-  if (median_of(samples, &TracedSample::most_threads) <= kFewThreadsPerSm * sm_count)
+  const double gpu_us = median_of(samples, &TracedSample::gpu_us);
+  const double most_us = kThreadCostUs * median_of(samples, &TracedSample::threads) / sm_count;
+  if (most_us <= std::max(kNegligibleCostUs * median_of(samples, &TracedSample::launches),
+                          kNegligibleCost * gpu_us))
     return SecondTimer::none;
-  const bool overlaps = median_of(samples, &TracedSample::overlap_us) >
-                        kNegligibleOverlap * median_of(samples, &TracedSample::gpu_us);
+  const bool overlaps = median_of(samples, &TracedSample::overlap_us) > kNegligibleOverlap * gpu_us;
   return launches_graphs || overlaps || is_sustained ? SecondTimer::gated_events
                                                      : SecondTimer::serial_records;
 }
@@ -73,29 +79,31 @@ TracingCost cost_by_serial_records(const std::vector<TracedSample>& concurrent,
   for (const std::string& symbol : symbols_of(concurrent)) {
     const double launches = median(of_kernel(serial, symbol, &Kernel::launches));
     if (launches != median(of_kernel(concurrent, symbol, &Kernel::launches))) continue;
-    cost[symbol] = sure_excess_us(of_kernel(concurrent, symbol, &Kernel::time_us),
-                                  of_kernel(serial, symbol, &Kernel::time_us), launches * each_us);
+    cost.by_kernel_us[symbol] =
+        sure_excess_us(of_kernel(concurrent, symbol, &Kernel::time_us),
+                       of_kernel(serial, symbol, &Kernel::time_us), launches * each_us, cost);
   }
   return cost;
 }
 
 TracingCost cost_by_events(const std::vector<TracedSample>& concurrent,
                            const std::vector<double>& events_us, double idle_us, double tick_us) {
+  TracingCost cost;
   const double all_us =
       sure_excess_us(each_of(concurrent, [](auto& sample) { return sample.gpu_us; }), events_us,
-                     overhead_us(idle_us, concurrent, tick_us));
+                     overhead_us(idle_us, concurrent, tick_us), cost);
   // Events cannot say whose it is, so the kernels share it by their times.
-  TracingCost cost;
   double kernels_us = 0;
   for (const std::string& symbol : symbols_of(concurrent))
-    kernels_us += cost[symbol] = median(of_kernel(concurrent, symbol, &Kernel::time_us));
-  for (auto& each : cost) each.second *= kernels_us > 0 ? all_us / kernels_us : 0;
+    kernels_us += cost.by_kernel_us[symbol] =
+        median(of_kernel(concurrent, symbol, &Kernel::time_us));
+  for (auto& each : cost.by_kernel_us) each.second *= kernels_us > 0 ? all_us / kernels_us : 0;
   return cost;
 }
 
 void remove_cost(std::vector<TracedSample>& samples, const TracingCost& cost) {
   double all_us = 0;
-  for (const auto& [symbol, cost_us] : cost) {
+  for (const auto& [symbol, cost_us] : cost.by_kernel_us) {
     if (cost_us == 0) continue;
     all_us += cost_us;
     const double kept = 1 - cost_us / median(of_kernel(samples, symbol, &Kernel::time_us));

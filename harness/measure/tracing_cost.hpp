@@ -21,8 +21,10 @@ enum class SecondTimer {
 SecondTimer second_timer_for(const std::vector<TracedSample>& samples, double sm_count,
                              bool launches_graphs, bool is_sustained);
 
-/// The microseconds that tracing added to a sample, by kernel.
-using TracingCost = std::map<std::string, double>;
+struct TracingCost {
+  std::map<std::string, double> by_kernel_us;  ///< What tracing surely added to a sample.
+  double likely_us = 0;  ///< What it added to all, if the medians are taken at their word.
+};
 
 TracingCost cost_by_serial_records(const std::vector<TracedSample>& concurrent,
                                    const std::vector<TracedSample>& serial, double tick_us);

@@ -44,6 +44,11 @@ class Property : public testing::TestWithParam<unsigned> {
     const auto kind = static_cast<double>(random_() % 4);
     const double clock = chance(0.2) ? 0.95 : 1;
     const double overhead_us = between(10, 45);
+    const bool has_gauges = gauges_vary_ && chance(0.95);
+    const double launch_calls = chance(0.5) ? 1 : 20;
+    const double enqueue_us = between(4.5, 7);
+    const double peak_bytes = between(80e6, 100e6);
+    const double steps = chance(0.85) ? 10 : 9;
     std::vector<Measurement> run = any_run(code_us * (1 + 0.02 * kind) / clock);
     for (Measurement& each : run) {
       each.canaries_us[Canary::read] = 87 * (1 + 0.015 * kind);
@@ -51,9 +56,16 @@ class Property : public testing::TestWithParam<unsigned> {
       each.sm_mhz = 1980 * clock;
       each.samples_us[Metric::wall] = {each.samples_us[Metric::gpu][0] +
                                        overhead_us * between(1, 1.1)};
+      if (!has_gauges) continue;
+      each.counts[Count::launch_calls] = launch_calls;
+      each.gauges[Gauge::wall_in_launches] = each.samples_us[Metric::wall][0] / enqueue_us;
+      each.gauges[Gauge::peak_bytes] = peak_bytes;
+      each.gauges.counters["steps"] = steps;
     }
     return run;
   }
+
+  bool gauges_vary_ = false;
 
  private:
   std::mt19937 random_{GetParam()};
@@ -151,7 +163,8 @@ TEST_P(Property, NoPlainUpdateTurnsARunGreenAndDiffAcceptsEveryUpdate) {
                            const Policy& policy) {
     return judged(run, &entry, policy).verdict >= Verdict::faster;
   };
-  for (int trial = 0; trial < 12; ++trial) {
+  for (int trial = 0; trial < 24; ++trial) {
+    gauges_vary_ = trial >= 12;
     double code_us = 100;
     std::vector<Entry> history{recorded(on_any_machine(code_us))};
     for (int step = 0; step < 12; ++step) {

@@ -4,6 +4,7 @@
 #include "base/statistics.hpp"
 #include "builders.hpp"
 #include "fake_device.hpp"
+#include "judge/gauges.hpp"
 #include "measure/gpu_sampler.hpp"
 #include "measure/host_sampler.hpp"
 #include "measure/watch.hpp"
@@ -187,6 +188,89 @@ TEST_F(Sampling, ABodyWithoutGpuWorkIsAnError) {
 TEST_F(Sampling, ANeighbourIsSeen) {
   device.pause_us = 1350;
   EXPECT_EQ(sample(10).longest_pause_us, 1350);
+}
+
+TEST_F(Sampling, WhatTracingAddsToManyThreadsIsTakenOut) {
+  const auto wide = [&] { device.launch(223, 1 << 26); };  // Traced, it reads 256.6.
+  const Measurement line = sample(wide);
+  EXPECT_NEAR(main_time_us(line), 223.4, 0.01);
+  EXPECT_NEAR(line.kernels.at(0).time_us, 223.4, 0.01);
+
+  device.is_graph = true;
+  device.serial_traces = 0;
+  EXPECT_NEAR(main_time_us(sample(wide)), 223.4, 0.01);
+  EXPECT_EQ(device.serial_traces, 0);
+}
+
+TEST_F(Sampling, ASecondTimerNeverAddsTimeAndIsSparedForFewThreads) {
+  EXPECT_EQ(main_time_us(sample(10)), 10);
+  EXPECT_EQ(device.serial_traces, 0);
+  device.is_graph = true;
+  const Measurement line = sample([&] {
+    device.launch(100, 1 << 22);
+    device.synchronize();
+    device.work_on_host(500);
+    device.launch(100);
+  });
+  EXPECT_NEAR(main_time_us(line), 202.1, 0.01);
+}
+
+TEST_F(Sampling, TheWholeCallIsCountedInLaunchesOfTheMoment) {
+  const auto ratio = [&](double enqueue_us) {
+    device.enqueue_us = enqueue_us;
+    const Measurement line = sample([&] {
+      for (int i = 0; i < 100; ++i) device.launch(1);
+    });
+    return line.gauges[Gauge::wall_in_launches].value_or(0);
+  };
+  EXPECT_NEAR(ratio(5), 101, 0.5);
+  EXPECT_NEAR(ratio(7), 101, 0.5);
+}
+
+TEST_F(Sampling, ALongBodyWithSlowCallsGetsTheSamplesToShowThem) {
+  const Measurement line = sample([&] { device.launch(device.launches % 4 == 0 ? 9000 : 3000); });
+  EXPECT_GT(gauge_of(line, Gauge::gpu_tail_us), 1000);
+}
+
+TEST_F(Sampling, PeaksAndLeaksAreTold) {
+  const auto memory = [&](const std::function<void()>& allocate) {
+    const Measurement line = sample([&] {
+      allocate();
+      device.launch(10);
+    });
+    return std::pair(*line.gauges[Gauge::peak_bytes], *line.gauges[Gauge::leaked_bytes]);
+  };
+  using Bytes = std::pair<double, double>;
+  EXPECT_EQ(memory([] {}), Bytes(0, 0));
+  EXPECT_EQ(memory([&] {
+              const auto held = device.allocate(400);
+              device.free(device.allocate(800));
+              device.free(device.allocate(600));
+              device.free(held);
+            }),
+            Bytes(1200, 0));
+  EXPECT_EQ(memory([&] { device.allocate(200); }), Bytes(200, 200));
+  EXPECT_EQ(memory([&] {
+              if (device.launches % 4 == 0) device.allocate(200);
+            }),
+            Bytes(200, 50));
+  std::uint64_t result = device.allocate(800);
+  EXPECT_EQ(memory([&] { device.free(std::exchange(result, device.allocate(800))); }),
+            Bytes(800, 0));
+  options.reset = [&](CUstream_st*, std::size_t) { device.free(result); };
+  EXPECT_EQ(memory([&] { result = device.allocate(800); }), Bytes(800, 0));
+
+  options.reset = {};
+  device.is_graph = true;
+  device.graph_bytes = 4096;
+  EXPECT_EQ(memory([] {}), Bytes(4096, 0));
+}
+
+TEST_F(Sampling, ACounterIsReadAfterTheSecondCall) {
+  options.counters = {{"calls", [&] { return device.launches; }}};
+  EXPECT_EQ(sample(10).gauges.counters.at("calls"), 2);
+  options.counters = {{"ratio", [] { return std::nan(""); }}};
+  EXPECT_HAS(error_of([&] { sample(10); }), "counter(\"ratio\") gave nan");
 }
 
 TEST(HostSampling, ShortBodiesAreBatched) {

@@ -1,0 +1,203 @@
+#include "judge/gauges.hpp"
+
+#include "baseline/history.hpp"
+#include "builders.hpp"
+#include "judge/pairs.hpp"
+
+namespace paceline {
+namespace {
+
+/// A call of so many launches, on a host that pays `enqueue_us` for each.
+std::vector<Measurement> calls(double gpu_us, double wall_us, double launches, double enqueue_us) {
+  return seven({gpu_us}, [&](Measurement& each) {
+    each.samples_us[Metric::wall] = {wall_us};
+    each.counts[Count::operations] = each.counts[Count::launch_calls] = launches;
+    each.gauges[Gauge::wall_in_launches] = wall_us / enqueue_us;
+  });
+}
+
+std::vector<Measurement> with_gauge(Gauge gauge, double value) {
+  return seven({100}, [&](Measurement& each) { each.gauges[gauge] = value; });
+}
+
+std::vector<Measurement> with_counter(double value, double tolerance_percent = 0) {
+  return seven({100}, [&](Measurement& each) {
+    each.gauges.counters["steps"] = value;
+    each.limits.counter_tolerance_percent["steps"] = tolerance_percent;
+  });
+}
+
+/// Thirty calls of 17 us, of which each `period`th takes ten times as long.
+std::vector<Measurement> with_slow_calls(int period, const Tweak& tweak = {}) {
+  return seven({17}, [&](Measurement& each) {
+    each.samples_us = {};
+    for (int call = 1; call <= 30; ++call) {
+      each.samples_us[Metric::gpu].push_back(call % period == 0 ? 170 : 17);
+      each.samples_us[Metric::wall].push_back(each.samples_us[Metric::gpu].back() + 10);
+    }
+    if (tweak) tweak(each);
+  });
+}
+
+Verdict verdict_of(const std::vector<Measurement>& then, const std::vector<Measurement>& now) {
+  const Entry entry = recorded(then);
+  return check(now, &entry).verdict;
+}
+
+TEST(HostGate, FollowsTheCostOfALaunchBothWays) {
+  EXPECT_EQ(verdict_of(calls(107, 510, 100, 5), calls(107, 712, 100, 7)), Verdict::pass);
+  EXPECT_EQ(verdict_of(calls(107, 712, 100, 7), calls(107, 510, 100, 5)), Verdict::pass);
+  EXPECT_EQ(verdict_of(calls(107, 510, 100, 5), calls(107, 862, 100, 7)), Verdict::regressed);
+  EXPECT_EQ(verdict_of(calls(107, 712, 100, 7), calls(107, 660, 100, 5)), Verdict::regressed)
+      << "a faster host must not hide 1.5 us a launch";
+  EXPECT_EQ(verdict_of(calls(1, 11.4, 1, 4.8), calls(1, 19.3, 1, 4.8)), Verdict::regressed);
+}
+
+TEST(HostGate, ExpectsNothingOfAFasterHostButFasterLaunches) {
+  EXPECT_EQ(verdict_of(calls(30, 4900, 1, 8.3), calls(30, 4900, 1, 4.6)), Verdict::pass);
+  EXPECT_EQ(verdict_of(calls(700, 850, 100, 8.3), calls(700, 840, 100, 4.6)), Verdict::pass);
+  EXPECT_EQ(verdict_of(calls(5, 15, 1, 7), calls(5, 13, 1, 4.6)), Verdict::pass);
+}
+
+TEST(HostGate, CatchesAQuarterOfTheWholeCallAndSaysSo) {
+  const Entry entry = recorded(calls(30, 4900, 1, 5));
+  EXPECT_NEAR(*check(calls(30, 4900, 1, 5), &entry).smallest_wall_slowdown_percent, 20, 0.1);
+  const Checked slower = check(calls(30, 1.25 * 4900, 1, 5), &entry);
+  EXPECT_EQ(slower.verdict, Verdict::regressed);
+  EXPECT_EQ(slower.excesses.at(0).gauge, Gauge::wall_in_launches);
+  EXPECT_EQ(slower.processes_run, kQuorum);
+}
+
+TEST(HostGate, LeavesToASlowOrBusyHostWhatItCanExplain) {
+  const Entry entry = recorded(calls(30, 4900, 1, 5));
+  EXPECT_EQ(check(calls(30, 8600, 1, 7), &entry).verdict, Verdict::inconclusive);
+  std::vector<Measurement> busy = calls(30, 8300, 1, 5);
+  for (Measurement& each : busy) each.cpu_wait_percent = 50;
+  EXPECT_EQ(check(busy, &entry).verdict, Verdict::inconclusive);
+  EXPECT_EQ(planned(busy, &entry).change, Change::disturbed);
+  for (Measurement& each : busy) each.limits.wall_tolerance_percent = 100;
+  EXPECT_EQ(check(busy, &entry).verdict, Verdict::pass);
+}
+
+TEST(Gauges, SlowCallsFailButNotAStrayOneNorThoseThatWereThere) {
+  EXPECT_EQ(verdict_of(with_slow_calls(99), with_slow_calls(4)), Verdict::regressed);
+  EXPECT_EQ(verdict_of(with_slow_calls(99), with_slow_calls(20)), Verdict::pass);
+  EXPECT_EQ(verdict_of(with_slow_calls(5), with_slow_calls(4)), Verdict::pass);
+  EXPECT_EQ(verdict_of(with_slow_calls(99), with_slow_calls(4, share_gpu)), Verdict::pass);
+}
+
+TEST(Gauges, FailOnlyInNearlyEveryProcess) {
+  const Entry entry = recorded(with_gauge(Gauge::peak_bytes, 16e6));
+  std::vector<Measurement> run = with_gauge(Gauge::peak_bytes, 32e6);
+  run[1].gauges[Gauge::peak_bytes] = 16e6;
+  EXPECT_EQ(check(run, &entry).verdict, Verdict::regressed);
+  run[2].gauges[Gauge::peak_bytes] = 16e6;
+  const Checked result = check(run, &entry);
+  EXPECT_EQ(std::tuple(result.verdict, result.unstable, result.processes_run),
+            std::tuple(Verdict::pass, true, 3U));
+}
+
+TEST(Gauges, ACheckEndsThoughFewProcessesHaveOne) {
+  const Entry entry = recorded(with_slow_calls(99));
+  std::vector<Measurement> run = with_slow_calls(4, share_gpu);
+  run.front() = with_slow_calls(4).front();
+  EXPECT_EQ(check(run, &entry).processes_run, kProcesses);
+}
+
+TEST(Gauges, EachHasItsTolerance) {
+  for (const auto& [gauge, was, passes, fails] :
+       {std::tuple{Gauge::peak_bytes, 16e6, 17.5e6, 17.7e6},
+        {Gauge::peak_bytes, 0, 1e6, 1.1e6},
+        {Gauge::leaked_bytes, 0, 0, 256},
+        {Gauge::first_call_us, 5e3, 7.9e3, 8.1e3},
+        {Gauge::first_call_us, 1e5, 1.49e5, 1.51e5}}) {
+    SCOPED_TRACE(name_of(gauge));
+    EXPECT_EQ(verdict_of(with_gauge(gauge, was), with_gauge(gauge, passes)), Verdict::pass);
+    EXPECT_EQ(verdict_of(with_gauge(gauge, was), with_gauge(gauge, fails)), Verdict::regressed);
+  }
+  EXPECT_EQ(verdict_of(with_counter(123456789), with_counter(123456790)), Verdict::regressed);
+  EXPECT_EQ(verdict_of(with_counter(100), with_counter(105, 5)), Verdict::pass);
+}
+
+TEST(Gauges, MoreBytesFailOnlyIfTheCopiesTakeLonger) {
+  const auto upload = [](double bytes, double time_us) {
+    return seven({100}, [&](Measurement& each) {
+      each.counts[Count::bytes_copied] = bytes;
+      each.samples_us[Metric::transfer] = {time_us};
+      each.samples_us[Metric::wall] = {120 + time_us};
+    });
+  };
+  EXPECT_EQ(verdict_of(upload(16e6, 361), upload(22e6, 485)), Verdict::regressed);
+  EXPECT_EQ(verdict_of(upload(16e6, 361), upload(22e6, 350)), Verdict::pass);
+  EXPECT_EQ(verdict_of(upload(16e6, 361), upload(17e6, 485)), Verdict::pass);
+}
+
+TEST(Gauges, MaxMemoryNeedsNoBaselineButACount) {
+  const auto verdict = [](Number peak_bytes) {
+    return check(seven({100},
+                       [&](Measurement& each) {
+                         each.limits.max_memory_bytes = 1000;
+                         each.gauges[Gauge::peak_bytes] = peak_bytes;
+                       }),
+                 nullptr);
+  };
+  EXPECT_EQ(verdict(1001).verdict, Verdict::regressed);
+  EXPECT_TRUE(verdict(1000).breaches.empty());
+  EXPECT_EQ(verdict({}).breaches.at(0).verdict, Verdict::inconclusive);
+}
+
+TEST(Gauges, APlainUpdateAddsAndTightensThemAndMovesNoTime) {
+  const Entry old = recorded(seven({99}));
+  const Update added = planned(with_gauge(Gauge::peak_bytes, 100e6), &old);
+  ASSERT_EQ(added.change, Change::recounted);
+  const Entry& entry = *added.entry;
+  EXPECT_EQ(entry.references[0].medians_us.values, old.references[0].medians_us.values);
+  for (const double within_noise : {95e6, 105e6})
+    EXPECT_EQ(planned(with_gauge(Gauge::peak_bytes, within_noise), &entry).change,
+              Change::unchanged);
+  EXPECT_EQ(planned(with_gauge(Gauge::peak_bytes, 50e6), &entry)
+                .entry->references[0]
+                .gauges[Gauge::peak_bytes],
+            50e6);
+}
+
+TEST(Gauges, NoUpdateFailsForWantOfThem) {
+  const Entry old = recorded(seven({100}));
+  std::vector<Measurement> run = with_gauge(Gauge::peak_bytes, 100e6);
+  EXPECT_EQ(planned({run.front()}, &old).change, Change::unchanged);
+  std::for_each(run.begin(), run.end(), share_gpu);
+  EXPECT_EQ(planned(run, &old).change, Change::unchanged);
+}
+
+TEST(Gauges, RiseOrVanishOnlyWithAReason) {
+  const Baseline old{"gpu", {{"a", recorded(with_counter(10))}}, {}, {}};
+  const Entry& entry = old.cases.at("a");
+  EXPECT_EQ(check(seven({100}), &entry).verdict, Verdict::incomparable);
+  for (const std::vector<Measurement>& run : {with_counter(11), seven({100})}) {
+    EXPECT_EQ(planned(run, &entry).change, Change::refused);
+    Baseline now{"gpu", {{"a", planned(run, &entry, accepting()).entry.value()}}, {}, {}};
+    EXPECT_EQ(check(run, &now.cases.at("a")).verdict, Verdict::pass);
+    EXPECT_EQ(differences(old, now, {}).at(0).reasons, std::vector<std::string>{"why"});
+    EXPECT_FALSE(differences(old, now, {}).at(0).unexplained);
+    now.cases.at("a").accepted.clear();
+    EXPECT_TRUE(differences(old, now, {}).at(0).unexplained);
+  }
+}
+
+TEST(Gauges, CompareJudgesThemToo) {
+  const auto compared = [](const std::vector<Measurement>& a, const std::vector<Measurement>& b) {
+    const auto eight = [](const std::vector<Measurement>& run) {
+      return Evidence{std::vector<Measurement>(8, run.front()), {}};
+    };
+    return judge_pairs(eight(a), eight(b), {}).verdict;
+  };
+  EXPECT_EQ(compared(calls(107, 510, 100, 5), calls(107, 610, 100, 5)), Verdict::regressed);
+  EXPECT_EQ(compared(with_slow_calls(99), with_slow_calls(4)), Verdict::regressed);
+  EXPECT_EQ(compared(with_counter(10), with_counter(11)), Verdict::regressed);
+  EXPECT_EQ(compared(with_counter(10), with_counter(10)), Verdict::pass);
+  EXPECT_EQ(compared(seven({100}), with_counter(10)), Verdict::pass);
+  EXPECT_EQ(compared(with_counter(10), seven({100})), Verdict::incomparable);
+}
+
+}  // namespace
+}  // namespace paceline
