@@ -89,10 +89,7 @@ std::optional<Reading> read(Gauge gauge, const Measurement& process, const Machi
   if (!now || !known) return std::nullopt;
   if (gauge == Gauge::gpu_tail_us || gauge == Gauge::wall_tail_us) {
     const Metric metric = gauge == Gauge::gpu_tail_us ? Metric::gpu : Metric::wall;
-    // Whatever takes the core or the card away gives any case a tail.
-    const bool was_preempted = process.cpu_wait_percent > kMostTailWaitPercent &&
-                               plain_band(metric, process, 1).most_host_us > 0;
-    if (was_preempted || std::isinf(machine.slowdown.gpu)) return std::nullopt;
+    if (std::isinf(machine.slowdown.gpu)) return std::nullopt;  // It gives any case a tail.
     return read_tail(metric, *known, process, limits, policy);
   }
   if (gauge == Gauge::wall_in_launches) {

@@ -9,6 +9,10 @@ namespace paceline {
 namespace {
 
 Number tail_us(const Measurement& process, Metric metric) {
+  // A mean on the host's clock holds every wait for a core, so those must be known to be few.
+  const bool is_traced = metric == Metric::gpu && process.setup.timer == "cupti";
+  if (!is_traced && process.cpu_wait_percent.value_or(100) > kMostTailWaitPercent)
+    return std::nullopt;
   const Number mean = mean_us(process, metric);
   return mean ? Number(std::max(0.0, *mean - median(process.samples_us[metric]))) : mean;
 }

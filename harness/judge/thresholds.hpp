@@ -96,7 +96,7 @@ constexpr double kClockShift = 0.03;
 constexpr double kLowestClock = 0.90;
 /// With 32 busy loops on 16 cores, wall times rose by up to 42%.
 constexpr double kMostCpuWaitPercent = 20;
-/// A mean holds every wait for a core, and they may all fall into the few samples of `wall`.
+/// For a mean, less: all the waits may fall into the few samples of `wall`.
 constexpr double kMostTailWaitPercent = 5;
 /// A canary is short, and feels about half as much of a slow host as a body does.
 constexpr double kHostAmplification = 2;

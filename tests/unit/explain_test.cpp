@@ -115,6 +115,7 @@ TEST(Excesses, NameTheirFigureEverywhere) {
 TEST(Excesses, BothTailsAreOneCause) {
   const auto every_fourth = [](double slow_us) {
     return [=](Measurement& each) {
+      each.cpu_wait_percent = 0;
       each.samples_us[Metric::gpu] = {100, 100, 100, slow_us, 100, 100, 100, slow_us, slow_us};
       each.samples_us[Metric::wall] = each.samples_us[Metric::gpu];
       for (double& time_us : each.samples_us[Metric::wall]) time_us += 20;

@@ -86,6 +86,18 @@ TEST(Gauges, SlowCallsFailButNotAStrayOneNorThoseThatWereThere) {
   EXPECT_EQ(verdict_of(with_slow_calls(99), with_slow_calls(4, share_gpu)), Verdict::pass);
 }
 
+TEST(Gauges, SlowCallsOnTheHostFailOnlyIfTheTestKeptItsCore) {
+  const auto run = [](int period, Number wait_percent) {
+    return with_slow_calls(period, [&](Measurement& each) {
+      each.samples_us[Metric::gpu] = {17};
+      each.cpu_wait_percent = wait_percent;
+    });
+  };
+  EXPECT_EQ(verdict_of(run(99, 0), run(4, 0)), Verdict::regressed);
+  EXPECT_EQ(verdict_of(run(99, 0), run(4, 15)), Verdict::pass);
+  EXPECT_EQ(verdict_of(run(99, 0), run(4, {})), Verdict::pass);
+}
+
 TEST(Gauges, FailOnlyInNearlyEveryProcess) {
   const Entry entry = recorded(with_gauge(Gauge::peak_bytes, 16e6));
   std::vector<Measurement> run = with_gauge(Gauge::peak_bytes, 32e6);
