@@ -117,7 +117,8 @@ std::vector<Observation> examine(const Evidence& probes, const Card& card, const
       examine_neighbours(machines, probe),
       probe.device.display
           ? Observation{"display", Health::warning, "this GPU drives one, which interrupts kernels",
-                        "Record baselines and guard releases on a GPU without one."}
+                        "Interrupted samples are discarded. Keep the screen quiet, and calls under "
+                        "8 ms."}
           : Observation{"display", Health::good, "none", {}},
       probe.device.mps
           ? Observation{"MPS", Health::warning,

@@ -64,6 +64,21 @@ PACELINE_TEST(Limits, Stated) {
   measure(paceline::host("theirs"));
 }
 
+// Both tests share a set-up that the first call of either pays for. WORK says how much there is.
+void measure_lazy_work(paceline::Meter meter) {
+  static bool is_ready = false;
+  const char* work = std::getenv("WORK");
+  const int steps = work == nullptr ? 1 : std::stoi(work);
+  meter.counter("steps", [&] { return steps; }).samples(3).measure([&] {
+    if (!std::exchange(is_ready, true)) usleep(20'000);
+    return std::getenv("ANY_VARIABLE");
+  });
+}
+PACELINE_TEST(Lazy, Earlier) { measure_lazy_work(paceline::host().tolerance_percent(1e5)); }
+PACELINE_TEST(Lazy, Later) {
+  measure_lazy_work(paceline::host().tolerance_percent(1e5).first_call());
+}
+
 PACELINE_TEST(Bad, Assertion) {
   measure(paceline::host());
   EXPECT_EQ(1 + 1, 3) << "[  SKIPPED ]";
@@ -81,6 +96,13 @@ PACELINE_TEST(Bad, Twice) {
 PACELINE_TEST(Bad, UnknownLabel) { measure(paceline::host().at_most(1, "typo")); }
 PACELINE_TEST(Bad, Nan) { measure(paceline::host().flops(NAN)); }
 PACELINE_TEST(Bad, GpuOption) { measure(paceline::host().cold_cache()); }
+PACELINE_TEST(Bad, TwoCounters) {
+  measure(paceline::host().counter("n", [] { return 1; }).counter("n", [] { return 2; }));
+}
+PACELINE_TEST(Bad, NegativeCounter) {
+  measure(paceline::host().counter("n", [] { return -1; }));
+}
+PACELINE_TEST(Bad, MemoryOnTheHost) { measure(paceline::host().max_memory(1)); }
 PACELINE_TEST(Stuck, Hang) { pause(); }
 PACELINE_TEST(Last, Survives) { measure(paceline::host()); }
 PACELINE_TEST(Skip, Itself) { GTEST_SKIP() << "not today"; }

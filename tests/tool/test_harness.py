@@ -1,5 +1,6 @@
 """A real test program under the tool."""
 
+import json
 import subprocess
 
 from support import BUILD, Scratch, main
@@ -38,6 +39,9 @@ class Harness(Scratch):
             "UnknownLabel": "Bad.UnknownLabel/typo",
             "Nan": "flops() takes",
             "GpuOption": "cold_cache() is about the GPU",
+            "TwoCounters": "a name of its own",
+            "NegativeCounter": 'counter("n") gave -1',
+            "MemoryOnTheHost": "max_memory() is about the GPU",
         }
         others = {"Good.Plain": "new", "Last.Survives": "new", "Skip.Itself": "skipped"}
         self.assertEqual(
@@ -45,6 +49,23 @@ class Harness(Scratch):
         )
         for name, cause in causes.items():
             self.assertIn(cause, run.cases["Bad." + name]["reason"])
+
+    def test_a_first_call_is_timed_in_a_process_of_its_own(self):
+        results = self.folder / "results"
+        self.run_tests("Lazy.*", "--host", "--results", results)
+        cases = json.loads(next(results.glob("*.json")).read_text())["cases"]
+        earlier, later = (case["processes"][0]["gauges"] for case in cases)
+        self.assertEqual(earlier, {"counters": {"steps": 1}})
+        self.assertGreaterEqual(later["first_call_us"], 20_000)  # A sleep is never shorter.
+
+    def test_a_counter_is_gated(self):
+        line = self.measure(CASES, "Lazy.Earlier", WORK="7")["Lazy.Earlier"]
+        self.assertEqual(line["limits"]["counter_tolerance_percent"], {"steps": 0})
+        line["cpu_wait_percent"] = 0
+        self.record([line])
+        line["gauges"]["counters"]["steps"] = 8
+        run = self.check(*self.script([line]), expect=1)
+        self.assertIn('counter "steps" 8, baseline 7', run.text)
 
     def test_a_hang_is_that_tests_error(self):
         run = self.run_tests("Stuck.*:Last.*", "--host", "--timeout", "5")
