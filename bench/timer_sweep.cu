@@ -156,14 +156,17 @@ PACELINE_TEST_F(Sweep, Rows) {
 PACELINE_TEST_F(Sweep, Overlap) {
   constexpr unsigned kHalf = kMostThreads / 2;
   const Body half = stamping(kHalf, 0, 0);
+  // A kernel runs a little before its first stamp and after its last.
+  const double margin_us = paceline::gpu("alone").measure(half).gpu_us - stamped_us(half);
+  std::printf("margin %.2f\n", margin_us);
   const std::vector<std::pair<std::string, Body>> bodies{
       {"two streaming", side_by_side(half, stamping(kHalf, kHalf, 0))},
       {"a short spin, then streaming", side_by_side(stamping(512, kHalf, 50'000), half)},
       {"streaming, then a short spin", side_by_side(half, stamping(512, kHalf, 50'000))},
       {"a long spin, then streaming", side_by_side(stamping(512, kHalf, 300'000), half)}};
   for (const auto& [label, body] : bodies) {
-    hold(label, 2, body, stamped_us(body));
+    hold(label, 2, body, stamped_us(body) + margin_us);
     const Body graph = as_graph(body);
-    hold("graph: " + label, 2, graph, stamped_us(graph));
+    hold("graph: " + label, 2, graph, stamped_us(graph) + margin_us);
   }
 }

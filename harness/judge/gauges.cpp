@@ -17,6 +17,15 @@ Number tail_us(const Measurement& process, Metric metric) {
   return mean ? Number(std::max(0.0, *mean - median(process.samples_us[metric]))) : mean;
 }
 
+double stored_value(Gauge gauge, std::vector<double> values) {
+  std::sort(values.begin(), values.end());
+  if (is_size(gauge)) return values.back();
+  // Where one call in five is slow by chance, the tail of 30 samples ranges from 8 to 65 us.
+  const bool is_tail = gauge == Gauge::gpu_tail_us || gauge == Gauge::wall_tail_us;
+  return round_to_digits(
+      is_tail && values.size() >= kQuorum ? values[values.size() - 2] : median(values), 4);
+}
+
 }  // namespace
 
 bool is_size(Gauge gauge) {
@@ -47,8 +56,7 @@ Gauges gauges_of(const Processes& processes) {
       if (const Number value = gauge_of(*process, gauge)) values.push_back(*value);
     }
     if (values.empty()) continue;
-    gauges[gauge] = is_size(gauge) ? *std::max_element(values.begin(), values.end())
-                                   : round_to_digits(median(values), 4);
+    gauges[gauge] = stored_value(gauge, std::move(values));
   }
   for (const Measurement* process : processes) {
     for (const auto& [name, value] : process->gauges.counters)

@@ -16,7 +16,8 @@ Number mean_us(const Measurement& process, Metric metric);
 /// One process's gauge: as it states it, or as its samples and counts give it.
 Number gauge_of(const Measurement& process, Gauge gauge);
 
-/// What a reference stores: the largest of each size and counter, and the median of each time.
+/// What a reference stores: the largest of each size and counter, the second largest of each tail,
+/// and the median of the other times.
 Gauges gauges_of(const Processes& processes);
 
 /// How far a gauge may rise, if that depends on nothing else.

@@ -49,9 +49,10 @@ constexpr double kWidestUsefulBand = 0.10;
 
 // Gauges. The floor of a size is in bytes.
 
-/// On an H200's host, the wall time of 100 launches is 101 to 104 times the cost of enqueueing one,
-/// and 108 with every core loaded. The rest of a call follows that cost less closely.
-constexpr double kLaunchingShare = 0.12;
+/// The wall time of 100 launches is 101 to 117 times the cost of enqueueing one, by the host and
+/// its load, and 124 or more with 1.5 us before each. The rest of a call follows that cost less
+/// closely.
+constexpr double kLaunchingShare = 0.15;
 constexpr Tolerance kCallTolerance{0.20, 3};
 /// However fast the host, the GPU leaves up to this gap between two operations.
 constexpr double kOperationGapUs = 2;
