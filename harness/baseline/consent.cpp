@@ -43,8 +43,8 @@ Need need_of(const CaseResult& result, const Evidence& evidence) {
   const bool wall_is_new = result.reference->medians_us[Metric::wall].empty() &&
                            !processes.front()->samples_us[Metric::wall].empty();
   if (wall_is_new || !changed_counts(processes, *result.reference).empty()) return Need::counts;
-  const Gauges& known = result.reference->gauges;
-  return tightened(known, processes) == known ? Need::nothing : Need::gauges;
+  return tightened(*result.reference, processes) == result.reference->gauges ? Need::nothing
+                                                                             : Need::gauges;
 }
 
 }  // namespace paceline

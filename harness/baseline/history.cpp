@@ -59,20 +59,6 @@ std::optional<Difference> drift_of(const Entry& old, const Entry& now,
   return worst;
 }
 
-/// Whether a gauge is gone, or beyond its tolerance, on every kind of card.
-bool gauge_has_risen(const Entry& old, const Entry& now) {
-  const Limits present = limits(now);
-  const Gauges over = exceeded(present, limits(old)).gauges;
-  const auto gauges = every<Gauge>();
-  return !over.counters.empty() || std::any_of(gauges.begin(), gauges.end(), [&](Gauge gauge) {
-    if (!over[gauge] || !present.gauges[gauge]) return over[gauge].has_value();
-    const bool is_tail = gauge == Gauge::gpu_tail_us || gauge == Gauge::wall_tail_us;
-    const double base_us = is_tail ? main_time_us(old.references.front()) : 0;
-    return base_us + *present.gauges[gauge] >
-           upper_limit(base_us + *over[gauge], tolerance_of(gauge).value_or(kCallTolerance));
-  });
-}
-
 std::optional<Difference> compare(const Entry& old, const Entry& now,
                                   const Number& tolerance_percent) {
   std::optional<Difference> difference = drift_of(old, now, tolerance_percent);
@@ -83,11 +69,18 @@ std::optional<Difference> compare(const Entry& old, const Entry& now,
     }
     difference->unexplained = true;
   }
-  for (const Acceptance& acceptance : accepted_since(old, now)) {
-    if (!difference && gauge_has_risen(old, now)) {
-      difference = {{}, Drift::changed, Metric::gpu, acceptance.from_us, acceptance.to_us,
-                    {}, false};
+  const std::vector<Acceptance> accepted = accepted_since(old, now);
+  const bool is_unexplained = difference && difference->unexplained;
+  if (is_unexplained || !accepted.empty()) {
+    const auto rises = risen_gauges(limits(old), limits(now).gauges, is_unexplained ? 0 : 1);
+    if (!rises.empty() && !difference) {
+      difference = {
+          {}, Drift::changed, Metric::gpu, accepted.front().from_us, accepted.back().to_us,
+          {}, false};
     }
+    if (difference) difference->gauges = rises;
+  }
+  for (const Acceptance& acceptance : accepted) {
     if (!difference) break;
     std::vector<std::string>& reasons = difference->reasons;
     if (reasons.empty() || reasons.back() != acceptance.reason)

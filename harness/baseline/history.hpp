@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "judge/gauges.hpp"
 #include "model/verdict.hpp"
 
 namespace paceline {
@@ -25,6 +26,7 @@ struct Difference {
   Number to_us;
   std::vector<std::string> reasons;
   bool unexplained = false;  ///< It needed `--accept`, and no stored reason covers it.
+  std::vector<GaugeRise> gauges = {};
 };
 
 /// Every case that left its band, came or went, and every limit that rose without a reason. With a

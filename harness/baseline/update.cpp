@@ -64,12 +64,9 @@ class Amendment {
     const bool is_held_back =
         need == Need::kind ? !empty(held.ceiling) : !empty({{}, held.ceiling.counts, {}});
     if (has_consent && is_held_back && need != Need::gain) return accept();
-    Entry& entry = place(held);
-    // A kind may have passed by one reference, and be slower than another.
-    if (need == Need::kind && verdict_by_baseline(judge(result_.evidence, &entry, card_,
-                                                        rules_.policy)) < Verdict::faster) {
+    if (would_fail_itself(place(held), held)) {
       update_.entry.reset();
-      return Change::left;
+      return has_consent ? accept() : Change::left;
     }
     update_.recorded = held;
     if (need == Need::kind) return Change::new_kind;
@@ -87,9 +84,23 @@ class Amendment {
     return entry;
   }
 
+  /// Whether these very processes would fail, or nearly, by what they are to be held under. A kind
+  /// may have passed by one reference, and be slower than another. A gain lowers the times that the
+  /// old gauges passed by: more bytes may come in faster copies, and calls that did not gain become
+  /// a tail.
+  bool would_fail_itself(const Entry& entry, const Reference& held) const {
+    const auto is_near_limit = [](const GaugeRise& each) {
+      return each.to && each.gauge && *each.gauge <= Gauge::transfer_bytes;
+    };
+    const std::vector<GaugeRise> rises = risen_gauges(limits(held), fresh_.gauges, 0.75);
+    return (update_.need == Need::gain && std::any_of(rises.begin(), rises.end(), is_near_limit)) ||
+           verdict_by_baseline(judge(result_.evidence, &entry, card_, rules_.policy)) <
+               Verdict::faster;
+  }
+
   Change regauge() {
     Reference held = nearest_;
-    held.gauges = tightened(held.gauges, fit_);
+    held.gauges = tightened(nearest_, fit_);
     if (held.gauges == nearest_.gauges) return Change::unchanged;
     held.traits = fresh_.traits;
     held.kernels = fresh_.kernels;
@@ -101,6 +112,7 @@ class Amendment {
   Reference as_new_kind() const {
     Reference held = fresh_;
     const Limits bound = limits(old_);
+    held.gauges = gauges_beside(fit_, bound);
     const Figure main = figure_of(main_metric(held.medians_us));
     const Limits own = limits(fresh_);
     double factor = 1;
@@ -118,7 +130,8 @@ class Amendment {
   Reference as_same_kind() const {
     Reference held = update_.need == Need::gain ? fresh_ : nearest_;
     held.counts = fresh_.counts;
-    if (update_.need != Need::gain) held.gauges = tightened(held.gauges, fit_);
+    held.gauges = update_.need == Need::gain ? gauges_beside(fit_, limits(nearest_))
+                                             : tightened(nearest_, fit_);
     held.traits = fresh_.traits;
     held.kernels = fresh_.kernels;
     for (const Canary canary : {Canary::read, Canary::random, Canary::copy})
@@ -251,8 +264,8 @@ Update plan_update(const CaseResult& result, const Entry* entry, const Card& car
     update.from_us = main_time_us(entry->references[result.kind ? result.kind->reference : 0]);
   update.change = result.evidence.absence ? plan_absent(result, rules, update)
                                           : plan_measured(result, entry, card, rules, update);
-  if (update.need == Need::gauges && !update.entry && update.change != Change::failed)
-    update.change = Change::unchanged;
+  const bool is_put_off = update.change >= Change::refused && update.change <= Change::unconfirmed;
+  if (update.need == Need::gauges && is_put_off) update.change = Change::left;
   if (entry != nullptr && update.entry && !rules.is_first &&
       unexplained_rise(*entry, *update.entry)) {
     update.entry.reset();

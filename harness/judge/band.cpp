@@ -65,7 +65,10 @@ Band band_of_call(const Measurement& process, const Reference& reference, const 
       mode.median_us - modes_of(reference, Figure::overhead).front().median_us;
   band.lower_us = std::min(mode.median_us - fall_us, mode.fastest_us / kRounding) -
                   std::max(0.0, was_busy_us - gpu_us - transfer_us);
-  band.host_part_us = overhead_us + rise_us;
+  // Launches that the GPU's work hid on the baseline's host may stick out on a slower one.
+  const double launching_us = process.counts[Count::launch_calls].value_or(0) *
+                              median(reference.canaries_us[Canary::launch]);
+  band.host_part_us = std::max(overhead_us + rise_us, launching_us);
   return band;
 }
 

@@ -28,6 +28,22 @@ Reading exact(double now, double known, const Tolerance& tolerance) {
   return {now, known, limit, limit, {}};
 }
 
+/// Whether they come so often that the baseline's samples cannot have missed them.
+bool are_slow_calls_frequent(const Measurement& process, Metric metric) {
+  const std::vector<double>& samples = process.samples_us[metric];
+  const double mean = mean_us(process, metric).value_or(0);
+  std::vector<double> places;
+  for (std::size_t i = 0; i < samples.size(); ++i) {
+    if (samples[i] > mean) places.push_back(static_cast<double>(i));
+  }
+  const double call_us = std::max(median(process.samples_us[Metric::wall]), median(samples));
+  const double rarest =
+      std::clamp(std::floor(kSureSamplingUs / call_us), double{kFewestForMean}, kRarestSlowCall);
+  const auto slow = static_cast<double>(places.size());
+  return slow * rarest >= static_cast<double>(samples.size()) &&
+         places.back() - places.front() <= (slow - 1) * rarest;
+}
+
 /// The mean may lie as far above the median as it did, and as far again. Whether the median itself
 /// has risen is for its own band to say.
 Reading read_tail(Metric metric, double known_us, const Measurement& process, const Limits& limits,
@@ -42,8 +58,10 @@ Reading read_tail(Metric metric, double known_us, const Measurement& process, co
   const double expected_us =
       std::max(median(process.samples_us[metric]), typical_us(limits, figure_of(metric))) +
       known_us;
-  const double limit_us = upper_limit(expected_us, tolerance);
-  return {mean_us(process, metric).value_or(0), expected_us, limit_us, limit_us, {}};
+  const double now_us = mean_us(process, metric).value_or(0);
+  double limit_us = upper_limit(expected_us, tolerance);
+  if (!are_slow_calls_frequent(process, metric)) limit_us = std::max(limit_us, now_us);
+  return {now_us, expected_us, limit_us, limit_us, {}};
 }
 
 /// The whole call, against what the baseline's would take on this host at this moment. Where
@@ -67,7 +85,7 @@ Reading read_call(double launches, double known_launches, const Measurement& pro
   reading.baseline = std::max({scaled_us, mix(scaled_us, unscaled_us),
                                std::min(unscaled_us, busy_us(process) + gaps_us + launch_us)});
   const Tolerance tolerance{
-      mix(kLaunchingShare, kCallTolerance.share),
+      std::max(mix(kLaunchingShare, kCallTolerance.share), policy.call_share),
       std::max(kCallTolerance.floor_us, wall_drift_us(process, policy.tolerance_percent))};
   reading.limit = upper_limit(reading.baseline, tolerance);
   const double noise_us = unscaled_us * kLaunchNoise;
@@ -166,6 +184,9 @@ Decision judge_gauges(const std::vector<Measurement>& processes,
       if (auto reading = read(gauge, processes[i], machines[i], limits, policy))
         readings.push_back(std::move(*reading));
     }
+    const bool is_replaced =
+        gauge == Gauge::wall_in_launches && processes.front().limits.wall_tolerance_percent;
+    if (readings.empty() && !is_replaced) result.unjudged[gauge] = limits.gauges[gauge];
     if (gauge == Gauge::wall_in_launches)
       state_sensitivity(readings, result.smallest_wall_slowdown_percent);
     Excess excess;

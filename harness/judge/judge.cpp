@@ -18,6 +18,10 @@ Verdict verdict_on(const Absence& absence, const Entry* entry) {
   return absence.status == Status::error ? Verdict::error : Verdict::unavailable;
 }
 
+bool is_comparable(const CaseResult& result) {
+  return !result.mismatch || result.mismatch->is_of_gauges();
+}
+
 /// Takes the case's time from its undisturbed processes, if it has any.
 void take_time(const std::vector<Measurement>& processes, const std::vector<Machine>& machines,
                CaseResult& result) {
@@ -84,7 +88,20 @@ std::optional<Mismatch> find_mismatch(const Setup& known, const Times& times, co
     if (differs) aspects.push_back(aspect);
   }
   if (aspects.empty()) return std::nullopt;
-  return Mismatch{std::move(aspects), known, now, process.timer_note, dropped};
+  return Mismatch{std::move(aspects), known,   now,
+                  process.timer_note, dropped, process.limits.first_call};
+}
+
+Decision with_dropped_gauges(Decision decision, CaseResult& result) {
+  if (!result.mismatch) return decision;
+  if (decision.verdict == Verdict::regressed) {
+    result.mismatch.reset();
+    return decision;
+  }
+  result.comparisons.clear();
+  result.excesses.clear();
+  result.ratio.reset();
+  return {Verdict::incomparable, decision.settled};
 }
 
 CaseResult judge(const Evidence& evidence, const Entry* entry, const Card& card,
@@ -101,11 +118,12 @@ CaseResult judge(const Evidence& evidence, const Entry* entry, const Card& card,
     result.kind = match_kind(*entry, card.canaries_us());
     reference = &entry->references[result.kind->reference];
     for (const Measurement& process : processes) {
-      if (!result.mismatch)
-        result.mismatch =
-            find_mismatch(entry->setup, reference->medians_us, reference->gauges, process);
+      if (!is_comparable(result)) break;
+      if (auto found =
+              find_mismatch(entry->setup, reference->medians_us, reference->gauges, process))
+        result.mismatch = std::move(found);
     }
-    if (!result.mismatch)
+    if (is_comparable(result))
       expected = expectation_from(*reference, *result.kind, card, policy.tolerance_percent);
   }
   std::vector<Machine> machines;
@@ -114,12 +132,13 @@ CaseResult judge(const Evidence& evidence, const Entry* entry, const Card& card,
   take_time(processes, machines, result);
 
   Decision decision{reference == nullptr ? Verdict::new_case : Verdict::incomparable};
-  if (reference != nullptr && !result.mismatch) {
+  if (reference != nullptr && is_comparable(result)) {
     decision = judge_metrics(processes, machines, *reference, policy, result);
     decision =
         worse_of(decision, judge_gauges(processes, machines, limits(*reference), policy, result));
     result.card = effects_of_card(machines[result.witnesses.front()]);
     if (kind_matters(result) && processes.size() < kProcesses) decision.settled = false;
+    decision = with_dropped_gauges(decision, result);
   }
   decision =
       worse_of(decision, judge_budgets(processes, machines, policy.sequence, result.breaches));

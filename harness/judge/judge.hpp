@@ -9,6 +9,10 @@ namespace paceline {
 CaseResult judge(const Evidence& evidence, const Entry* entry, const Card& card,
                  const Policy& policy);
 
+/// A case that lacks a counter or its first call is incomparable, unless the rest of it has
+/// regressed.
+Decision with_dropped_gauges(Decision decision, CaseResult& result);
+
 /// Why a process cannot be held against `times` and `gauges` that were measured as `known` says, if
 /// it cannot.
 std::optional<Mismatch> find_mismatch(const Setup& known, const Times& times, const Gauges& gauges,

@@ -8,6 +8,7 @@ namespace paceline {
 struct Policy {
   Number tolerance_percent;  ///< For the main metric of a case that states none.
   Sequence sequence = Sequence::confirming;
+  double call_share = 0;  ///< The whole call may be at least this much slower.
 };
 
 /// Holds each metric of the processes against the reference, and fills in the result's comparisons,

@@ -121,8 +121,9 @@ Decision judge_gauges_by(const std::vector<Measurement>& a, const std::vector<Me
   std::vector<Machine> machines;
   for (std::size_t i = 0; i < b.size(); ++i)
     machines.push_back(assess(b[i], expectation_from(a[std::min(i, a.size() - 1)], b[i])));
-  return judge_gauges(b, machines, limits(reference), {tolerance_percent, Sequence::confirming},
-                      result);
+  return judge_gauges(
+      b, machines, limits(reference),
+      {tolerance_percent, Sequence::confirming, tolerance_percent.value_or(0) / 100}, result);
 }
 
 /// The verdict if the two sides cannot be compared at all.
@@ -168,9 +169,11 @@ CaseResult judge_pairs(const Evidence& a, const Evidence& b, const Number& toler
     Setup setup = known.setup;
     setup.build_type.clear();  // Comparing two types of build is a fair question.
     const Gauges asked = one == &a ? known.gauges : Gauges();  // B may add a counter.
-    result.mismatch = find_mismatch(setup, known.samples_us, asked, other->processes.front());
+    auto found = find_mismatch(setup, known.samples_us, asked, other->processes.front());
+    if (!found) continue;
+    result.mismatch = std::move(found);
     result.verdict = Verdict::incomparable;
-    if (result.mismatch) return result;
+    if (!result.mismatch->is_of_gauges()) return result;
   }
   Decision worst;
   for (const Metric metric : every<Metric>())
@@ -179,6 +182,7 @@ CaseResult judge_pairs(const Evidence& a, const Evidence& b, const Number& toler
   // The times take more pairs than this, so no case is settled without its gauges.
   if (a.processes.size() >= kProcesses)
     worst = worse_of(worst, judge_gauges_by(a.processes, b.processes, tolerance_percent, result));
+  worst = with_dropped_gauges(worst, result);
   result.verdict = worst.verdict;
   result.settled = worst.settled || a.processes.size() >= kMostPairs;
   return result;

@@ -59,10 +59,14 @@ constexpr double kOperationGapUs = 2;
 /// How far a mean may rise. On a quiet card it lies within 2% of the median.
 constexpr Tolerance kGpuTailTolerance{0.25, 2};
 constexpr Tolerance kWallTailTolerance{0.25, 10};
-/// A mean takes so many samples. It leaves out the slowest, and one more for each so many: an
-/// interrupt adds up to a millisecond to a sample of any length.
+/// A mean takes so many samples. It leaves out the slowest of each so many: an interrupt adds up to
+/// a millisecond to a sample of any length.
 constexpr std::size_t kFewestForMean = 5;
-constexpr std::size_t kSamplesPerStray = 50;
+constexpr std::size_t kSamplesPerStray = 30;
+/// Slow calls count only if they come so often that any baseline would have seen them: once in the
+/// samples that fit this time, and at least once in so many. The sampler always takes that many.
+constexpr double kSureSamplingUs = 1e4;
+constexpr double kRarestSlowCall = 15;
 constexpr Tolerance kTransferBytesTolerance{0.10, 64e3};
 constexpr Tolerance kPeakTolerance{0.10, 1e6};
 /// Any leak fails where there was none.

@@ -30,12 +30,14 @@ std::vector<TracedSample> Caller::trace(std::size_t count, Records records,
   const auto burst = [&] {
     for (std::size_t i = 0; i < count; ++i) {
       prepare();
+      ledger.add_reset(device_.take_memory_events());
       device_.mark(Activity::Kind::open);  // It also closes the sample before.
       {
         const Range range("sample");
         work();
         device_.synchronize();
       }
+      ledger.add_call(device_.take_memory_events());
       if (has_preparation() || i + 1 == count) device_.mark(Activity::Kind::close);
     }
   };

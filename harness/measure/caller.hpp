@@ -29,6 +29,7 @@ class Caller {
   double per_call(double amount) const { return amount / static_cast<double>(calls); }
 
   std::size_t calls = 1;  ///< Calls of the body in one sample.
+  Ledger ledger;          ///< Of the samples that were traced.
 
  private:
   Device& device_;

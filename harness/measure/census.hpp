@@ -6,14 +6,15 @@
 
 namespace paceline {
 
-/// What untimed calls showed.
+/// What one untimed call showed.
 struct Census {
   DriverCalls calls;
   TracedSample sample;
+  double graph_bytes = 0;
 };
 
-/// Counts what one call does, and the memory that it holds and leaves behind, into `out`. Nothing
-/// if CUPTI keeps losing records. Throws if the body does no GPU work.
-std::optional<Census> take_census(Caller& caller, double call_us, Measurement& out);
+/// Counts what one call does into `out`. Nothing if CUPTI keeps losing records. Throws if the body
+/// does no GPU work.
+std::optional<Census> take_census(Caller& caller, Measurement& out);
 
 }  // namespace paceline

@@ -25,7 +25,6 @@ struct DriverCalls {
   double allocations = 0;
   double direct_launches = 0;  ///< Each must have a record. Zero if a stream was captured.
   double graph_launches = 0;
-  std::vector<MemoryEvent> memory;
   Number pool_threshold_bytes;  ///< The lowest release threshold of the pools that it used.
   std::map<std::string, double> local_bytes;  ///< By symbol; activity records get this wrong.
 };
@@ -67,8 +66,8 @@ class Device {
   /// Runs a marker kernel to its end.
   virtual void mark(Activity::Kind marker) = 0;
   virtual DriverCalls count_calls(const Work& work) = 0;
-  /// The allocations and frees alone, of work that may use any GPU.
-  virtual std::vector<MemoryEvent> follow_memory(const Work& work) = 0;
+  /// The allocations and frees of this trace, since they were last taken.
+  virtual std::vector<MemoryEvent> take_memory_events() = 0;
   /// The most memory that graphs hold during the work. If no graph has any, the work is not run.
   virtual double graph_memory_bytes(const Work& work) = 0;
   virtual double time_by_events_us(const Work& work) = 0;

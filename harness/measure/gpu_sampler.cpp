@@ -20,6 +20,8 @@ constexpr double kTimeBudgetUs = 2e5;
 constexpr double kWallBudgetUs = 2e4;
 /// A host's speed flips within milliseconds, so the cost of a launch is soon out of date.
 constexpr double kYardstickLifeUs = 50;
+constexpr double kLeakBudgetUs = 2e5;
+constexpr std::size_t kMostLeakSamples = 200;
 constexpr double kEventResolutionUs = 0.5;
 
 class Sampler {
@@ -71,7 +73,7 @@ class Sampler {
   std::string count() {
     std::string obstacle = device_.tracing_obstacle();
     if (!obstacle.empty()) return obstacle;
-    const std::optional<Census> census = take_census(caller_, sample_us_, out_);
+    const std::optional<Census> census = take_census(caller_, out_);
     if (!census) return "CUPTI started, but did not deliver a valid record of each kernel";
     census_ = *census;
     keep_work({census_.sample});
@@ -166,13 +168,29 @@ class Sampler {
     if (samples.empty()) return "CUPTI dropped records, or gave invalid times, in every sample";
     std::string hidden = hidden_work(samples);
     if (!hidden.empty()) return hidden;
-    remove_cost(samples, find_tracing_cost(sampling, samples, traced, out_));
+    keep_memory(sampling);
+    remove_cost(samples, find_tracing_cost(sampling, samples, traced, out_),
+                out_.setup.sm_count.value_or(1));
 
     out_.setup.timer = "cupti";
     keep_work(samples);
     keep_times(samples, &TracedSample::gpu_us, Metric::gpu);
     keep_times(samples, &TracedSample::transfer_us, Metric::transfer);
     return {};
+  }
+
+  /// What the traced calls held and left behind. A leak must go on for many more.
+  void keep_memory(Bursts& sampling) {
+    const Ledger& ledger = caller_.ledger;
+    if (ledger.leaked_bytes() > 0) {
+      SamplingGoal longer;
+      longer.exact_count = std::min(calls_within(kLeakBudgetUs, sample_us_), kMostLeakSamples);
+      std::vector<TracedSample> unused;
+      sampling.trace(longer, Records::concurrent, unused);
+    }
+    out_.gauges[Gauge::leaked_bytes] = std::round(caller_.per_call(ledger.leaked_bytes()));
+    Number& peak_bytes = out_.gauges[Gauge::peak_bytes];
+    peak_bytes = std::max(peak_bytes, Number(census_.graph_bytes + ledger.peak_bytes()));
   }
 
   void keep_times(const std::vector<TracedSample>& samples, double TracedSample::*time,

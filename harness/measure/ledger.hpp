@@ -13,21 +13,28 @@ struct MemoryEvent {
   std::uint64_t bytes = 1;
 };
 
-/// Follows device memory through a row of calls.
+/// Follows device memory through an unbroken row of calls.
 class Ledger {
  public:
-  /// Returns the most that was held at once, of what these events allocated.
-  double add(const std::vector<MemoryEvent>& events);
+  void add_call(const std::vector<MemoryEvent>& events);
+  /// A reset may free what the call before it returned.
+  void add_reset(const std::vector<MemoryEvent>& events) { apply(events); }
 
-  /// How many more blocks are held than at the start.
-  double added_blocks() const { return static_cast<double>(held_.size()) - older_frees_; }
+  /// The most that any call held at once, of what it allocated itself.
+  double peak_bytes() const { return peak_bytes_; }
 
-  /// The size of those. A block from before the start has no known size, so it counts as average.
-  double added_bytes() const;
+  /// What each call leaves behind. Memory that is freed in batches comes back to its lowest level,
+  /// so it is a leak only if that level rises through each third of the calls.
+  double leaked_bytes() const;
 
  private:
+  /// Returns the events' own peak.
+  double apply(const std::vector<MemoryEvent>& events);
+
   std::map<std::uint64_t, std::uint64_t> held_;
-  double older_frees_ = 0;
+  double older_frees_ = 0;            ///< Of blocks from before the first call.
+  std::vector<double> added_blocks_;  ///< After each call.
+  double peak_bytes_ = 0;
 };
 
 }  // namespace paceline

@@ -18,6 +18,8 @@ constexpr std::size_t kFewestSamples = 5;
 constexpr std::size_t kFewestSlowSamples = 3;
 constexpr double kSlowSampleUs = 5e4;
 constexpr std::size_t kUsualSamples = 30;
+/// One slow call may use up a budget, and would then be taken for a stray.
+constexpr double kSlowCallPatience = 10;
 constexpr std::size_t kMostAutomaticSamples = 500;
 
 /// Whether a round took as long as the one before, to within 3%, 1 us or its own scatter.
@@ -41,7 +43,7 @@ void read_counters(const detail::Options& options, Measurement& measurement) {
 
 /// Whether a few samples are so slow that only more can tell a stray from a habit.
 bool has_slow_calls(const std::vector<double>& samples) {
-  return samples.size() < kUsualSamples && trimmed_mean(samples, 0) > 1.1 * median(samples);
+  return samples.size() < kUsualSamples && trimmed_mean(samples, 0) > 1.2 * median(samples);
 }
 
 }  // namespace
@@ -89,9 +91,12 @@ std::size_t next_burst(const SamplingGoal& goal, const std::vector<double>& samp
 
   const std::size_t fewest = sample_us > kSlowSampleUs ? kFewestSlowSamples : kFewestSamples;
   if (have >= fewest && elapsed_us >= goal.least_time_us) {
-    if (have >= kMostAutomaticSamples || elapsed_us >= goal.time_budget_us) return 0;
+    const bool is_open = has_slow_calls(samples);
+    if (have >= kMostAutomaticSamples ||
+        elapsed_us >= goal.time_budget_us * (is_open ? kSlowCallPatience : 1))
+      return 0;
     const double wanted = std::max(goal.precision * median(samples), goal.resolution_us);
-    if (median_uncertainty(samples) <= wanted && !has_slow_calls(samples)) return 0;
+    if (median_uncertainty(samples) <= wanted && !is_open) return 0;
   }
   return std::min(fits, goal.most_in_burst);
 }

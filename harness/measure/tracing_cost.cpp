@@ -10,6 +10,8 @@ namespace {
 
 /// The most that tracing costs for each thread that an SM runs: 0.55 ps a thread on 132 SMs.
 constexpr double kThreadCostUs = 73e-6;
+/// A card that was not measured may pay this many times as much.
+constexpr double kOtherCards = 2;
 /// Less is not worth a second timer.
 constexpr double kNegligibleCostUs = 0.6;
 constexpr double kNegligibleCost = 0.006;
@@ -59,12 +61,16 @@ double sure_excess_us(const std::vector<double>& traced_us, const std::vector<do
 
 }  // namespace
 
+double most_tracing_cost_us(const std::vector<TracedSample>& samples, double sm_count) {
+  return kThreadCostUs * median_of(samples, &TracedSample::threads) / sm_count;
+}
+
 SecondTimer second_timer_for(const std::vector<TracedSample>& samples, double sm_count,
                              bool launches_graphs, bool is_sustained) {
   const double gpu_us = median_of(samples, &TracedSample::gpu_us);
-  const double most_us = kThreadCostUs * median_of(samples, &TracedSample::threads) / sm_count;
-  if (most_us <= std::max(kNegligibleCostUs * median_of(samples, &TracedSample::launches),
-                          kNegligibleCost * gpu_us))
+  if (most_tracing_cost_us(samples, sm_count) <=
+      std::max(kNegligibleCostUs * median_of(samples, &TracedSample::launches),
+               kNegligibleCost * gpu_us))
     return SecondTimer::none;
   const bool overlaps = median_of(samples, &TracedSample::overlap_us) > kNegligibleOverlap * gpu_us;
   return launches_graphs || overlaps || is_sustained ? SecondTimer::gated_events
@@ -101,11 +107,14 @@ TracingCost cost_by_events(const std::vector<TracedSample>& concurrent,
   return cost;
 }
 
-void remove_cost(std::vector<TracedSample>& samples, const TracingCost& cost) {
-  double all_us = 0;
-  for (const auto& [symbol, cost_us] : cost.by_kernel_us) {
-    if (cost_us == 0) continue;
-    all_us += cost_us;
+void remove_cost(std::vector<TracedSample>& samples, const TracingCost& cost, double sm_count) {
+  double found_us = 0;
+  for (const auto& each : cost.by_kernel_us) found_us += each.second;
+  // A body may have got faster by its own state since it was traced.
+  const double all_us = std::min(found_us, kOtherCards * most_tracing_cost_us(samples, sm_count));
+  for (const auto& [symbol, own_us] : cost.by_kernel_us) {
+    if (own_us == 0) continue;
+    const double cost_us = own_us * all_us / found_us;
     const double kept = 1 - cost_us / median(of_kernel(samples, symbol, &Kernel::time_us));
     for (TracedSample& sample : samples) {
       const auto kernel = sample.kernels.find(symbol);

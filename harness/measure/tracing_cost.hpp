@@ -18,6 +18,9 @@ enum class SecondTimer {
   gated_events     ///< They count every gap, and so any wait for the host or for a copy.
 };
 
+/// The most that tracing adds to a sample of so many threads.
+double most_tracing_cost_us(const std::vector<TracedSample>& samples, double sm_count);
+
 SecondTimer second_timer_for(const std::vector<TracedSample>& samples, double sm_count,
                              bool launches_graphs, bool is_sustained);
 
@@ -34,6 +37,6 @@ TracingCost cost_by_events(const std::vector<TracedSample>& concurrent,
                            const std::vector<double>& events_us, double idle_us, double tick_us);
 
 /// Takes the cost out of each sample, in proportion to its time.
-void remove_cost(std::vector<TracedSample>& samples, const TracingCost& cost);
+void remove_cost(std::vector<TracedSample>& samples, const TracingCost& cost, double sm_count);
 
 }  // namespace paceline

@@ -108,6 +108,10 @@ struct Mismatch {
   Setup now;
   std::string timer_note;
   Gauges dropped;
+  bool asks_for_first_call = false;
+
+  /// Whether all that the two have in common can be compared.
+  bool is_of_gauges() const { return aspects == std::vector{Aspect::gauges}; }
 };
 
 /// A line of advice that holds an `update` command: its text on either side of the `--case`
@@ -136,6 +140,7 @@ struct CaseResult {
   std::vector<Effect> card;             ///< How the card differs from the baseline's.
   std::vector<Comparison> comparisons;  ///< The one that decided the verdict comes first.
   std::vector<Excess> excesses;         ///< The worst comes first.
+  Gauges unjudged;                      ///< Those of the baseline that no process could show.
   std::optional<Ratio> ratio;           ///< From `compare`, in place of comparisons.
   std::optional<Mismatch> mismatch;
   std::vector<Breach> breaches;

@@ -43,7 +43,8 @@ Remedy remedy_of(const std::string& lead, const UpdateCommand& command, Need nee
 bool has_fallen_gauge(const CaseResult& result) {
   if (!result.reference) return false;
   const Gauges& known = result.reference->gauges;
-  return !fallen_gauges(known, tightened(known, all_of(result.evidence.processes))).empty();
+  return !fallen_gauges(known, tightened(*result.reference, all_of(result.evidence.processes)))
+              .empty();
 }
 
 /// How many characters two names share at their starts and at their ends.

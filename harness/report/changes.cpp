@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "report/escape.hpp"
+#include "report/gauges.hpp"
 #include "report/text.hpp"
 
 namespace paceline {
@@ -58,12 +59,15 @@ std::string describe_differences(std::vector<DifferenceRow> rows, const std::str
       reasons.emplace_back(reasons.empty() ? "NO STORED REASON" : "NO STORED REASON for the rest");
       ++unexplained;
     }
+    std::vector<std::string> figures;
+    if (difference.metric != Metric::gpu && (difference.to_us || difference.gauges.empty()))
+      figures.emplace_back(name_of(difference.metric));
+    for (const GaugeRise& rise : difference.gauges) figures.push_back(describe(rise));
     grid.rows.push_back(
         {{full_name(suite, difference.name), device, time_cell(difference.from_us),
           time_cell(difference.to_us), change_cell(difference.from_us, difference.to_us),
           std::string(name_of(difference.drift)) +
-              (difference.metric == Metric::gpu ? ""
-                                                : fmt::format(" ({})", name_of(difference.metric))),
+              (figures.empty() ? "" : " (" + join(figures, ", ") + ")"),
           join(reasons, "; ")},
          Colour::none});
   }

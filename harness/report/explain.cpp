@@ -87,9 +87,22 @@ void explain_change(CaseResult& result, const Processes& processes, const Refere
   result.notes = diagnosis.notes;
 }
 
-/// What a plain `update` would do to the gauges of a case that passes.
-void explain_gauges(CaseResult& result, const Gauges& known) {
-  const Gauges next = tightened(known, all_of(result.evidence.processes));
+/// Law 4, for a case that passes: the gauges that were not judged, and what a plain `update` would
+/// do.
+void explain_gauges(CaseResult& result, const Reference& reference) {
+  const Gauges& known = reference.gauges;
+  const Measurement& first = result.evidence.processes.front();
+  if (!empty(result.unjudged)) {
+    result.details.push_back("not judged: " + join(added_gauges({}, result.unjudged), ", ") +
+                             (first.cpu_wait_percent > kMostTailWaitPercent
+                                  ? fmt::format(" (the test waited for a core {:.0f}% of the time)",
+                                                *first.cpu_wait_percent)
+                                  : " (no undisturbed process measured that)"));
+  }
+  if (first.limits.first_call && !first.gauges[Gauge::first_call_us])
+    result.notes.push_back(
+        result.details.emplace_back(std::string("not judged: ") + kFirstCallNotAlone));
+  const Gauges next = tightened(reference, all_of(result.evidence.processes));
   result.ungated = added_gauges(known, next);
   if (const std::vector<std::string> falls = fallen_gauges(known, next); !falls.empty())
     result.details.push_back("less than the baseline allows: " + join(falls, ", "));
@@ -101,7 +114,7 @@ void explain_comparisons(CaseResult& result, const Reference& reference) {
   if (worst.verdict == Verdict::inconclusive)
     result.reason = worst.excuses.empty() ? kTooFewFiles : describe(worst.excuses);
   explain_change(result, witnesses, reference);
-  if (verdict_by_baseline(result) >= Verdict::faster) explain_gauges(result, reference.gauges);
+  if (verdict_by_baseline(result) >= Verdict::faster) explain_gauges(result, reference);
 
   const Metric main = main_metric(reference.medians_us);
   if (const std::size_t modes = modes_of(reference, figure_of(main)).size(); modes > 1)

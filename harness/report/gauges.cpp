@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "base/text.hpp"
-#include "judge/gauges.hpp"
 #include "report/machine.hpp"
 
 namespace paceline {
@@ -17,24 +16,32 @@ struct GaugeWords {
   const char* noun;
   const char* cause;
   const char* subject;  ///< What its number follows in a sentence.
+  const char* stored;   ///< What a baseline's number for it is.
 };
 
 constexpr Per<Gauge, GaugeWords> kGaugeWords{{{
-    {"mean gpu", "slow calls", "some calls are much slower",
-     "some calls are much slower: mean gpu"},
+    {"mean gpu", "slow calls", "some calls are much slower", "some calls are much slower: mean gpu",
+     "mean gpu above the median"},
     {"mean wall", "slow calls", "some calls are much slower",
-     "some calls are much slower: mean wall"},
+     "some calls are much slower: mean wall", "mean wall above the median"},
     {"copied", "bytes copied", "more is copied between host and device",
-     "copied between host and device:"},
-    {"leaked", "leaked memory", "each call leaks device memory", "each call leaks device memory:"},
-    {"peak memory", "peak device memory", "peak device memory rose", "peak device memory"},
-    {"wall", "host time", "the whole call is slower", "wall"},
-    {"first call", "the first call", "the first call is slower", "the first call takes"},
+     "copied between host and device:", "bytes copied"},
+    {"leaked", "leaked memory", "each call leaks device memory",
+     "each call leaks device memory:", "leaked memory"},
+    {"peak memory", "peak device memory", "peak device memory rose", "peak device memory",
+     "peak device memory"},
+    {"wall", "host time", "the whole call is slower", "wall", "host time in launches"},
+    {"first call", "the first call", "the first call is slower", "the first call takes",
+     "the first call"},
 }}};
 
 std::string counter_noun(const std::string& name) { return "counter \"" + name + "\""; }
 
 Unit unit_of(Gauge gauge) { return is_size(gauge) ? Unit::bytes : Unit::microseconds; }
+
+Unit stored_unit_of(Gauge gauge) {
+  return gauge == Gauge::wall_in_launches ? Unit::count : unit_of(gauge);
+}
 
 bool follows_from(const Excess& excess, const Excess& other) {
   if (other.verdict > excess.verdict) return false;
@@ -95,6 +102,13 @@ std::vector<const Excess*> distinct_excesses(const CaseResult& result) {
   return distinct;
 }
 
+std::string describe(const GaugeRise& rise) {
+  const Unit unit = rise.gauge ? stored_unit_of(*rise.gauge) : Unit::count;
+  return fmt::format(
+      "{} {} -> {}", rise.gauge ? kGaugeWords[*rise.gauge].stored : counter_noun(rise.counter),
+      format_amount(rise.from, unit), rise.to ? format_amount(*rise.to, unit) : "not gated");
+}
+
 std::vector<std::string> added_gauges(const Gauges& known, const Gauges& now) {
   std::vector<std::string> nouns;
   for (const Gauge gauge : every<Gauge>()) {
@@ -113,9 +127,8 @@ std::vector<std::string> fallen_gauges(const Gauges& known, const Gauges& now) {
     if (was && is && *is < *was)
       falls.push_back(noun + " " + format_amount(*was, unit) + " -> " + format_amount(*is, unit));
   };
-  for (const Gauge gauge : every<Gauge>()) {
-    if (tolerance_of(gauge)) add(kGaugeWords[gauge].noun, known[gauge], now[gauge], unit_of(gauge));
-  }
+  for (const Gauge gauge : every<Gauge>())
+    add(kGaugeWords[gauge].stored, known[gauge], now[gauge], stored_unit_of(gauge));
   for (const auto& [name, was] : known.counters) {
     if (const auto is = now.counters.find(name); is != now.counters.end())
       add(counter_noun(name), was, is->second, Unit::count);

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "judge/gauges.hpp"
 #include "model/verdict.hpp"
 
 namespace paceline {
@@ -25,6 +26,9 @@ std::string cause_of(const Excess& excess);
 
 /// The figure beside its baseline and its limit, and why it is inconclusive, if it is.
 std::string describe(const Excess& excess, std::size_t processes);
+
+/// As in `peak device memory 16.0 MB -> 4.00 GB`.
+std::string describe(const GaugeRise& rise);
 
 /// The result's excesses, less those that follow from another or from a slower median.
 std::vector<const Excess*> distinct_excesses(const CaseResult& result);

@@ -106,8 +106,10 @@ std::string note_on(const CaseResult& result, const Update& update, const Consen
       return "it takes three processes that agree to change a baseline; a strict check leaves "
              "seven";
     case Change::left:
+      if (update.need == Need::gauges)
+        return "it passes; to record its gauges takes three fresh, undisturbed processes";
       return "it passes, but this card is set higher than the baseline's, or is slower than "
-             "another kind; --accept records it";
+             "another kind, or a gauge would rise; --accept records it";
     case Change::pruned:
       return consent.reason.value_or("");
     case Change::missing:

@@ -63,6 +63,8 @@ std::string describe(Aspect aspect, const Mismatch& mismatch, const std::string&
     case Aspect::optimized:
       return "this build is not optimized";
     case Aspect::gauges: {
+      if (mismatch.asks_for_first_call && mismatch.dropped.counters.empty())
+        return std::string("nothing measured ") + kFirstCallNotAlone;
       std::vector<std::string> dropped;
       for (const auto& each : mismatch.dropped.counters)
         dropped.push_back("counter(\"" + each.first + "\")");

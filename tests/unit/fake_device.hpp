@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "measure/device.hpp"
 
@@ -65,6 +66,7 @@ class FakeDevice : public Device {
   Trace trace(const Work& work, Records records) override {
     trace_ = {{}, {{{"kernel", 0, 0, {1}, {1}, 8, 0, {}, {}}, launches_from_device}}, 0};
     records_ = records;
+    memory_.clear();
     serial_traces += static_cast<int>(records == Records::serial);
     work();
     records_.reset();
@@ -77,17 +79,13 @@ class FakeDevice : public Device {
   }
   DriverCalls count_calls(const Work& work) override {
     const int before = launches;
-    memory_.clear();
     work();
     DriverCalls calls;
     (is_graph ? calls.graph_launches : calls.direct_launches) = is_graph ? 1 : launches - before;
-    calls.memory = memory_;
     calls.local_bytes = {{"kernel", 256}};
     return calls;
   }
-  std::vector<MemoryEvent> follow_memory(const Work& work) override {
-    return count_calls(work).memory;
-  }
+  std::vector<MemoryEvent> take_memory_events() override { return std::exchange(memory_, {}); }
   double graph_memory_bytes(const Work& /*work*/) override { return graph_bytes; }
   double time_by_events_us(const Work& work) override {
     const double start = now_;

@@ -27,6 +27,14 @@ std::vector<Measurement> with_counter(double value, double tolerance_percent = 0
   });
 }
 
+std::vector<Measurement> uploads(double bytes, double time_us) {
+  return seven({100}, [&](Measurement& each) {
+    each.counts[Count::bytes_copied] = bytes;
+    each.samples_us[Metric::transfer] = {time_us};
+    each.samples_us[Metric::wall] = {120 + time_us};
+  });
+}
+
 /// Thirty calls of 17 us, of which each `period`th takes ten times as long.
 std::vector<Measurement> with_slow_calls(int period, const Tweak& tweak = {}) {
   return seven({17}, [&](Measurement& each) {
@@ -132,16 +140,9 @@ TEST(Gauges, EachHasItsTolerance) {
 }
 
 TEST(Gauges, MoreBytesFailOnlyIfTheCopiesTakeLonger) {
-  const auto upload = [](double bytes, double time_us) {
-    return seven({100}, [&](Measurement& each) {
-      each.counts[Count::bytes_copied] = bytes;
-      each.samples_us[Metric::transfer] = {time_us};
-      each.samples_us[Metric::wall] = {120 + time_us};
-    });
-  };
-  EXPECT_EQ(verdict_of(upload(16e6, 361), upload(22e6, 485)), Verdict::regressed);
-  EXPECT_EQ(verdict_of(upload(16e6, 361), upload(22e6, 350)), Verdict::pass);
-  EXPECT_EQ(verdict_of(upload(16e6, 361), upload(17e6, 485)), Verdict::pass);
+  EXPECT_EQ(verdict_of(uploads(16e6, 361), uploads(22e6, 485)), Verdict::regressed);
+  EXPECT_EQ(verdict_of(uploads(16e6, 361), uploads(22e6, 350)), Verdict::pass);
+  EXPECT_EQ(verdict_of(uploads(16e6, 361), uploads(17e6, 485)), Verdict::pass);
 }
 
 TEST(Gauges, MaxMemoryNeedsNoBaselineButACount) {
@@ -176,9 +177,66 @@ TEST(Gauges, APlainUpdateAddsAndTightensThemAndMovesNoTime) {
 TEST(Gauges, NoUpdateFailsForWantOfThem) {
   const Entry old = recorded(seven({100}));
   std::vector<Measurement> run = with_gauge(Gauge::peak_bytes, 100e6);
-  EXPECT_EQ(planned({run.front()}, &old).change, Change::unchanged);
+  EXPECT_EQ(planned({run.front()}, &old).change, Change::left);
   std::for_each(run.begin(), run.end(), share_gpu);
-  EXPECT_EQ(planned(run, &old).change, Change::unchanged);
+  EXPECT_EQ(planned(run, &old).change, Change::left);
+}
+
+TEST(Gauges, OneProcessShowsThatOneHasFallen) {
+  const auto need = [](const std::vector<Measurement>& then, const std::vector<Measurement>& now) {
+    const Entry entry = recorded(then);
+    return need_of(judged({now.front()}, &entry));
+  };
+  EXPECT_EQ(need(with_gauge(Gauge::leaked_bytes, 1e6), with_gauge(Gauge::leaked_bytes, 0)),
+            Need::gauges);
+  EXPECT_EQ(need(with_slow_calls(4), with_slow_calls(99)), Need::gauges);
+  EXPECT_EQ(need(calls(107, 700, 100, 5), calls(107, 510, 100, 5)), Need::gauges);
+  EXPECT_EQ(need(calls(900, 910, 1, 5), calls(900, 910, 1, 8)), Need::nothing);
+}
+
+TEST(Gauges, AGainThatWouldFailItselfTakesAReason) {
+  const auto with_fast_path = [](double fast_us) {
+    return seven({100}, [&](Measurement& each) {
+      each.samples_us[Metric::gpu].assign(30, 100);
+      std::fill_n(each.samples_us[Metric::gpu].begin(), 21, fast_us);
+      each.samples_us[Metric::wall] = {fast_us + 20};
+    });
+  };
+  for (const auto& [then, now] : {std::pair{with_fast_path(100), with_fast_path(20)},
+                                  {uploads(4e6, 400), uploads(8e6, 160)}}) {
+    const Entry entry = recorded(then);
+    EXPECT_EQ(check(now, &entry).verdict, Verdict::faster);
+    EXPECT_EQ(planned(now, &entry).change, Change::left);
+    const Entry accepted = planned(now, &entry, accepting()).entry.value();
+    EXPECT_EQ(check(now, &accepted).verdict, Verdict::pass);
+  }
+}
+
+TEST(Gauges, AddedOnASlowerHostTheyPassOnTheFaster) {
+  std::vector<Measurement> fast = calls(100, 400, 100, 2);
+  std::vector<Measurement> without = fast;
+  for (Measurement& each : without) each.gauges = {};
+  const Entry old = recorded(without);
+  const Entry entry = planned(calls(100, 600, 100, 4), &old).entry.value();
+  EXPECT_EQ(check(fast, &entry).verdict, Verdict::pass);
+  EXPECT_EQ(check(calls(100, 500, 100, 2), &entry).verdict, Verdict::regressed);
+}
+
+TEST(Gauges, ADroppedCounterHidesNoSlowdown) {
+  const Entry entry = recorded(with_counter(10));
+  EXPECT_EQ(check(seven({200}), &entry).verdict, Verdict::regressed);
+}
+
+TEST(Gauges, APassNamesThoseThatItCouldNotJudge) {
+  const Entry entry = recorded(with_gauge(Gauge::peak_bytes, 16e6));
+  EXPECT_HAS(check(seven({100}), &entry).explanation(), "not judged: peak device memory");
+}
+
+TEST(HostGate, LaunchesThatStickOutOnASlowerHostAreNoRegression) {
+  const Entry entry = recorded(calls(480, 510, 100, 4));
+  std::vector<Measurement> slower = calls(480, 810, 100, 8);
+  for (Measurement& each : slower) each.canaries_us[Canary::launch] = 10;
+  EXPECT_EQ(check(slower, &entry).verdict, Verdict::inconclusive);
 }
 
 TEST(Gauges, RiseOrVanishOnlyWithAReason) {
@@ -190,6 +248,7 @@ TEST(Gauges, RiseOrVanishOnlyWithAReason) {
     Baseline now{"gpu", {{"a", planned(run, &entry, accepting()).entry.value()}}, {}, {}};
     EXPECT_EQ(check(run, &now.cases.at("a")).verdict, Verdict::pass);
     EXPECT_EQ(differences(old, now, {}).at(0).reasons, std::vector<std::string>{"why"});
+    EXPECT_EQ(differences(old, now, {}).at(0).gauges.at(0).counter, "steps");
     EXPECT_FALSE(differences(old, now, {}).at(0).unexplained);
     now.cases.at("a").accepted.clear();
     EXPECT_TRUE(differences(old, now, {}).at(0).unexplained);
@@ -197,13 +256,16 @@ TEST(Gauges, RiseOrVanishOnlyWithAReason) {
 }
 
 TEST(Gauges, CompareJudgesThemToo) {
-  const auto compared = [](const std::vector<Measurement>& a, const std::vector<Measurement>& b) {
+  const auto compared = [](const std::vector<Measurement>& a, const std::vector<Measurement>& b,
+                           Number tolerance_percent = {}) {
     const auto eight = [](const std::vector<Measurement>& run) {
       return Evidence{std::vector<Measurement>(8, run.front()), {}};
     };
-    return judge_pairs(eight(a), eight(b), {}).verdict;
+    return judge_pairs(eight(a), eight(b), tolerance_percent).verdict;
   };
   EXPECT_EQ(compared(calls(107, 510, 100, 5), calls(107, 610, 100, 5)), Verdict::regressed);
+  EXPECT_EQ(compared(calls(107, 510, 100, 5), calls(107, 610, 100, 5), 50), Verdict::pass);
+  EXPECT_EQ(compared(with_counter(10), seven({200})), Verdict::regressed);
   EXPECT_EQ(compared(with_slow_calls(99), with_slow_calls(4)), Verdict::regressed);
   EXPECT_EQ(compared(with_counter(10), with_counter(11)), Verdict::regressed);
   EXPECT_EQ(compared(with_counter(10), with_counter(10)), Verdict::pass);

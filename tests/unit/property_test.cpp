@@ -172,8 +172,12 @@ TEST_P(Property, NoPlainUpdateTurnsARunGreenAndDiffAcceptsEveryUpdate) {
       code_us *= chance(0.3) ? between(0.8, 1.08) : 1;
       UpdateRules rules = chance(0.2) ? accepting(std::to_string(step).c_str()) : UpdateRules();
       rules.consent.refresh = chance(0.1);
-      const Update update = planned(on_any_machine(code_us), &before, rules);
+      const std::vector<Measurement> given = on_any_machine(code_us);
+      const Update update = planned(given, &before, rules);
       if (!update.entry) continue;
+      if (update.change != Change::accepted) {
+        ASSERT_TRUE(is_green(given, *update.entry, {})) << "an update made its own run fail";
+      }
       const std::string story = text_of(before) + text_of(*update.entry);
       for (const Entry& old : history)
         ASSERT_FALSE(unexplained_rise(old, *update.entry)) << text_of(old) << story;

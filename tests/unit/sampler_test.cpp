@@ -250,10 +250,20 @@ TEST_F(Sampling, PeaksAndLeaksAreTold) {
             }),
             Bytes(1200, 0));
   EXPECT_EQ(memory([&] { device.allocate(200); }), Bytes(200, 200));
-  EXPECT_EQ(memory([&] {
-              if (device.launches % 4 == 0) device.allocate(200);
-            }),
-            Bytes(200, 50));
+  const Bytes at_times = memory([&] {
+    if (device.launches % 4 == 0) device.allocate(200);
+  });
+  EXPECT_EQ(at_times.first, 200);
+  EXPECT_NEAR(at_times.second, 50, 1);
+  for (const std::size_t batch : {16U, 64U}) {
+    std::vector<std::uint64_t> garbage;
+    const auto collect_in_batches = [&] {
+      garbage.push_back(device.allocate(200));
+      if (garbage.size() < batch) return;
+      for (const std::uint64_t block : std::exchange(garbage, {})) device.free(block);
+    };
+    EXPECT_EQ(memory(collect_in_batches), Bytes(200, 0));
+  }
   std::uint64_t result = device.allocate(800);
   EXPECT_EQ(memory([&] { device.free(std::exchange(result, device.allocate(800))); }),
             Bytes(800, 0));
@@ -264,6 +274,44 @@ TEST_F(Sampling, PeaksAndLeaksAreTold) {
   device.is_graph = true;
   device.graph_bytes = 4096;
   EXPECT_EQ(memory([] {}), Bytes(4096, 0));
+}
+
+TEST_F(Sampling, MemoryOfEveryOtherLongCallIsSeenInEitherPhase) {
+  for (const int phase : {0, 1}) {
+    const Measurement line = sample([&] {
+      if (device.launches % 2 == phase) device.free(device.allocate(640));
+      device.launch(1e5);
+    });
+    EXPECT_EQ(line.gauges[Gauge::peak_bytes], 640);
+  }
+}
+
+TEST_F(Sampling, NoMoreIsTakenOutThanTracingCouldCost) {
+  const Measurement line =
+      sample([&] { device.launch(device.serial_traces > 0 ? 500 : 1000, 1 << 24); });
+  EXPECT_GT(main_time_us(line), 985);
+}
+
+TEST_F(Sampling, SlowCallsFailOnlyIfEveryBaselineWouldHaveSeenThem) {
+  const auto runs = [&](double kernel_us, int period, double factor, int phase) {
+    std::vector<Measurement> lines(kProcesses);
+    std::generate(lines.begin(), lines.end(), [&] {
+      int call = phase;
+      return sample([&] { device.launch(++call % period == 0 ? factor * kernel_us : kernel_us); });
+    });
+    return lines;
+  };
+  for (const double kernel_us : {17.0, 1000.0, 5000.0}) {
+    SCOPED_TRACE(kernel_us);
+    const Entry steady = recorded(runs(kernel_us, 1, 1, 0));
+    EXPECT_EQ(check(runs(kernel_us, 4, 50, 0), &steady).verdict, Verdict::regressed);
+    for (const int period : {3, 4, 5, 6, 7, 9, 10, 11, 15, 16, 29}) {
+      const Entry entry = recorded(runs(kernel_us, period, 10, 0));
+      for (int phase = 1; phase < period; ++phase)
+        EXPECT_EQ(check(runs(kernel_us, period, 10, phase), &entry).verdict, Verdict::pass)
+            << "one call in " << period << ", phase " << phase;
+    }
+  }
 }
 
 TEST_F(Sampling, ACounterIsReadAfterTheSecondCall) {

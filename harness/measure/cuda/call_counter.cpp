@@ -1,5 +1,7 @@
 #include "measure/cuda/call_counter.hpp"
 
+#include <utility>
+
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "measure/call_kind.hpp"
@@ -60,10 +62,10 @@ void CallCounter::note_memory(const CUpti_CallbackData& call) {
   // The `_ptsz` form of a function takes the same arguments.
   const std::string_view name = function.substr(0, function.find('_'));
   const auto allocated = [&](const auto& given) {
-    if (given.bytesize > 0) calls_.memory.push_back({false, *given.dptr, given.bytesize});
+    if (given.bytesize > 0) memory_.push_back({false, *given.dptr, given.bytesize});
   };
   const auto freed = [&](CUdeviceptr address, std::size_t bytes = 1) {
-    if (address != 0) calls_.memory.push_back({true, address, bytes});
+    if (address != 0) memory_.push_back({true, address, bytes});
   };
   if (name == "cuMemAlloc") {
     allocated(arguments<cuMemAlloc_v2_params>(call));
@@ -77,10 +79,10 @@ void CallCounter::note_memory(const CUpti_CallbackData& call) {
     pools_.insert(arguments<cuMemAllocFromPoolAsync_params>(call).pool);
   } else if (name == "cuMemAllocPitch") {
     const auto& given = arguments<cuMemAllocPitch_v2_params>(call);
-    calls_.memory.push_back({false, *given.dptr, *given.pPitch * given.Height});
+    memory_.push_back({false, *given.dptr, *given.pPitch * given.Height});
   } else if (name == "cuMemMap") {
     const auto& given = arguments<cuMemMap_params>(call);
-    calls_.memory.push_back({false, given.ptr, given.size});
+    memory_.push_back({false, given.ptr, given.size});
   } else if (name == "cuMemFree") {
     freed(arguments<cuMemFree_v2_params>(call).dptr);
   } else if (name == "cuMemFreeAsync") {
@@ -101,8 +103,7 @@ void CallCounter::on_call(CUpti_CallbackDomain domain, const CUpti_CallbackData&
     if (result != 0) {
       fault_ = std::string("CUDA error in the body: ") + call.functionName + " failed with code " +
                std::to_string(result) + ". Check the launch's grid, block and shared memory";
-    } else if (domain == CUPTI_CB_DOMAIN_DRIVER_API && context_ != nullptr &&
-               call.context != context_) {
+    } else if (domain == CUPTI_CB_DOMAIN_DRIVER_API && call.context != context_) {
       fault_ =
           "the body launches work on a second GPU or context, and a case is timed on one. "
           "Select the device before measure(), and keep the body on it";
@@ -122,6 +123,11 @@ void CallCounter::on_call(CUpti_CallbackDomain domain, const CUpti_CallbackData&
     calls_.direct_launches += 1;
     if (call.symbolName != nullptr) launched_.try_emplace(launched_function(call), call.symbolName);
   }
+}
+
+std::vector<MemoryEvent> CallCounter::take_memory_events() {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(memory_, {});
 }
 
 DriverCalls CallCounter::finish(CUdevice device) {

@@ -141,8 +141,8 @@ class CudaDevice : public Device {
     return tracing_.tracer->count_calls(context_, device_, work);
   }
 
-  std::vector<MemoryEvent> follow_memory(const Work& work) override {
-    return tracing_.tracer->count_calls(nullptr, device_, work).memory;
+  std::vector<MemoryEvent> take_memory_events() override {
+    return tracing_.tracer->take_memory_events();
   }
 
   double graph_memory_bytes(const Work& work) override {

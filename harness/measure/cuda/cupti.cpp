@@ -82,9 +82,14 @@ class Cupti : public Tracer {
     records_ = records;
     reader_.take();  // A graph launched between two traces can leave records.
     for (const auto kind : kinds_of(records_)) PACELINE_CUPTI(cuptiActivityEnable, kind);
+    counter_.take_memory_events();
+    report_memory_calls(1);
   }
 
+  std::vector<MemoryEvent> take_memory_events() override { return counter_.take_memory_events(); }
+
   Trace stop() override {
+    report_memory_calls(0);
     for (const auto kind : kinds_of(records_)) PACELINE_CUPTI(cuptiActivityDisable, kind);
     // Unless forced, a flush holds back a buffer with an incomplete record, and so hides the fault.
     PACELINE_CUPTI(cuptiActivityFlushAll, CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
@@ -113,6 +118,11 @@ class Cupti : public Tracer {
     auto* function = library_.find<Function>(name);
     if (function == nullptr) throw Error(std::string("the CUPTI library lacks ") + name);
     return function;
+  }
+
+  void report_memory_calls(std::uint32_t on) {
+    for (const auto call : kMemoryCalls)
+      PACELINE_CUPTI(cuptiEnableCallback, on, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API, call);
   }
 
   void report_calls(std::uint32_t on) {

@@ -16,9 +16,9 @@ class Tracer {
   virtual std::string version() = 0;
   virtual void start(Records records) = 0;
   virtual Trace stop() = 0;
+  virtual std::vector<MemoryEvent> take_memory_events() = 0;
 
-  /// Throws if the work fails to launch a kernel, or launches one outside a `context` that is
-  /// given.
+  /// Throws if the work fails to launch a kernel, or launches one outside `context`.
   virtual DriverCalls count_calls(CUcontext context, CUdevice device, const Device::Work& work) = 0;
 };
 
