@@ -30,6 +30,7 @@ RECORDINGS = Path(__file__).parent / "recordings"
 TUNED = {"live": ("live/*", "live/*"), "study": ("study/*", "study/*")}
 HELD_OUT = {"held out": ("held_out/*", "live/*")}
 CAPPED = {"200 W by 700 W": ("capped/*-200w.*", "capped/*-700w.*")}
+CALLS = {"whole calls": ("calls/*", "calls/*")}  # bench/calls.cu
 
 HARMLESS = ["unchanged", "moved_buffers", "cpu_loaded", "gpu_shared", "gpu_shared_lightly"]
 FEED = ["sh", "-c", 'cat "$0/$PACELINE_ATTEMPT" >> "$PACELINE_OUTPUT"']
@@ -165,7 +166,9 @@ def main(arguments: list[str]) -> int:
         "| recordings | condition | kind of card | verdicts | regressed | inconclusive | faster |"
     )
     print("| --- | --- | --- | ---: | ---: | ---: | ---: |")
-    tuned, held_out, capped = (score_sets(arguments[0], sets) for sets in (TUNED, HELD_OUT, CAPPED))
+    tuned, held_out, capped, calls = (
+        score_sets(arguments[0], sets) for sets in (TUNED, HELD_OUT, CAPPED, CALLS)
+    )
     print()
     met = [
         share("Unchanged (target: at most 0.1%)", tuned, "regressed", HARMLESS) <= 0.001,
@@ -173,6 +176,8 @@ def main(arguments: list[str]) -> int:
         >= 0.95,
         share("Capped, unchanged (target: none)", capped, "regressed", ["unchanged"]) == 0,
         share("Capped, unchanged (target: 70%)", capped, "pass", ["unchanged"]) >= 0.70,
+        share("Whole calls, unchanged (target: none)", calls, "regressed", ["unchanged"]) == 0,
+        share("Whole calls, mistakes (target: 8 in 9)", calls, "regressed", ["mistake"]) >= 8 / 9,
     ]
     share("5% more work, kind unknown", tuned, "regressed", ["work_plus_5"], [False])
     share("Held out, unchanged", held_out, "regressed", HARMLESS)

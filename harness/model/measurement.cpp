@@ -42,6 +42,7 @@ void Output::add(Measurement line) {
 
 void Evidence::add(Measurement line) {
   if (line.status == Status::measured) {
+    processes.reserve(processes.size() + 1);  // They are few and large, and cases are many.
     processes.push_back(std::move(line));
   } else {
     add(Absence{line.status, std::move(line.reason)});
