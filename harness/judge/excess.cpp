@@ -139,7 +139,7 @@ double median_of(const std::vector<Reading>& readings, Get get) {
 }
 
 /// Adds `excess` to the result, with its numbers, unless the readings pass.
-Decision judge_readings(std::vector<Reading> readings, std::size_t processes, Excess excess,
+Decision judge_readings(const std::vector<Reading>& readings, std::size_t processes, Excess excess,
                         Sequence sequence, CaseResult& result) {
   std::vector<Standing> standings;
   for (const Reading& each : readings) {
@@ -191,8 +191,8 @@ Decision judge_gauges(const std::vector<Measurement>& processes,
       state_sensitivity(readings, result.smallest_wall_slowdown_percent);
     Excess excess;
     excess.gauge = gauge;
-    worst = worse_of(worst, judge_readings(std::move(readings), processes.size(), excess,
-                                           policy.sequence, result));
+    worst = worse_of(worst,
+                     judge_readings(readings, processes.size(), excess, policy.sequence, result));
   }
   for (const auto& [name, known] : limits.gauges.counters) {
     std::vector<Reading> readings;
@@ -203,8 +203,8 @@ Decision judge_gauges(const std::vector<Measurement>& processes,
     }
     Excess excess;
     excess.counter = name;
-    worst = worse_of(worst, judge_readings(std::move(readings), processes.size(), excess,
-                                           policy.sequence, result));
+    worst = worse_of(worst,
+                     judge_readings(readings, processes.size(), excess, policy.sequence, result));
   }
   return worst;
 }
