@@ -73,6 +73,20 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
   return text;
 }
 
+void add_once(std::vector<std::string>& texts, std::string_view text) {
+  if (!text.empty() && std::find(texts.begin(), texts.end(), text) == texts.end())
+    texts.emplace_back(text);
+}
+
+std::vector<std::string> at_most(std::vector<std::string> items, std::size_t most,
+                                 const char* noun) {
+  if (items.size() > most + 1) {
+    items[most] = "and " + std::to_string(items.size() - most) + " more" + noun;
+    items.resize(most + 1);
+  }
+  return items;
+}
+
 std::vector<std::string> possible_owners(std::string_view name) {
   std::vector<std::string> owners{std::string(name)};
   for (std::size_t slash = name.rfind('/'); slash != std::string_view::npos;

@@ -16,6 +16,13 @@ std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
 
+/// Appends a text that is not empty, and not there yet.
+void add_once(std::vector<std::string>& texts, std::string_view text);
+
+/// The first `most` items and `and 3 more<noun>`, if that is shorter than the whole list.
+std::vector<std::string> at_most(std::vector<std::string> items, std::size_t most,
+                                 const char* noun = "");
+
 inline bool starts_with(std::string_view text, std::string_view start) {
   return text.substr(0, start.size()) == start;
 }

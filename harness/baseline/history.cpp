@@ -15,6 +15,7 @@ std::optional<Difference> drift_of(const Reference& old, const Reference& now, c
   Measurement typical;
   typical.setup = setup;
   typical.counts = now.counts;
+  const Limits past = limits(old);
   const Limits present = limits(now);
   for (const Metric metric : every<Metric>()) {
     if (!now.medians_us[metric].empty())
@@ -24,7 +25,7 @@ std::optional<Difference> drift_of(const Reference& old, const Reference& now, c
   for (const Metric metric : every<Metric>()) {
     const std::vector<Mode> modes = modes_of(old, figure_of(metric));
     if (modes.empty() || typical.samples_us[metric].empty()) continue;
-    const Band band = band_of(metric, typical, old, modes, limits(old), tolerance_percent);
+    const Band band = band_of(metric, typical, old, modes, past, tolerance_percent);
     const double time_us = typical.samples_us[metric].front();
     const Drift drift = time_us > band.limit_us ? Drift::slower : Drift::faster;
     if ((time_us > band.limit_us || time_us < band.lower_us) && (!found || drift < found->drift))

@@ -102,14 +102,13 @@ Reference make_reference(const Processes& processes, const Card& card, const Ori
     if (process->sm_mhz) clocks.push_back(*process->sm_mhz);
     if (const Number& launch_us = process->canaries_us[Canary::launch])
       reference.canaries_us[Canary::launch].push_back(*launch_us);
-    for (const Count count : every<Count>())
-      reference.counts[count] = std::max(reference.counts[count], process->counts[count]);
   }
   for (std::vector<double>& times : reference.canaries_us.values)
     std::transform(times.begin(), times.end(), times.begin(), stored);
   if (!clocks.empty()) reference.sm_mhz = stored(median(clocks));
   reference.power_limit_w = first.device.power_limit_w;
   reference.throttle = usual_throttle(processes);
+  reference.counts = counts_of(processes);
   reference.gauges = gauges_of(processes);
   reference.traits = traits_of(processes);
   reference.kernels = kernels_of(processes);

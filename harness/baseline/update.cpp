@@ -92,7 +92,7 @@ class Amendment {
     const auto is_near_limit = [](const GaugeRise& each) {
       return each.to && each.gauge && *each.gauge <= Gauge::transfer_bytes;
     };
-    const std::vector<GaugeRise> rises = risen_gauges(limits(held), fresh_.gauges, 0.75);
+    const std::vector<GaugeRise> rises = risen_gauges(limits(held), fresh_.gauges, kNearGaugeLimit);
     return (update_.need == Need::gain && std::any_of(rises.begin(), rises.end(), is_near_limit)) ||
            verdict_by_baseline(judge(result_.evidence, &entry, card_, rules_.policy)) <
                Verdict::faster;

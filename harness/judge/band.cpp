@@ -11,7 +11,7 @@ namespace {
 Tolerance tolerance_for(Metric metric, const Measurement& process, const Number& suite_percent) {
   const TestLimits& own = process.limits;
   Tolerance tolerance = default_tolerance(figure_of(metric));
-  Number percent = own.tolerance_percent ? own.tolerance_percent : suite_percent;
+  Number percent = tolerance_percent_of(process, suite_percent);
   if (metric == Metric::gpu) tolerance.floor_us = gpu_floor_us(process);
   if (metric == Metric::wall && own.wall_tolerance_percent) percent = own.wall_tolerance_percent;
   // A tolerance is meant for kernels. Only a test of copies can narrow their band.

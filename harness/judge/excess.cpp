@@ -38,7 +38,7 @@ bool are_slow_calls_frequent(const Measurement& process, Metric metric) {
   }
   const double call_us = std::max(median(process.samples_us[Metric::wall]), median(samples));
   const double rarest =
-      std::clamp(std::floor(kSureSamplingUs / call_us), double{kFewestForMean}, kRarestSlowCall);
+      std::clamp(std::floor(kBurstUs / call_us), double{kFewestForMean}, kRarestSlowCall);
   const auto slow = static_cast<double>(places.size());
   return slow * rarest >= static_cast<double>(samples.size()) &&
          places.back() - places.front() <= (slow - 1) * rarest;
@@ -50,9 +50,8 @@ Reading read_tail(Metric metric, double known_us, const Measurement& process, co
                   const Policy& policy) {
   const TestLimits& own = process.limits;
   Tolerance tolerance = metric == Metric::gpu ? kGpuTailTolerance : kWallTailTolerance;
-  const Number percent =
-      std::max(own.tolerance_percent ? own.tolerance_percent : policy.tolerance_percent,
-               metric == Metric::wall ? own.wall_tolerance_percent : Number());
+  const Number percent = std::max(tolerance_percent_of(process, policy.tolerance_percent),
+                                  metric == Metric::wall ? own.wall_tolerance_percent : Number());
   tolerance = {std::max(tolerance.share, percent.value_or(0) / 100),
                std::max(tolerance.floor_us, known_us)};
   const double expected_us =
@@ -131,13 +130,6 @@ std::optional<Reading> read(Gauge gauge, const Measurement& process, const Machi
   return reading;
 }
 
-template <class Get>
-double median_of(const std::vector<Reading>& readings, Get get) {
-  std::vector<double> values(readings.size());
-  std::transform(readings.begin(), readings.end(), values.begin(), get);
-  return median(std::move(values));
-}
-
 /// Adds `excess` to the result, with its numbers, unless the readings pass.
 Decision judge_readings(const std::vector<Reading>& readings, std::size_t processes, Excess excess,
                         Sequence sequence, CaseResult& result) {
@@ -153,9 +145,9 @@ Decision judge_readings(const std::vector<Reading>& readings, std::size_t proces
   const Decision decision = decide_gauge(standings, processes, is_exact, sequence);
   if (decision.verdict == Verdict::pass) return decision;
   excess.verdict = decision.verdict;
-  excess.now = median_of(readings, [](auto& each) { return each.now; });
-  excess.baseline = median_of(readings, [](auto& each) { return each.baseline; });
-  excess.limit = median_of(readings, [](auto& each) { return each.limit; });
+  excess.now = median_of(readings, &Reading::now);
+  excess.baseline = median_of(readings, &Reading::baseline);
+  excess.limit = median_of(readings, &Reading::limit);
   const auto place = std::find_if(result.excesses.begin(), result.excesses.end(),
                                   [&](auto& each) { return each.verdict > decision.verdict; });
   result.excesses.insert(place, std::move(excess));

@@ -102,11 +102,8 @@ Tolerance counter_tolerance(const Measurement& process, const std::string& name)
 Gauges gauges_beside(const Processes& processes, const Limits& limits) {
   Gauges gauges = gauges_of(processes);
   Number& launches = gauges[Gauge::wall_in_launches];
-  std::vector<double> walls_us;
-  for (const Measurement* process : processes)
-    walls_us.push_back(median(process->samples_us[Metric::wall]));
-  const double slower =
-      median(walls_us) / limits.levels[Figure::wall][Statistic::typical].value_or(kLargestNumber);
+  const double slower = median_us(processes, Metric::wall) /
+                        limits.levels[Figure::wall][Statistic::typical].value_or(kLargestNumber);
   if (!(launches > 0) || slower <= 1) return gauges;
   // On the host of those limits, launching was cheaper, and the rest of the call may not have been.
   const double calls = processes.front()->counts[Count::launch_calls].value_or(0);

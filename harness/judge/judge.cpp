@@ -133,9 +133,9 @@ CaseResult judge(const Evidence& evidence, const Entry* entry, const Card& card,
 
   Decision decision{reference == nullptr ? Verdict::new_case : Verdict::incomparable};
   if (reference != nullptr && is_comparable(result)) {
-    decision = judge_metrics(processes, machines, *reference, policy, result);
-    decision =
-        worse_of(decision, judge_gauges(processes, machines, limits(*reference), policy, result));
+    const Limits bounds = limits(*reference);
+    decision = judge_metrics(processes, machines, *reference, bounds, policy, result);
+    decision = worse_of(decision, judge_gauges(processes, machines, bounds, policy, result));
     result.card = effects_of_card(machines[result.witnesses.front()]);
     if (kind_matters(result) && processes.size() < kProcesses) decision.settled = false;
     decision = with_dropped_gauges(decision, result);

@@ -89,8 +89,8 @@ void assess_card(Machine& machine, const Measurement& process, const Expectation
   const bool on_host = is_host_case(process.samples_us);
   if (!expected.kind.familiar) {
     // Kinds also differ in ways that no canary shows, and that only the default tolerance covers.
-    const Number& own = process.limits.tolerance_percent;
-    const double share = (own ? own : expected.tolerance_percent).value_or(100) / 100;
+    const double share =
+        tolerance_percent_of(process, expected.tolerance_percent).value_or(100) / 100;
     const double unseen = std::max(1.0, (1 + kGpuTolerance.share) / (1 + share));
     // Of a CPU, the host's canaries say as much for each process.
     add(machine, Cause::other_kind, {on_host ? 1 : unseen * kind_factor(slower_by(ratios)), 1})

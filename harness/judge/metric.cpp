@@ -25,13 +25,6 @@ std::vector<Placing> those(const std::vector<Placing>& placings, Keep keep) {
   return kept;
 }
 
-template <class Get>
-double median_of(const std::vector<Placing>& placings, Get get) {
-  std::vector<double> values(placings.size());
-  std::transform(placings.begin(), placings.end(), values.begin(), get);
-  return median(std::move(values));
-}
-
 /// Twice as slow, a case can land on its own slow mode. Then its fast mode has vanished.
 bool fast_mode_vanished(const std::vector<Placing>& undisturbed) {
   return undisturbed.size() >= kProcesses &&
@@ -55,7 +48,7 @@ Comparison compare(Metric metric, Verdict verdict, const std::vector<Placing>& s
   Comparison comparison;
   comparison.metric = metric;
   comparison.verdict = verdict;
-  const double now_us = median_of(shown, [](auto& each) { return each.time_us; });
+  const double now_us = median_of(shown, &Placing::time_us);
   comparison.now_us = now_us;
   comparison.baseline_us = std::min_element(modes.begin(), modes.end(), [&](auto& a, auto& b) {
                              return std::abs(a.median_us - now_us) < std::abs(b.median_us - now_us);
@@ -128,8 +121,7 @@ Decision judge_metric(Metric metric, const std::vector<Placing>& all,
 
 Decision judge_metrics(const std::vector<Measurement>& processes,
                        const std::vector<Machine>& machines, const Reference& reference,
-                       const Policy& policy, CaseResult& result) {
-  const Limits bounds = limits(reference);
+                       const Limits& bounds, const Policy& policy, CaseResult& result) {
   Decision worst;
   for (const Metric metric : every<Metric>()) {
     const bool is_measured = std::any_of(processes.begin(), processes.end(), [&](auto& process) {

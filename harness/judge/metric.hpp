@@ -11,10 +11,11 @@ struct Policy {
   double call_share = 0;  ///< The whole call may be at least this much slower.
 };
 
-/// Holds each metric of the processes against the reference, and fills in the result's comparisons,
-/// witnesses and what it could have caught. `machines` has one value for each process.
+/// Holds each metric of the processes against the reference and its limits, and fills in the
+/// result's comparisons, witnesses and what it could have caught. `machines` has one value for each
+/// process.
 Decision judge_metrics(const std::vector<Measurement>& processes,
                        const std::vector<Machine>& machines, const Reference& reference,
-                       const Policy& policy, CaseResult& result);
+                       const Limits& bounds, const Policy& policy, CaseResult& result);
 
 }  // namespace paceline

@@ -32,23 +32,18 @@ double least_change(Metric metric, const Measurement& process, double a_us, cons
 /// The verdict on some pairs; nothing if they are too few.
 std::optional<Verdict> judge_ratio(const std::vector<Pair>& pairs, const Measurement& process,
                                    const Number& tolerance_percent, Ratio& ratio) {
-  const auto each = [&](auto get) {
-    std::vector<double> values(pairs.size());
-    std::transform(pairs.begin(), pairs.end(), values.begin(), get);
-    return values;
-  };
   const auto plain = [](const Pair& pair) { return pair.b_us / std::max(pair.a_us, kNoTimeUs); };
-  const auto interval = median_interval(each(plain));
+  const auto interval = median_interval(values_of(pairs, plain));
   if (!interval) return std::nullopt;
-  ratio.a_us = median(each([](const Pair& pair) { return pair.a_us; }));
-  ratio.b_us = median(each([](const Pair& pair) { return pair.b_us; }));
-  ratio.estimate = median(each(plain));
+  ratio.a_us = median_of(pairs, &Pair::a_us);
+  ratio.b_us = median_of(pairs, &Pair::b_us);
+  ratio.estimate = median_of(pairs, plain);
   std::tie(ratio.low, ratio.high) = *interval;
   ratio.pairs = static_cast<double>(pairs.size());
   const double lowest =
-      median(each([&](const Pair& pair) { return plain(pair) / pair.b_slowdown; }));
+      median_of(pairs, [&](const Pair& pair) { return plain(pair) / pair.b_slowdown; });
   const double highest =
-      median(each([&](const Pair& pair) { return plain(pair) * pair.a_slowdown; }));
+      median_of(pairs, [&](const Pair& pair) { return plain(pair) * pair.a_slowdown; });
 
   // A change must be as large as the tolerance, whatever the machine did, and surely over half of
   // it.

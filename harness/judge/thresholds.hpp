@@ -63,9 +63,8 @@ constexpr Tolerance kWallTailTolerance{0.25, 10};
 /// a millisecond to a sample of any length.
 constexpr std::size_t kFewestForMean = 5;
 constexpr std::size_t kSamplesPerStray = 30;
-/// Slow calls count only if they come so often that any baseline would have seen them: once in the
-/// samples that fit this time, and at least once in so many. The sampler always takes that many.
-constexpr double kSureSamplingUs = 1e4;
+/// Slow calls count only if they come so often that any baseline would have seen them: once in a
+/// burst, which the sampler always takes, and at least once in so many.
 constexpr double kRarestSlowCall = 15;
 constexpr Tolerance kTransferBytesTolerance{0.10, 64e3};
 constexpr Tolerance kPeakTolerance{0.10, 1e6};
@@ -73,6 +72,9 @@ constexpr Tolerance kPeakTolerance{0.10, 1e6};
 constexpr Tolerance kLeakTolerance{1, 0};
 /// A first call loads modules and touches fresh pages.
 constexpr Tolerance kFirstCallTolerance{0.50, 3e3};
+
+/// A gain is not taken if it leaves a gauge beyond this share of its tolerance.
+constexpr double kNearGaugeLimit = 0.75;
 
 // Processes.
 

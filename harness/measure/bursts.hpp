@@ -34,7 +34,4 @@ class Bursts {
   double sample_us_;
 };
 
-/// The power limit sets in after 25 ms of heavy work or more.
-constexpr double kBurstUs = 1e4;
-
 }  // namespace paceline

@@ -17,7 +17,7 @@ constexpr std::size_t kMostWarmUpTimesKept = 200;
 constexpr std::size_t kFewestSamples = 5;
 constexpr std::size_t kFewestSlowSamples = 3;
 constexpr double kSlowSampleUs = 5e4;
-constexpr std::size_t kUsualSamples = 30;
+
 /// One slow call may use up a budget, and would then be taken for a stray.
 constexpr double kSlowCallPatience = 10;
 constexpr std::size_t kMostAutomaticSamples = 500;

@@ -12,6 +12,7 @@
 namespace paceline {
 
 constexpr double kWarmUpBudgetUs = 2e6;
+constexpr std::size_t kUsualSamples = 30;
 /// After so many bursts with no valid sample, a timer is given up.
 constexpr int kMostFruitlessBursts = 5;
 
@@ -29,7 +30,7 @@ struct SamplingGoal {
   double time_budget_us = 0;
   double precision = 0;  ///< The wanted uncertainty of the median, as a share of it.
   double resolution_us = 0;
-  std::size_t most_in_burst = 30;
+  std::size_t most_in_burst = kUsualSamples;
 };
 
 /// How many samples to take in the next burst; zero when there are enough.

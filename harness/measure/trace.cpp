@@ -1,7 +1,6 @@
 #include "measure/trace.hpp"
 
 #include <algorithm>
-#include <functional>
 
 #include "base/statistics.hpp"
 
@@ -101,12 +100,6 @@ std::vector<TracedSample> valid_samples(Trace trace, std::size_t expected) {
   }
   if (opened != expected) return {};
   return samples;
-}
-
-double median_of(const std::vector<TracedSample>& samples, double TracedSample::*member) {
-  std::vector<double> values(samples.size());
-  std::transform(samples.begin(), samples.end(), values.begin(), std::mem_fn(member));
-  return median(std::move(values));
 }
 
 void drop_short_samples(std::vector<TracedSample>& samples) {

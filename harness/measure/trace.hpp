@@ -62,8 +62,6 @@ struct TracedSample {
 /// The samples of a trace that are whole. A fault that cannot be placed spoils all `expected`.
 std::vector<TracedSample> valid_samples(Trace trace, std::size_t expected);
 
-double median_of(const std::vector<TracedSample>& samples, double TracedSample::*member);
-
 /// Removes samples with fewer operations than most have: a record of theirs is missing.
 void drop_short_samples(std::vector<TracedSample>& samples);
 

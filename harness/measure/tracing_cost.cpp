@@ -19,16 +19,9 @@ constexpr double kNegligibleOverlap = 0.005;
 /// A second timer's own overhead is known from the marker kernel, to within this or a tick.
 constexpr double kOverheadErrorUs = 0.4;
 
-template <class Get>
-std::vector<double> each_of(const std::vector<TracedSample>& samples, Get get) {
-  std::vector<double> values(samples.size());
-  std::transform(samples.begin(), samples.end(), values.begin(), get);
-  return values;
-}
-
 std::vector<double> of_kernel(const std::vector<TracedSample>& samples, const std::string& symbol,
                               double Kernel::*member) {
-  return each_of(samples, [&](const TracedSample& sample) {
+  return values_of(samples, [&](const TracedSample& sample) {
     const auto kernel = sample.kernels.find(symbol);
     return kernel == sample.kernels.end() ? 0 : kernel->second.*member;
   });
@@ -59,11 +52,12 @@ double sure_excess_us(const std::vector<double>& traced_us, const std::vector<do
   return excess_us > median_uncertainty(traced_us) + median_uncertainty(second_us) ? excess_us : 0;
 }
 
-}  // namespace
-
+/// The most that tracing adds to a sample of so many threads.
 double most_tracing_cost_us(const std::vector<TracedSample>& samples, double sm_count) {
   return kThreadCostUs * median_of(samples, &TracedSample::threads) / sm_count;
 }
+
+}  // namespace
 
 SecondTimer second_timer_for(const std::vector<TracedSample>& samples, double sm_count,
                              bool launches_graphs, bool is_sustained) {
@@ -95,9 +89,8 @@ TracingCost cost_by_serial_records(const std::vector<TracedSample>& concurrent,
 TracingCost cost_by_events(const std::vector<TracedSample>& concurrent,
                            const std::vector<double>& events_us, double idle_us, double tick_us) {
   TracingCost cost;
-  const double all_us =
-      sure_excess_us(each_of(concurrent, [](auto& sample) { return sample.gpu_us; }), events_us,
-                     overhead_us(idle_us, concurrent, tick_us), cost);
+  const double all_us = sure_excess_us(values_of(concurrent, &TracedSample::gpu_us), events_us,
+                                       overhead_us(idle_us, concurrent, tick_us), cost);
   // Events cannot say whose it is, so the kernels share it by their times.
   double kernels_us = 0;
   for (const std::string& symbol : symbols_of(concurrent))

@@ -18,9 +18,6 @@ enum class SecondTimer {
   gated_events     ///< They count every gap, and so any wait for the host or for a copy.
 };
 
-/// The most that tracing adds to a sample of so many threads.
-double most_tracing_cost_us(const std::vector<TracedSample>& samples, double sm_count);
-
 SecondTimer second_timer_for(const std::vector<TracedSample>& samples, double sm_count,
                              bool launches_graphs, bool is_sustained);
 

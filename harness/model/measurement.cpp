@@ -83,6 +83,19 @@ double busy_us(const Measurement& measurement) {
          median(measurement.samples_us[Metric::transfer]);
 }
 
+double median_us(const Processes& processes, Metric metric) {
+  return median_of(processes, [&](auto* process) { return median(process->samples_us[metric]); });
+}
+
+Counts counts_of(const Processes& processes) {
+  Counts counts;
+  for (const Measurement* process : processes) {
+    for (const Count count : every<Count>())
+      counts[count] = std::max(counts[count], process->counts[count]);
+  }
+  return counts;
+}
+
 Canaries medians_of(const CanaryTimes& times) {
   Canaries medians;
   for (const Canary canary : every<Canary>()) {

@@ -123,6 +123,17 @@ double main_time_us(const Measurement& measurement);
 /// The median time in which the GPU worked or copied.
 double busy_us(const Measurement& measurement);
 
+/// The median, over the processes, of a metric's medians.
+double median_us(const Processes& processes, Metric metric);
+
+/// The highest of each count.
+Counts counts_of(const Processes& processes);
+
+/// The test's own tolerance, or else the suite's.
+inline Number tolerance_percent_of(const Measurement& process, const Number& suite_percent) {
+  return process.limits.tolerance_percent ? process.limits.tolerance_percent : suite_percent;
+}
+
 Canaries medians_of(const CanaryTimes& times);
 
 /// Each kernel of the processes, with its median time, the longest first.

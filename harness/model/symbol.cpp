@@ -94,11 +94,6 @@ std::string_view leading_name(std::string_view mangled) {
   return name;
 }
 
-void add_once(std::vector<std::string>& names, std::string_view name) {
-  if (!name.empty() && std::find(names.begin(), names.end(), name) == names.end())
-    names.emplace_back(name);
-}
-
 /// In a mangled symbol, `Z` opens the function that a local type belongs to.
 std::vector<std::string> lambdas_in_mangled(std::string_view symbol) {
   std::vector<std::string> lambdas;

@@ -18,7 +18,11 @@ constexpr std::array<std::string_view, 3> names(Metric /*tag*/) {
   return {"gpu", "transfer", "wall"};
 }
 
-// The sampler and the judge share two thresholds. The others are in judge/thresholds.hpp.
+// The sampler and the judge share these thresholds. The others are in judge/thresholds.hpp.
+
+/// The power limit sets in after 25 ms of heavy work or more, so samples are taken in shorter
+/// bursts.
+constexpr double kBurstUs = 1e4;
 
 /// A free card pauses a thread for about one tick.
 constexpr double kLongestFreePauseUs = 50;

@@ -24,6 +24,7 @@ class Examination {
       : result_(result),
         processes_(processes),
         reference_(reference),
+        counts_(counts_of(processes)),
         traits_(traits_of(processes)) {
     if (!reference.kernels.empty()) {
       const std::vector<Kernel> kernels = kernels_of(processes);
@@ -81,10 +82,7 @@ class Examination {
     for (const Comparison& each : result_.comparisons) {
       if (each.metric == metric) return {each.baseline_us, each.now_us};
     }
-    std::vector<double> medians_us;
-    for (const Measurement* process : processes_)
-      medians_us.push_back(median(process->samples_us[metric]));
-    return {median(reference_.medians_us[metric]), median(medians_us)};
+    return {median(reference_.medians_us[metric]), median_us(processes_, metric)};
   }
 
   double lost_us(Metric metric) const {
@@ -92,26 +90,19 @@ class Examination {
     return std::max(0.0, now_us - before_us);
   }
 
-  Number most(Count count) const {
-    Number highest;
-    for (const Measurement* process : processes_)
-      highest = std::max(highest, process->counts[count]);
-    return highest;
-  }
-
   /// Zero where either side does not say, since that proves nothing.
   static double rise(const Number& before, const Number& now) {
     return before && now ? *now - *before : 0;
   }
   double rise(Trait trait) const { return rise(reference_.traits[trait], traits_[trait]); }
-  double rise(Count count) const { return rise(reference_.counts[count], most(count)); }
+  double rise(Count count) const { return rise(reference_.counts[count], counts_[count]); }
 
   double was(Trait trait) const { return reference_.traits[trait].value_or(0); }
   double is(Trait trait) const { return traits_[trait].value_or(0); }
 
   std::string change_of(Count count) const {
     return format_amount(reference_.counts[count].value_or(0), Unit::count) + " -> " +
-           format_amount(most(count).value_or(0), Unit::count);
+           format_amount(counts_[count].value_or(0), Unit::count);
   }
 
   void examine_pool() {
@@ -237,6 +228,7 @@ class Examination {
   const CaseResult& result_;
   const Processes& processes_;
   const Reference& reference_;
+  Counts counts_;
   Traits traits_;
   std::vector<KernelPair> kernels_;
   Diagnosis found_;

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "base/text.hpp"
 #include "report/advice.hpp"
 
 namespace paceline {
@@ -35,9 +36,6 @@ std::vector<Group> group_by_cause(const std::vector<const CaseResult*>& cases) {
 
 std::vector<std::string> advice_for(const Group& group) {
   std::vector<std::string> lines;
-  const auto add_once = [&](const std::string& line) {
-    if (std::find(lines.begin(), lines.end(), line) == lines.end()) lines.push_back(line);
-  };
   std::vector<Command> commands;
   for (const CaseResult* result : group) {
     std::set<std::string> joined;
@@ -51,10 +49,11 @@ std::vector<std::string> advice_for(const Group& group) {
       same->cases.insert(full_name(*result));
     }
     for (const std::string& line : result->advice) {
-      if (joined.count(line) == 0) add_once(line);
+      if (joined.count(line) == 0) add_once(lines, line);
     }
   }
-  for (const Command& command : commands) add_once(advice_line(command.remedy, command.cases));
+  for (const Command& command : commands)
+    add_once(lines, advice_line(command.remedy, command.cases));
   return lines;
 }
 

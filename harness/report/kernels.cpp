@@ -68,14 +68,6 @@ std::string describe_pair(const KernelPair& pair) {
                      facts.empty() ? "" : "   " + facts);
 }
 
-std::vector<std::string> first_few(std::vector<std::string> lines) {
-  if (lines.size() > kMostKernelLines + 1) {
-    lines[kMostKernelLines] = fmt::format("and {} more kernels", lines.size() - kMostKernelLines);
-    lines.resize(kMostKernelLines + 1);
-  }
-  return lines;
-}
-
 }  // namespace
 
 std::vector<KernelPair> pair_kernels(std::vector<Kernel> before, const std::vector<Kernel>& now) {
@@ -125,7 +117,7 @@ std::vector<std::string> describe_kernels(const std::vector<KernelPair>& pairs) 
             std::max({0.01 * pair.before->time_us, 0.1, std::abs(rise_us(pairs.front())) / 10}))
       lines.push_back(describe_pair(pair));
   }
-  return first_few(std::move(lines));
+  return at_most(std::move(lines), kMostKernelLines, " kernels");
 }
 
 std::vector<std::string> blame_kernels(const std::vector<KernelPair>& pairs, bool is_gain) {
@@ -153,7 +145,7 @@ std::vector<std::string> note_doubled_kernels(const std::vector<KernelPair>& pai
                                 pair.now->time_us / pair.before->time_us,
                                 times_of(*pair.before, *pair.now)));
   }
-  return first_few(std::move(lines));
+  return at_most(std::move(lines), kMostKernelLines, " kernels");
 }
 
 }  // namespace paceline

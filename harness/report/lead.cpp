@@ -52,11 +52,7 @@ bool is_host_bound(const Evidence& evidence) {
 }
 
 double wall_us(const Evidence& evidence) {
-  std::vector<double> times_us;
-  times_us.reserve(evidence.processes.size());
-  for (const Measurement& process : evidence.processes)
-    times_us.push_back(median(process.samples_us[Metric::wall]));
-  return median(std::move(times_us));
+  return median_us(all_of(evidence.processes), Metric::wall);
 }
 
 const Comparison* host_bound_wall(const CaseResult& result) {

@@ -18,14 +18,6 @@ namespace {
 constexpr std::size_t kMostCasesNamed = 20;
 constexpr std::size_t kMostNotes = 10;
 
-std::vector<std::string> at_most(std::vector<std::string> items, std::size_t most) {
-  if (items.size() > most + 1) {
-    items[most] = fmt::format("and {} more", items.size() - most);
-    items.resize(most + 1);
-  }
-  return items;
-}
-
 double share_of_band(const CaseResult& result) {
   const std::optional<Lead> lead = lead_of(result);
   return lead ? (lead->now - lead->baseline) / std::max(lead->limit - lead->baseline, 1e-9) : 0;
@@ -82,9 +74,7 @@ std::vector<std::string> describe_ungated(const Results& results) {
   std::size_t cases = 0;
   for (const CaseResult& result : results.cases) {
     if (!result.ungated.empty()) ++cases;
-    for (const std::string& gauge : result.ungated) {
-      if (std::find(gauges.begin(), gauges.end(), gauge) == gauges.end()) gauges.push_back(gauge);
-    }
+    for (const std::string& gauge : result.ungated) add_once(gauges, gauge);
   }
   if (cases == 0) return {};
   return {fmt::format("Not gated in {} until a plain `paceline update`: {}.",
