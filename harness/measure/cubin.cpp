@@ -2,6 +2,7 @@
 
 #include <elf.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <cstring>
@@ -27,7 +28,11 @@ class Elf {
     return value;
   }
 
-  std::size_t section_count() const { return starts_with(bytes_, ELFMAG) ? header_.e_shnum : 0; }
+  /// No more than the bytes have room for, whatever the header claims.
+  std::size_t section_count() const {
+    if (!starts_with(bytes_, ELFMAG)) return 0;
+    return std::min<std::size_t>(header_.e_shnum, bytes_.size() / sizeof(Elf64_Shdr));
+  }
 
   Elf64_Shdr section(std::size_t index) const {
     return read<Elf64_Shdr>(bytes_, header_.e_shoff + index * sizeof(Elf64_Shdr));
