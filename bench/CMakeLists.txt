@@ -11,6 +11,8 @@ set(
   plus_2
   plus_5
   planted
+  harmless
+  stalled
 )
 set(
   extra_work
@@ -19,12 +21,18 @@ set(
   2
   5
   0
+  0
+  0
 )
 foreach(change percent IN ZIP_LISTS changes extra_work)
   add_library(workloads_${change} SHARED workloads/workloads.cu)
   target_compile_definitions(
     workloads_${change}
-    PRIVATE EXTRA_WORK_PERCENT=${percent} PLANTED=$<STREQUAL:${change},planted>
+    PRIVATE
+      EXTRA_WORK_PERCENT=${percent}
+      PLANTED=$<STREQUAL:${change},planted>
+      HARMLESS=$<STREQUAL:${change},harmless>
+      STALLED=$<STREQUAL:${change},stalled>
   )
   target_link_libraries(workloads_${change} PRIVATE device_support CUDA::cublas)
   target_include_directories(workloads_${change} PUBLIC workloads)
@@ -43,6 +51,8 @@ foreach(change unchanged planted)
   target_link_libraries(calls_${change} PRIVATE Paceline::main device_support)
 endforeach()
 
+add_executable(sweep sweep.cu)
+target_link_libraries(sweep PRIVATE Paceline::main device_support)
 add_executable(timer_sweep timer_sweep.cu)
 target_link_libraries(timer_sweep PRIVATE Paceline::main device_support)
 add_executable(neighbour neighbour.cu)

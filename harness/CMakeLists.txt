@@ -5,7 +5,7 @@ _paceline_require(fmt::fmt fmt "" fmt https://github.com/fmtlib/fmt.git 10.2.1 F
 
 _paceline_add_library(
   base
-  SOURCES base/files.cpp base/json/archive.cpp base/json/document.cpp base/machine.cpp base/process.cpp base/statistics.cpp base/text.cpp
+  SOURCES base/digest.cpp base/files.cpp base/json/archive.cpp base/json/document.cpp base/machine.cpp base/process.cpp base/statistics.cpp base/text.cpp
   USES ${CMAKE_DL_LIBS} pthread
 )
 target_include_directories(
@@ -20,14 +20,14 @@ _paceline_add_library(
 )
 _paceline_add_library(
   measure
-  SOURCES measure/bursts.cpp measure/call_kind.cpp measure/caller.cpp measure/case.cpp measure/census.cpp measure/cubin.cpp measure/gpu_sampler.cpp measure/host_sampler.cpp measure/ledger.cpp measure/pacing.cpp measure/run.cpp measure/second_timer.cpp measure/this_host.cpp measure/trace.cpp measure/tracing_cost.cpp measure/watch.cpp
+  SOURCES measure/bursts.cpp measure/call_kind.cpp measure/caller.cpp measure/case.cpp measure/census.cpp measure/cubin.cpp measure/fingerprint.cpp measure/gpu_sampler.cpp measure/host_sampler.cpp measure/ledger.cpp measure/pacing.cpp measure/run.cpp measure/second_timer.cpp measure/this_host.cpp measure/trace.cpp measure/tracing_cost.cpp measure/watch.cpp measure/work.cpp
   USES paceline_model
 )
-_paceline_add_library(judge SOURCES judge/band.cpp judge/budget.cpp judge/decision.cpp judge/excess.cpp judge/gauges.cpp judge/judge.cpp judge/kind.cpp judge/limits.cpp judge/machine.cpp judge/metric.cpp judge/pairs.cpp USES paceline_model)
+_paceline_add_library(judge SOURCES judge/band.cpp judge/budget.cpp judge/code.cpp judge/decision.cpp judge/excess.cpp judge/gauges.cpp judge/judge.cpp judge/kind.cpp judge/limits.cpp judge/machine.cpp judge/metric.cpp judge/pairs.cpp USES paceline_model)
 _paceline_add_library(baseline SOURCES baseline/consent.cpp baseline/git.cpp baseline/history.cpp baseline/names.cpp baseline/record.cpp baseline/rename.cpp baseline/rise.cpp baseline/store.cpp baseline/update.cpp USES paceline_judge)
 _paceline_add_library(import SOURCES import/google_benchmark.cpp import/import.cpp import/nvbench.cpp USES paceline_model)
-_paceline_add_library(run SOURCES run/baselines.cpp run/build_tree.cpp run/cards.cpp run/confirmation.cpp run/discovery.cpp run/evidence.cpp run/from_files.cpp run/gpus.cpp run/launch.cpp run/plan.cpp run/relocation.cpp run/results_folder.cpp run/runner.cpp run/selection.cpp run/suite.cpp run/two_builds.cpp run/unjudged.cpp run/updater.cpp USES paceline_baseline paceline_import)
-_paceline_add_library(report SOURCES report/advice.cpp report/causes.cpp report/changes.cpp report/dashboards.cpp report/doctor.cpp report/escape.cpp report/explain.cpp report/gauges.cpp report/grid.cpp report/groups.cpp report/html.cpp report/junit.cpp report/kernels.cpp report/lead.cpp report/machine.cpp report/markdown.cpp report/text.cpp report/updates.cpp report/what_changed.cpp USES paceline_baseline fmt::fmt)
+_paceline_add_library(run SOURCES run/baselines.cpp run/build_tree.cpp run/cards.cpp run/confirmation.cpp run/discovery.cpp run/evidence.cpp run/from_files.cpp run/gpus.cpp run/launch.cpp run/plan.cpp run/reference_build.cpp run/relocation.cpp run/results_folder.cpp run/runner.cpp run/selection.cpp run/suite.cpp run/two_builds.cpp run/unjudged.cpp run/updater.cpp USES paceline_baseline paceline_import)
+_paceline_add_library(report SOURCES report/advice.cpp report/causes.cpp report/changes.cpp report/code.cpp report/dashboards.cpp report/doctor.cpp report/escape.cpp report/explain.cpp report/gauges.cpp report/grid.cpp report/groups.cpp report/html.cpp report/junit.cpp report/kernels.cpp report/lead.cpp report/machine.cpp report/markdown.cpp report/pairs.cpp report/text.cpp report/updates.cpp report/what_changed.cpp USES paceline_baseline fmt::fmt)
 foreach(part page.html page.css page.js charts.js)
   string(MAKE_C_IDENTIFIER ${part} function)
   _paceline_embed(paceline_report paceline::${function} "${CMAKE_CURRENT_SOURCE_DIR}/report/page/${part}")

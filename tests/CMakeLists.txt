@@ -27,6 +27,7 @@ endif()
 _paceline_require(GTest::gtest GTest 1.11 googletest https://github.com/google/googletest.git v1.15.2)
 add_executable(
   unit_tests
+  unit/code_test.cpp
   unit/explain_test.cpp
   unit/gauges_test.cpp
   unit/history_test.cpp
@@ -79,7 +80,14 @@ foreach(
 endforeach()
 add_script_test(docs/test_docs.py docs)
 add_script_test(release/test_release.py release)
-foreach(name ctest compare copies embedding)
+foreach(
+  name
+  ctest
+  compare
+  copies
+  embedding
+  reference
+)
   add_script_test(cmake/test_${name}.py cmake)
 endforeach()
 add_test(
@@ -121,7 +129,7 @@ if(paceline_has_cuda AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.3)
     PROPERTIES CUDA_SEPARABLE_COMPILATION ON CUDA_ARCHITECTURES "80;90;90-virtual"
   )
   # Without separate compilation, as most projects build.
-  add_executable(gpu_timer_cases gpu/timer_cases.cu gpu/memory_cases.cu)
+  add_executable(gpu_timer_cases gpu/timer_cases.cu gpu/memory_cases.cu gpu/code_cases.cu)
   target_link_libraries(gpu_timer_cases PRIVATE Paceline::main device_support)
   add_script_test(gpu/test_gpu.py gpu)
   set_tests_properties(gpu.gpu PROPERTIES RUN_SERIAL TRUE)

@@ -1,6 +1,15 @@
 #pragma once
 
+#undef NDEBUG
+#include <cassert>
+
+#if HARMLESS
+#define fma_kernel renamed_kernel
+#endif
+
 constexpr bool kPlanted = PLANTED != 0;
+constexpr bool kHarmless = HARMLESS != 0;
+constexpr bool kStalled = STALLED != 0;
 constexpr unsigned kThreads = 256;
 
 __device__ inline unsigned first_index() { return blockIdx.x * blockDim.x + threadIdx.x; }
@@ -35,10 +44,16 @@ __global__ void stream_kernel(float* x, const float* y, unsigned size, unsigned 
   unsigned i = first_index();
   if (i >= size) return;
   if (stride > 1) i = i % (size / stride) * stride + i / (size / stride);
-  x[i] += x[i] * y[i];
+  const float sum = x[i] + x[i] * y[i];
+  x[i] = kHarmless ? fminf(fmaxf(sum, -1e30F), 1e30F) : sum;
 }
 
 __global__ void gather_kernel(float* out, const float* table, unsigned table_size, unsigned size) {
+#if HARMLESS
+  assert(table_size > 0);
+#else
+  assert(table_size > 0);
+#endif
   const unsigned i = first_index();
   if (i < size) out[i] = table[__umulhi(scramble(i), table_size)];
 }
@@ -51,7 +66,7 @@ __global__ void scatter_kernel(float* table, unsigned table_size, unsigned size)
 __global__ void sum_kernel(const float4* x, unsigned quads, float* total) {
   float sum = 0;
   for (unsigned i = first_index(); i < quads; i += gridDim.x * blockDim.x)
-    sum += x[i].x + x[i].y + x[i].z + x[i].w;
+    sum += x[i].x + x[i].y + x[i].z + (kHarmless ? fminf(x[i].w, 1e30F) : x[i].w);
   for (int distance = 16; distance > 0; distance /= 2) sum += __shfl_down_sync(~0U, sum, distance);
   if (threadIdx.x % 32 == 0) atomicAdd(total + blockIdx.x, sum);
 }
@@ -83,4 +98,28 @@ __global__ void __launch_bounds__(kThreads, kPlanted ? 8 : 1)
 #pragma unroll
   for (int k = 0; k < kValues; ++k) sum += values[k];
   x[first_index()] = sum;
+}
+
+/// Two chains of dependent instructions, 40 a round in all. The longer sets the time.
+__global__ void latency_kernel(float* x, unsigned rounds) {
+  constexpr int kLonger = kStalled ? 21 : 20;
+  float a = x[first_index()];
+  float b = a + 1;
+#pragma unroll 8
+  for (unsigned round = 0; round < rounds; ++round) {
+#pragma unroll
+    for (int k = 0; k < kLonger; ++k) {
+      a = a * 0.999F + 0.001F;
+      if (k < 40 - kLonger) b = b * 0.999F + 0.001F;
+    }
+  }
+  x[first_index()] = a + b;
+}
+
+/// Each load waits for the one before, so only more resident blocks make it faster.
+__global__ void chase_kernel(const unsigned* zeros, unsigned size, unsigned steps, unsigned* out) {
+  unsigned seen = 0;
+  for (unsigned step = 0; step < steps; ++step)
+    seen += __ldcg(&zeros[(scramble(blockIdx.x * steps + step) + seen) % size]);
+  if (seen > 0) *out = seen;
 }

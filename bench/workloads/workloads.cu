@@ -1,5 +1,6 @@
 // EXTRA_WORK_PERCENT scales the workloads that call `more`. PLANTED gives eleven of them one
-// mistake each; bench/live.py says what a report of each must name.
+// mistake each; bench/live.py says what a report of each must name. HARMLESS makes edits that cost
+// no time, and STALLED makes a few workloads about 5% slower with the same work.
 
 #include <cuda_bf16.h>
 
@@ -178,6 +179,21 @@ Body round_trips() {
   };
 }
 
+Body latency() {
+  return [x = floats(4096)](cudaStream_t stream) {
+    latency_kernel<<<128, 32, 0, stream>>>(x->data(), 2000);
+  };
+}
+
+Body occupancy() {
+  constexpr unsigned kSize = 1 << 20;
+  constexpr unsigned kSharedBytes = kStalled ? 10'496 : 9984;  // 20 blocks on an SM, or 21.
+  return [zeros = std::make_shared<DeviceVector<unsigned>>(kSize, std::vector<unsigned>{0})](
+             cudaStream_t stream) {
+    chase_kernel<<<132 * 420, 32, kSharedBytes, stream>>>(zeros->data(), kSize, 40, zeros->data());
+  };
+}
+
 const std::vector<std::pair<const char*, Body (*)()>> kWorkloads{
     {"empty", empty},
     {"spin_10us", spin},
@@ -202,6 +218,8 @@ const std::vector<std::pair<const char*, Body (*)()>> kWorkloads{
     {"gemm_bf16", [] { return gemm<__nv_bfloat16>(4096, CUDA_R_16BF, CUBLAS_COMPUTE_32F); }},
     {"upload", upload},
     {"round_trips", round_trips},
+    {"latency", latency},
+    {"occupancy", occupancy},
 };
 
 // Never destroyed: at exit, the CUDA runtime may be gone first.

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <dlfcn.h>
+#include <link.h>
 
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -24,6 +26,13 @@ class Library {
 
   /// Why the first name could not be loaded.
   const std::string& failure() const { return failure_; }
+
+  /// Where it was found. It must have been loaded.
+  std::filesystem::path file() const {
+    link_map* map = nullptr;
+    ::dlinfo(handle_, RTLD_DI_LINKMAP, &map);
+    return map->l_name;
+  }
 
   /// The function of that name, or null.
   template <class Function>

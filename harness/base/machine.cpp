@@ -1,5 +1,6 @@
 #include "base/machine.hpp"
 
+#include <sys/mman.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -73,6 +74,12 @@ double thread_wait_us() {
   double waiting_ns = 0;
   file >> running_ns >> waiting_ns;
   return waiting_ns / 1e3;
+}
+
+bool is_mapped(std::uintptr_t address) {
+  const std::uintptr_t page = address - address % static_cast<std::uintptr_t>(::getpagesize());
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the number is all that is known.
+  return ::msync(reinterpret_cast<void*>(page), 1, MS_ASYNC) == 0;
 }
 
 std::string today() {

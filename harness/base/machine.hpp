@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,9 @@ double thread_cpu_us();
 
 /// Microseconds for which this thread has waited for a core; zero if the kernel does not say.
 double thread_wait_us();
+
+/// Whether an address lies in memory that this process has mapped or reserved.
+bool is_mapped(std::uintptr_t address);
 
 /// Today in UTC, as 2030-01-31.
 std::string today();

@@ -43,8 +43,12 @@ Need need_of(const CaseResult& result, const Evidence& evidence) {
   const bool wall_is_new = result.reference->medians_us[Metric::wall].empty() &&
                            !processes.front()->samples_us[Metric::wall].empty();
   if (wall_is_new || !changed_counts(processes, *result.reference).empty()) return Need::counts;
-  return tightened(*result.reference, processes) == result.reference->gauges ? Need::nothing
-                                                                             : Need::gauges;
+  const Reference& reference = *result.reference;
+  if (!(tightened(reference, processes) == reference.gauges)) return Need::gauges;
+  const bool is_first = empty(reference.fingerprint) && !empty(fingerprint_of(processes));
+  const bool has_first_work = empty(reference.work) && !empty(work_of(processes));
+  return result.change.code == Sameness::changed || is_first || has_first_work ? Need::fingerprint
+                                                                               : Need::nothing;
 }
 
 }  // namespace paceline

@@ -13,8 +13,9 @@ namespace paceline {
 enum class Need {
   nothing,
   first_baseline,
-  gauges,  ///< The reference lacks one, or one has fallen. No update fails for want of this.
-  counts,  ///< They changed, or the case has wall times and its reference none.
+  fingerprint,  ///< The device code changed and passes, or the reference lacks it or its work.
+  gauges,       ///< The reference lacks one, or one has fallen. No update fails for want of this.
+  counts,       ///< They changed, or the case has wall times and its reference none.
   gain,
   kind,            ///< The card is of a new kind, and inside the band.
   better_machine,  ///< The case is slow, and this machine cannot say why.
@@ -30,7 +31,7 @@ inline Need need_of(const CaseResult& result) { return need_of(result, result.ev
 
 inline bool needs_reason(Need need) { return need >= Need::slower_kind; }
 
-/// Whether seven processes would give `update` something to record.
+/// Whether more processes would give `update` something to record.
 inline bool records_times(Need need) {
   return need != Need::nothing && need != Need::better_machine && need != Need::removal;
 }

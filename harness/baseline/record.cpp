@@ -113,6 +113,7 @@ Reference make_reference(const Processes& processes, const Card& card, const Ori
   reference.traits = traits_of(processes);
   reference.kernels = kernels_of(processes);
   for (Kernel& kernel : reference.kernels) kernel.time_us = stored(kernel.time_us);
+  reference.fingerprint = fingerprint_of(processes);
   reference.origin = origin;
   reference.origin.software = first.software;
   return reference;

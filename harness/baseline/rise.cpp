@@ -86,6 +86,16 @@ bool excuses_more(const Grant& old, const Reference& now) {
   return is_set_higher(now, *old.reference, 1 / kLowestClock - 1);
 }
 
+/// The most that the card was excused while it was unfamiliar, whichever reference judged it.
+double most_kind_factor(const Entry& entry, const Reference& reference) {
+  double most = 1 + kMostKindReach;
+  for (const Reference& other : entry.references) {
+    const KindMatch kind = match_kind(other.canaries_us, reference.canaries_us);
+    most = std::max(most, kind_factor(slower_by(kind.canary_ratios)));
+  }
+  return most;
+}
+
 class Audit {
  public:
   Audit(const Entry& old, const Entry& now, double ignored_share)
@@ -120,7 +130,10 @@ class Audit {
  private:
   std::optional<Rise> rise_against(const Grant& grant, const Reference& reference) const {
     if (is_gain_of_first_release(grant.limits, reference)) return std::nullopt;
-    return rise_over(grant.limits, limits(reference), ignored_share_);
+    const bool is_proven =
+        reference.same_code && !is_same_kind(*grant.canaries_us, reference.canaries_us);
+    return rise_over(is_proven ? for_kind(grant.limits, now_, reference) : grant.limits,
+                     limits(reference), ignored_share_);
   }
 
   bool kinds_were_dropped() const {
@@ -135,16 +148,6 @@ class Audit {
     };
     return old.reference != nullptr && !kinds_were_dropped() &&
            std::none_of(grants_.begin(), grants_.end(), replaces);
-  }
-
-  /// The most that the card was excused while it was unfamiliar, whichever reference judged it.
-  double most_kind_factor(const Reference& reference) const {
-    double most = 1 + kMostKindReach;
-    for (const Reference& other : now_.references) {
-      const KindMatch kind = match_kind(other.canaries_us, reference.canaries_us);
-      most = std::max(most, kind_factor(slower_by(kind.canary_ratios)));
-    }
-    return most;
   }
 
   std::optional<Rise> rise_in(const Reference& reference) const {
@@ -165,7 +168,8 @@ class Audit {
       is_under_any = is_under_any || !rise;
     }
     // Nothing of its own kind allows it, so it must be a kind that was added under all the others.
-    if (is_under_any && !other_kinds && !(reference.kind_factor > most_kind_factor(reference)))
+    if (is_under_any && !other_kinds &&
+        !(reference.kind_factor > most_kind_factor(now_, reference)))
       return std::nullopt;
     return own_kinds.value_or(other_kinds.value_or(unknown));
   }
@@ -197,6 +201,14 @@ Limits limits(const Entry& entry) {
   Limits all;
   for (const Reference& reference : entry.references) all = lowest(all, limits(reference));
   return all;
+}
+
+Limits for_kind(Limits bound, const Entry& entry, const Reference& reference) {
+  const double factor = most_kind_factor(entry, reference);
+  for (Number& time_us : bound.levels[Figure::gpu].values) {
+    if (time_us) time_us = round_to_digits(upper_limit(*time_us, kGpuTolerance) * factor, 5);
+  }
+  return bound;
 }
 
 bool is_set_higher(const Reference& reference, const Reference& than, double clock_share) {

@@ -21,6 +21,10 @@ std::optional<Rise> unexplained_rise(const Entry& old, const Entry& now, double 
 /// so a new one must be under them all.
 Limits limits(const Entry& entry);
 
+/// The limits, with those of `gpu` as high as the same code could pass with on a reference's kind
+/// of card, whichever of the entry's judged it.
+Limits for_kind(Limits bound, const Entry& entry, const Reference& reference);
+
 /// Whether a reference is of a card with a higher power limit than another's, or a clock that is
 /// higher by more than a share. It would excuse the other's card.
 bool is_set_higher(const Reference& reference, const Reference& than, double clock_share);

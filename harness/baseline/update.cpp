@@ -5,6 +5,7 @@
 #include "base/statistics.hpp"
 #include "baseline/record.hpp"
 #include "baseline/rise.hpp"
+#include "judge/code.hpp"
 #include "judge/gauges.hpp"
 
 namespace paceline {
@@ -57,7 +58,11 @@ class Amendment {
     }
     if (needs_reason(need)) return has_consent ? accept() : Change::refused;
 
-    if (need == Need::gauges) return regauge();
+    if (need <= Need::gauges) return regauge();
+    // A faster kind may hide what the change costs, so only a card that knows the old code can
+    // tell.
+    if (need == Need::kind && is_other_code(result_.change))
+      return has_consent ? accept() : Change::left;
     if (need != Need::counts && is_set_higher(fresh_, nearest_, kClockShift))
       return has_consent ? accept() : Change::left;
     const Reference held = need == Need::kind ? as_new_kind() : as_same_kind();
@@ -98,20 +103,38 @@ class Amendment {
                Verdict::faster;
   }
 
+  /// Gives a reference the code that has passed by its times.
+  void take_code(Reference& held) const {
+    const bool is_new = held.fingerprint.values != fresh_.fingerprint.values;
+    if (!empty(fresh_.fingerprint)) held.fingerprint = fresh_.fingerprint;
+    if (!empty(fresh_.work) && (is_new || empty(held.work))) held.work = fresh_.work;
+    const std::vector<Kernel> before = std::exchange(held.kernels, fresh_.kernels);
+    for (Kernel& kernel : held.kernels) {
+      for (const Kernel& each : before) {
+        if (each.name == kernel.name && each.launches == kernel.launches)
+          kernel.time_us = each.time_us;
+      }
+    }
+  }
+
   Change regauge() {
     Reference held = nearest_;
     held.gauges = tightened(nearest_, fit_);
-    if (held.gauges == nearest_.gauges) return Change::unchanged;
+    if (!is_set_higher(fresh_, nearest_, kClockShift)) take_code(held);
+    if (held.gauges == nearest_.gauges && held.fingerprint.values == nearest_.fingerprint.values &&
+        held.work.values == nearest_.work.values)
+      return Change::unchanged;
     held.traits = fresh_.traits;
-    held.kernels = fresh_.kernels;
     update_.recorded = place(held).references[result_.kind->reference];
     return Change::recounted;
   }
 
-  /// The card keeps the limits that it had while it was unfamiliar, and what they excused.
+  /// The card keeps the limits that it had while it was unfamiliar, and what they excused. With the
+  /// same code, its `gpu` times are its own.
   Reference as_new_kind() const {
     Reference held = fresh_;
-    const Limits bound = limits(old_);
+    held.same_code = result_.change.code == Sameness::same;
+    const Limits bound = held.same_code ? for_kind(limits(old_), old_, held) : limits(old_);
     held.gauges = gauges_beside(fit_, bound);
     const Figure main = figure_of(main_metric(held.medians_us));
     const Limits own = limits(fresh_);
@@ -133,7 +156,9 @@ class Amendment {
     held.gauges = update_.need == Need::gain ? gauges_beside(fit_, limits(nearest_))
                                              : tightened(nearest_, fit_);
     held.traits = fresh_.traits;
+    take_code(held);
     held.kernels = fresh_.kernels;
+    held.same_code = nearest_.same_code;
     for (const Canary canary : {Canary::read, Canary::random, Canary::copy})
       held.canaries_us[canary] = nearest_.canaries_us[canary];
     if (held.medians_us[Metric::wall].empty()) {
@@ -247,6 +272,7 @@ Change plan_measured(const CaseResult& result, const Entry* entry, const Card& c
       update.outlier_us = main_time_us(*process);
   }
   update.recorded = make_reference(kept, card, rules.origin);
+  update.recorded->work = work_of(all_of(processes));  // No disturbance changes it.
   update.to_us = main_time_us(*update.recorded);
   if (entry != nullptr) return Amendment(result, *entry, card, rules, kept, update).make();
   update.entry = Entry{first.setup, {}, {}, {*update.recorded}, {}};
@@ -265,7 +291,8 @@ Update plan_update(const CaseResult& result, const Entry* entry, const Card& car
   update.change = result.evidence.absence ? plan_absent(result, rules, update)
                                           : plan_measured(result, entry, card, rules, update);
   const bool is_put_off = update.change >= Change::refused && update.change <= Change::unconfirmed;
-  if (update.need == Need::gauges && is_put_off) update.change = Change::left;
+  if ((update.need == Need::fingerprint || update.need == Need::gauges) && is_put_off)
+    update.change = Change::left;
   if (entry != nullptr && update.entry && !rules.is_first &&
       unexplained_rise(*entry, *update.entry)) {
     update.entry.reset();

@@ -47,11 +47,8 @@ Band band_of_call(const Measurement& process, const Reference& reference, const 
   const Level& wall = limits.levels[Figure::wall];
   const double overhead_us = std::max(0.0, overhead[Statistic::typical].value_or(0));
 
-  Tolerance allowed = kOverheadTolerance;
-  for (const Count count : every<Count>()) {
-    if (limits.counts[count] && process.counts[count] > limits.counts[count])
-      allowed = kRisenCountTolerance;
-  }
+  const Tolerance& allowed =
+      has_risen(limits.counts, process.counts) ? kRisenCountTolerance : kOverheadTolerance;
   Band band;
   double rise_us = std::max({overhead_us * allowed.share, allowed.floor_us, drift_us});
   double fall_us = std::max({overhead_us / 2, kOverheadTolerance.floor_us, drift_us});
@@ -100,6 +97,12 @@ double wall_drift_us(const Measurement& process, const Number& tolerance_percent
       process.setup.sustained ? kSustainedDrift : std::max(kGpuTolerance.share, own_share);
   return median(process.samples_us[Metric::gpu]) * gpu_share +
          median(process.samples_us[Metric::transfer]) * kTransferDrift;
+}
+
+bool has_risen(const Counts& known, const Counts& now) {
+  constexpr auto kCounts = every<Count>();
+  return std::any_of(kCounts.begin(), kCounts.end(),
+                     [&](Count count) { return known[count] && now[count] > known[count]; });
 }
 
 Band plain_band(Metric metric, const Measurement& process, double limit_us) {

@@ -27,6 +27,8 @@ double gpu_floor_us(const Measurement& process);
 /// How far `wall` may drift from the GPU's times, which come from other samples.
 double wall_drift_us(const Measurement& process, const Number& tolerance_percent);
 
+bool has_risen(const Counts& known, const Counts& now);
+
 /// A band with nothing but a limit, for a time of the process.
 Band plain_band(Metric metric, const Measurement& process, double limit_us);
 

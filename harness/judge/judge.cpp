@@ -6,6 +6,7 @@
 #include "base/statistics.hpp"
 #include "base/text.hpp"
 #include "judge/budget.hpp"
+#include "judge/code.hpp"
 #include "judge/excess.hpp"
 #include "judge/gauges.hpp"
 
@@ -134,9 +135,12 @@ CaseResult judge(const Evidence& evidence, const Entry* entry, const Card& card,
   Decision decision{reference == nullptr ? Verdict::new_case : Verdict::incomparable};
   if (reference != nullptr && is_comparable(result)) {
     const Limits bounds = limits(*reference);
+    result.change = code_change(*reference, all_of(processes));
     decision = judge_metrics(processes, machines, *reference, bounds, policy, result);
     decision = worse_of(decision, judge_gauges(processes, machines, bounds, policy, result));
-    result.card = effects_of_card(machines[result.witnesses.front()]);
+    const Machine& machine = machines[result.witnesses.front()];
+    result.card = effects_of_card(machine);
+    result.has_head_start = machine.head_start.gpu > 1 + kClockNoise;
     if (kind_matters(result) && processes.size() < kProcesses) decision.settled = false;
     decision = with_dropped_gauges(decision, result);
   }

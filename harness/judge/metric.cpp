@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/statistics.hpp"
+#include "judge/code.hpp"
 
 namespace paceline {
 namespace {
@@ -16,6 +17,7 @@ struct Placing {
   double time_us;
   double excusable_us;
   Standing standing;
+  Proof proof;
 };
 
 template <class Keep>
@@ -60,6 +62,17 @@ Comparison compare(Metric metric, Verdict verdict, const std::vector<Placing>& s
   return comparison;
 }
 
+/// The proof of a process that bears the verdict out.
+Proof proof_of(const Comparison& comparison, const std::vector<Placing>& shown) {
+  for (const Placing& each : shown) {
+    Verdict own = each.standing == Standing::excused ? Verdict::inconclusive : Verdict::regressed;
+    if (each.proof == Proof::same_code) own = Verdict::pass;
+    const bool is_needed = own != Verdict::pass || comparison.now_us > comparison.limit_us;
+    if (each.proof != Proof::none && own == comparison.verdict && is_needed) return each.proof;
+  }
+  return Proof::none;
+}
+
 /// Law 4, for a pass: the least slowdown that would have failed on this machine, with all that the
 /// machine could excuse and all that it could hide.
 void state_sensitivity(Metric metric, const std::vector<Placing>& undisturbed,
@@ -102,9 +115,12 @@ Decision judge_metric(Metric metric, const std::vector<Placing>& all,
   Comparison comparison = compare(metric, decision.verdict, shown, modes);
   comparison.slow_processes = static_cast<double>(slow.size());
   const auto excused = std::find_if(all.begin(), all.end(), [&](const Placing& each) {
-    return each.standing == Standing::excused || undisturbed.empty();
+    return each.standing == Standing::excused || each.proof == Proof::same_code ||
+           undisturbed.empty();
   });
   if (excused != all.end()) comparison.excuses = excuses_for(excused->band, *excused->machine);
+  comparison.proof = proof_of(comparison, shown);
+  comparison.kind_explains = comparison.kind_explains || comparison.proof != Proof::none;
   state_sensitivity(metric, undisturbed, modes, is_main, result);
 
   const auto place = std::find_if(result.comparisons.begin(), result.comparisons.end(),
@@ -134,8 +150,10 @@ Decision judge_metrics(const std::vector<Measurement>& processes,
       const Band band =
           band_of(metric, processes[i], reference, modes, bounds, policy.tolerance_percent);
       const double time_us = median(processes[i].samples_us[metric]);
+      const auto [standing, proof] = weigh(time_us, modes.back().median_us, band, machines[i],
+                                           metric == Metric::gpu ? result.change : CodeChange());
       placings.push_back({i, &machines[i], band, time_us, excusable_us(band, machines[i].slowdown),
-                          standing_of(time_us, band, machines[i])});
+                          standing, proof});
     }
     const bool is_main = metric == main_metric(reference.medians_us);
     worst =

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/statistics.hpp"
+#include "judge/code.hpp"
 #include "judge/excess.hpp"
 #include "judge/gauges.hpp"
 
@@ -20,8 +21,17 @@ struct Pair {
   double b_slowdown;
 };
 
-/// The least change of a metric that counts, as a share of A's time.
-double least_change(Metric metric, const Measurement& process, double a_us, const Number& percent) {
+/// What the pairs of one case are judged by.
+struct Terms {
+  const Measurement& process;  ///< One of B's, for what its test states.
+  PairPolicy policy;
+  bool is_same_code;
+  bool has_risen_count;
+};
+
+/// The least change of a metric that is a difference, as a share of A's time.
+double least_difference(Metric metric, const Measurement& process, double a_us,
+                        const Number& percent) {
   const auto share_or = [&](double usual) { return percent ? *percent / 100 : usual; };
   if (is_host_case(process.samples_us)) return share_or(kPairedHostShare);
   if (metric == Metric::gpu)
@@ -29,9 +39,34 @@ double least_change(Metric metric, const Measurement& process, double a_us, cons
   return std::max({kPairedWallTolerance.share, kPairedWallTolerance.floor_us / a_us, share_or(0)});
 }
 
+double usual_gpu_share(const Measurement& process, double a_us) {
+  return std::max(kGpuTolerance.share, gpu_floor_us(process) / a_us);
+}
+
+/// The least that fails a gate. It is never more than a baseline would allow, or else a reference
+/// build would let through what the baseline caught.
+double least_failure(Metric metric, const Terms& terms, double a_us) {
+  const Measurement& process = terms.process;
+  const TestLimits& own = process.limits;
+  const Number percent = tolerance_percent_of(process, terms.policy.tolerance_percent);
+  const bool is_main = metric == main_metric(process.samples_us);
+  if (metric == Metric::wall && own.wall_tolerance_percent)
+    return *own.wall_tolerance_percent / 100;
+  if (metric == Metric::gpu && !percent) return usual_gpu_share(process, a_us);
+  if (metric == Metric::wall && is_main && !percent) return kHostTolerance.share;
+  if (metric == Metric::transfer && is_main && own.tolerance_percent)
+    return std::max(*own.tolerance_percent / 100, kTransferTolerance.floor_us / a_us);
+  const double least = least_difference(metric, process, a_us, percent);
+  if (metric != Metric::wall || is_main) return least;
+  const Tolerance& allowed = terms.has_risen_count ? kRisenCountTolerance : kOverheadTolerance;
+  const double rise_us = std::max({(a_us - busy_us(process)) * allowed.share, allowed.floor_us,
+                                   wall_drift_us(process, terms.policy.tolerance_percent)});
+  return std::min(least, rise_us / a_us);
+}
+
 /// The verdict on some pairs; nothing if they are too few.
-std::optional<Verdict> judge_ratio(const std::vector<Pair>& pairs, const Measurement& process,
-                                   const Number& tolerance_percent, Ratio& ratio) {
+std::optional<Verdict> judge_ratio(const std::vector<Pair>& pairs, const Terms& terms,
+                                   Ratio& ratio) {
   const auto plain = [](const Pair& pair) { return pair.b_us / std::max(pair.a_us, kNoTimeUs); };
   const auto interval = median_interval(values_of(pairs, plain));
   if (!interval) return std::nullopt;
@@ -47,17 +82,26 @@ std::optional<Verdict> judge_ratio(const std::vector<Pair>& pairs, const Measure
 
   // A change must be as large as the tolerance, whatever the machine did, and surely over half of
   // it.
+  const double a_us = std::max(ratio.a_us, kNoTimeUs);
   const double least =
-      least_change(ratio.metric, process, std::max(ratio.a_us, kNoTimeUs), tolerance_percent);
+      terms.policy.question == Question::gate
+          ? least_failure(ratio.metric, terms, a_us)
+          : least_difference(ratio.metric, terms.process, a_us, terms.policy.tolerance_percent);
+  ratio.limit = 1 + least;
   if (lowest > 1 + least && ratio.low > 1 + least / 2) return Verdict::regressed;
   if (highest < 1 - least && ratio.high < 1 - least / 2) return Verdict::faster;
-  return highest <= 1 + least && ratio.high < 1 + 2 * least ? Verdict::pass : Verdict::inconclusive;
+  if (highest <= 1 + least && ratio.high < 1 + 2 * least) return Verdict::pass;
+  // The same code has less to prove: a short kernel's time scatters by more than the least change,
+  // and a clock that wanders could hide as much.
+  const bool is_level =
+      ratio.estimate <= 1 + least && ratio.high < 1 + 2 * usual_gpu_share(terms.process, a_us);
+  const bool is_vouched = terms.is_same_code && ratio.metric == Metric::gpu && is_level;
+  return is_vouched ? Verdict::pass : Verdict::inconclusive;
 }
 
 /// Takes the metric's verdict into the result, if it is the worst so far.
 Decision judge_metric(Metric metric, const std::vector<Measurement>& a,
-                      const std::vector<Measurement>& b, const Number& tolerance_percent,
-                      CaseResult& result) {
+                      const std::vector<Measurement>& b, const Terms& terms, CaseResult& result) {
   std::vector<Pair> all;
   std::vector<Pair> undisturbed;
   Comparison comparison;
@@ -81,10 +125,10 @@ Decision judge_metric(Metric metric, const std::vector<Measurement>& a,
 
   Ratio ratio;
   ratio.metric = comparison.metric = metric;
-  std::optional<Verdict> verdict = judge_ratio(undisturbed, a.front(), tolerance_percent, ratio);
+  std::optional<Verdict> verdict = judge_ratio(undisturbed, terms, ratio);
   // As in a check, a busy host does not stop a case whose other times are level in spite of it.
   if (!verdict && metric != main_metric(a.front().samples_us) &&
-      judge_ratio(all, a.front(), tolerance_percent, ratio) == Verdict::pass)
+      judge_ratio(all, terms, ratio) == Verdict::pass)
     verdict = Verdict::pass;
   comparison.verdict = verdict.value_or(Verdict::inconclusive);
   if (result.comparisons.empty() || comparison.verdict < result.comparisons.front().verdict) {
@@ -153,7 +197,7 @@ std::optional<std::pair<double, double>> median_interval(std::vector<double> val
   return std::pair(values[left_out], values[count - 1 - left_out]);
 }
 
-CaseResult judge_pairs(const Evidence& a, const Evidence& b, const Number& tolerance_percent) {
+CaseResult judge_pairs(const Evidence& a, const Evidence& b, const PairPolicy& policy) {
   CaseResult result;
   if (const std::optional<Verdict> verdict = judge_absence(a, b)) {
     result.verdict = *verdict;
@@ -162,7 +206,7 @@ CaseResult judge_pairs(const Evidence& a, const Evidence& b, const Number& toler
   for (const auto& [one, other] : {std::pair{&a, &b}, {&b, &a}}) {
     const Measurement& known = one->processes.front();
     Setup setup = known.setup;
-    setup.build_type.clear();  // Comparing two types of build is a fair question.
+    if (policy.question == Question::difference) setup.build_type.clear();
     const Gauges asked = one == &a ? known.gauges : Gauges();  // B may add a counter.
     auto found = find_mismatch(setup, known.samples_us, asked, other->processes.front());
     if (!found) continue;
@@ -170,13 +214,19 @@ CaseResult judge_pairs(const Evidence& a, const Evidence& b, const Number& toler
     result.verdict = Verdict::incomparable;
     if (!result.mismatch->is_of_gauges()) return result;
   }
+  const Processes earlier = all_of(a.processes);
+  const Processes later = all_of(b.processes);
+  result.change = {compare_code(fingerprint_of(earlier), later),
+                   work_ratio(work_of(earlier), work_of(later))};
+  const Terms terms{b.processes.front(), policy, result.change.code == Sameness::same,
+                    has_risen(counts_of(earlier), b.processes.front().counts)};
   Decision worst;
   for (const Metric metric : every<Metric>())
-    worst =
-        worse_of(worst, judge_metric(metric, a.processes, b.processes, tolerance_percent, result));
+    worst = worse_of(worst, judge_metric(metric, a.processes, b.processes, terms, result));
   // The times take more pairs than this, so no case is settled without its gauges.
   if (a.processes.size() >= kProcesses)
-    worst = worse_of(worst, judge_gauges_by(a.processes, b.processes, tolerance_percent, result));
+    worst = worse_of(worst,
+                     judge_gauges_by(a.processes, b.processes, policy.tolerance_percent, result));
   worst = with_dropped_gauges(worst, result);
   result.verdict = worst.verdict;
   result.settled = worst.settled || a.processes.size() >= kMostPairs;

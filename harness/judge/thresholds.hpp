@@ -141,6 +141,15 @@ constexpr double kMostKindReach = 0.07;
 /// Canaries slower by more than this share are a neighbour or a sick card. No kind is.
 constexpr double kSlowestKind = 0.30;
 
+// Work.
+
+/// An H100 issues 10 instructions in the time that its memory gives one sector, and scattered reads
+/// take three times as long. Under this, more instructions may cost nothing.
+constexpr double kMostInstructionsPerSector = 30;
+/// The time rose as the work did if it rose by at least this share of the work's rise: a faster
+/// kind, and a kernel's fixed start, take the rest.
+constexpr double kLeastFollowing = 0.5;
+
 // Pairs of processes, on one card.
 
 constexpr std::size_t kMostPairs = 24;

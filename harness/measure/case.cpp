@@ -10,6 +10,7 @@
 #include "measure/gpu_sampler.hpp"
 #include "measure/host_sampler.hpp"
 #include "measure/range.hpp"
+#include "measure/work.hpp"
 #include "model/protocol.hpp"
 #include "model/throughput.hpp"
 
@@ -105,7 +106,9 @@ Measurement measure_case(const std::string& test, const detail::Options& options
   Measurement measurement = declare(test, options);
   const Range range(measurement.name.c_str());
   const std::string profiled = os::environment(protocol::kProfile);
-  if (options.on_gpu && profiled.empty()) {
+  if (options.on_gpu && counts_work()) {
+    count_work(current_device(attempt), options, body, measurement);
+  } else if (options.on_gpu && profiled.empty()) {
     sample_gpu(current_device(attempt), options, body, measurement);
   } else if (options.on_gpu) {
     run_for_profiler(current_device(attempt), options, body, belongs_to(measurement.name, profiled),

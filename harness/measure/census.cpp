@@ -12,11 +12,11 @@ std::optional<Census> take_census(Caller& caller, Measurement& out) {
   const Range range("census");
   for (int tries = 0; tries < kMostFruitlessBursts; ++tries) {
     DriverCalls calls;
-    const auto samples = caller.trace(1, Records::concurrent, [&] {
+    auto samples = caller.trace(1, Records::concurrent, [&] {
       calls = caller.device().count_calls([&] { caller.call(); });
     });
     if (samples.empty() || samples[0].launches < calls.direct_launches) continue;
-    const TracedSample& sample = samples[0];
+    TracedSample& sample = samples[0];
     if (sample.operations == 0) {
       throw Error("the body did no GPU work. Launch the work inside it, or use paceline::host()");
     }
@@ -34,7 +34,8 @@ std::optional<Census> take_census(Caller& caller, Measurement& out) {
             ? caller.device().graph_memory_bytes([&] { caller.time_by_host_us(); })
             : 0;
     out.gauges[Gauge::peak_bytes] = graph_bytes + std::exchange(caller.ledger, {}).peak_bytes();
-    return Census{calls, sample, graph_bytes};
+    const Fingerprint fingerprint = fingerprint_call(sample, calls.arguments);
+    return Census{std::move(calls), std::move(sample), graph_bytes, fingerprint};
   }
   return std::nullopt;
 }

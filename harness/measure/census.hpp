@@ -11,6 +11,7 @@ struct Census {
   DriverCalls calls;
   TracedSample sample;
   double graph_bytes = 0;
+  Fingerprint fingerprint;
 };
 
 /// Counts what one call does into `out`. Nothing if CUPTI keeps losing records. Throws if the body

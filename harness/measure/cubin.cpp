@@ -14,6 +14,8 @@
 namespace paceline {
 namespace {
 
+constexpr std::string_view kCode = ".text.";
+
 /// Reads an ELF file. Anything outside its bytes reads as empty.
 class Elf {
  public:
@@ -72,7 +74,6 @@ bool is_launch(std::string_view function) {
 using Callers = std::multimap<std::string_view, std::string_view>;
 
 Callers callers_in(const Elf& elf) {
-  constexpr std::string_view kCode = ".text.";
   Callers callers;
   for (std::size_t i = 0; i < elf.section_count(); ++i) {
     const Elf64_Shdr section = elf.section(i);
@@ -101,23 +102,46 @@ Callers callers_in(const Elf& elf) {
   return callers;
 }
 
+/// Adds all that call a function, directly or not.
+void add_callers(const Callers& callers, std::string_view function,
+                 std::set<std::string_view>& found) {
+  for (std::vector<std::string_view> pending{function}; !pending.empty();) {
+    const auto [first, last] = callers.equal_range(pending.back());
+    pending.pop_back();
+    for (auto call = first; call != last; ++call) {
+      if (found.insert(call->second).second) pending.push_back(call->second);
+    }
+  }
+}
+
 }  // namespace
 
 std::set<std::string> device_side_launchers(std::string_view cubin) {
   const Callers callers = callers_in(Elf(cubin));
-  std::vector<std::string_view> pending;
+  std::set<std::string_view> launchers;
   for (const auto& call : callers) {
-    if (is_launch(call.first)) pending.push_back(call.first);
+    if (is_launch(call.first)) add_callers(callers, call.first, launchers);
   }
-  std::set<std::string> launchers;
-  while (!pending.empty()) {
-    const auto [first, last] = callers.equal_range(pending.back());
-    pending.pop_back();
-    for (auto call = first; call != last; ++call) {
-      if (launchers.emplace(call->second).second) pending.push_back(call->second);
-    }
+  return {launchers.begin(), launchers.end()};
+}
+
+std::map<std::string, Digest> code_digests(std::string_view cubin) {
+  const Elf elf(cubin);
+  const Callers callers = callers_in(elf);
+  std::map<std::string_view, Digest> sums;
+  std::vector<std::string_view> functions;
+  for (std::size_t i = 0; i < elf.section_count(); ++i) {
+    const Elf64_Shdr section = elf.section(i);
+    const std::string_view name = elf.name_of(section);
+    if (!starts_with(name, kCode)) continue;
+    std::set<std::string_view> users{functions.emplace_back(name.substr(kCode.size()))};
+    add_callers(callers, functions.back(), users);
+    const Digest own = digest_of(elf.content(section));
+    for (const std::string_view user : users) sums[user] += own;
   }
-  return launchers;
+  std::map<std::string, Digest> digests;
+  for (const std::string_view function : functions) digests.emplace(function, sums[function]);
+  return digests;
 }
 
 }  // namespace paceline

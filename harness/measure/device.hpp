@@ -4,6 +4,7 @@
 #include <map>
 #include <string>
 
+#include "measure/fingerprint.hpp"
 #include "measure/ledger.hpp"
 #include "measure/trace.hpp"
 #include "model/measurement.hpp"
@@ -27,10 +28,22 @@ struct DriverCalls {
   double graph_launches = 0;
   Number pool_threshold_bytes;  ///< The lowest release threshold of the pools that it used.
   std::map<std::string, double> local_bytes;  ///< By symbol; activity records get this wrong.
+  Arguments arguments;
 };
 
 /// Serial records make kernels run one at a time.
 enum class Records { concurrent, serial };
+
+/// Counts the work in ranges of time. A method throws `Error` if it cannot.
+class Profiler {
+ public:
+  virtual ~Profiler() = default;
+
+  virtual void start(std::size_t ranges) = 0;
+  virtual void open(const std::string& name) = 0;
+  virtual void close() = 0;
+  virtual WorkCounts finish(std::size_t ranges) = 0;
+};
 
 /// All that the sampler needs of a GPU. A method throws `Error` on a CUDA error.
 class Device {
@@ -65,7 +78,10 @@ class Device {
   virtual Trace trace(const Work& work, Records records) = 0;
   /// Runs a marker kernel to its end.
   virtual void mark(Activity::Kind marker) = 0;
+  /// Afterwards graphs are not watched.
   virtual DriverCalls count_calls(const Work& work) = 0;
+  /// Reads the arguments in each graph that is instantiated from now on, which takes time.
+  virtual void watch_graphs() = 0;
   /// The allocations and frees of this trace, since they were last taken.
   virtual std::vector<MemoryEvent> take_memory_events() = 0;
   /// The most memory that graphs hold during the work. If no graph has any, the work is not run.
@@ -76,6 +92,9 @@ class Device {
   virtual double time_behind_gate_us(const Work& work, double gate_us) = 0;
   /// The least that this reads: the time of a marker kernel behind a gate.
   virtual double time_gated_marker_us() = 0;
+
+  /// Throws where counters are refused. Once it has started, nothing can be timed any more.
+  virtual Profiler& profiler() = 0;
 
   /// The clock that the last case settled at, and the highest that any of this process has.
   double settled_mhz = 0;

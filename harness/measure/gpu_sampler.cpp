@@ -95,6 +95,9 @@ class Sampler {
     for (Kernel& kernel : out_.kernels) {
       const auto local = census_.calls.local_bytes.find(kernel.name);
       if (local != census_.calls.local_bytes.end()) kernel.local_bytes = local->second;
+      const auto counted = census_.sample.kernels.find(kernel.name);
+      kernel.fingerprint =
+          counted == census_.sample.kernels.end() ? Fingerprint() : counted->second.fingerprint;
     }
     name_kernels(out_.kernels);
     const auto usual = [&](double TracedSample::*member) {
@@ -173,6 +176,9 @@ class Sampler {
                 out_.setup.sm_count.value_or(1));
 
     out_.setup.timer = "cupti";
+    // Only here: events time work that no record shows, and the host's gaps.
+    out_.fingerprint = census_.fingerprint;
+    out_.counts_work = true;
     keep_work(samples);
     keep_times(samples, &TracedSample::gpu_us, Metric::gpu);
     keep_times(samples, &TracedSample::transfer_us, Metric::transfer);
@@ -232,7 +238,13 @@ class Sampler {
 void sample_gpu(Device& device, const detail::Options& options, const detail::Calls& body,
                 Measurement& measurement) {
   device.describe(measurement);
-  Sampler(device, options, body, measurement).run();
+  try {
+    Sampler(device, options, body, measurement).run();
+  } catch (...) {
+    device.watch_graphs();
+    throw;
+  }
+  device.watch_graphs();
 }
 
 void run_for_profiler(Device& device, const detail::Options& options, const detail::Calls& body,

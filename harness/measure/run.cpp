@@ -13,6 +13,7 @@
 #include "measure/case.hpp"
 #include "measure/device.hpp"
 #include "measure/watch.hpp"
+#include "measure/work.hpp"
 #include "model/protocol.hpp"
 
 namespace paceline::detail {
@@ -118,7 +119,7 @@ std::string begin_run(const std::vector<std::string>& tests, StopTest stop_test)
       or_exit([&] {
         Device& device = current_device(state.attempt);
         device.describe(facts);
-        if (os::environment(protocol::kProfile).empty()) calibrate(device);
+        if (os::environment(protocol::kProfile).empty() && !counts_work()) calibrate(device);
       });
       state.device = facts.device.name;
     }

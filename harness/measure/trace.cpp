@@ -1,6 +1,7 @@
 #include "measure/trace.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "base/statistics.hpp"
 
@@ -27,6 +28,7 @@ std::optional<TracedSample> read_sample(Position first, Position last,
   TracedSample sample;
   std::vector<Interval> gpu;
   std::vector<Interval> transfers;
+  std::set<std::uint32_t> streams;
 
   for (; first != last; ++first) {
     const Activity& activity = *first;
@@ -40,12 +42,16 @@ std::optional<TracedSample> read_sample(Position first, Position last,
       if (activity.is_pageable) sample.pageable_bytes += static_cast<double>(activity.bytes);
     } else {
       sample.overlap_us += length_us(activity);
+      streams.insert(activity.stream);
+      if (activity.kind != Kind::kernel)
+        sample.other_operations += digest_of({activity.bytes, activity.shape});
     }
     if (activity.kind != Kind::kernel) continue;
 
     const TracedKernel& traced = kernels.at(activity.kernel);
     Kernel& kernel = sample.kernels.try_emplace(traced.facts.name, traced.facts).first->second;
     kernel.launches += 1;
+    kernel.fingerprint[Part::shape] += activity.shape;
     kernel.time_us += length_us(activity);
     sample.launches += 1;
     sample.threads += static_cast<double>(activity.threads);
@@ -53,6 +59,7 @@ std::optional<TracedSample> read_sample(Position first, Position last,
   }
   const std::uint64_t gpu_ns = busy_time_ns(gpu);
   const std::uint64_t transfer_ns = busy_time_ns(transfers);
+  sample.streams = streams.size();
   sample.gpu_us = to_us(gpu_ns);
   sample.transfer_us = to_us(transfer_ns);
   sample.overlap_us -= sample.gpu_us;

@@ -27,6 +27,8 @@ struct Activity {
   std::uint64_t bytes = 0;
   std::uint64_t threads = 0;
   bool is_pageable = false;
+  std::uint32_t stream = 0;
+  Digest shape = 0;  ///< Of a launch or a memset.
 };
 
 /// A kernel as it was first launched in a trace. Its name is its symbol.
@@ -54,6 +56,9 @@ struct TracedSample {
   double copy_overlap_us = 0;  ///< The time that is in both `gpu_us` and `transfer_us`.
   double threads = 0;
   double marker_us = 0;  ///< What the empty kernel that opened the sample read.
+
+  std::size_t streams = 0;      ///< Those that the work in `gpu_us` ran in.
+  Digest other_operations = 0;  ///< The memsets and the copies on the device.
 
   std::map<std::string, Kernel> kernels;  ///< By symbol.
   std::string launcher;  ///< A kernel that launches work from the device, if one ran.

@@ -59,6 +59,10 @@ struct Reference {
   Gauges gauges;
   Traits traits;
   std::vector<Kernel> kernels;
+  Fingerprint fingerprint;  ///< Of the last code that passed by these times.
+  WorkCounts work;
+  bool same_code =
+      false;  ///< The kind was added with the code of another, so its times are the card's.
   Origin origin;
   Extra extra;
 };

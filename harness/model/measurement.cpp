@@ -30,6 +30,12 @@ Measurement parse_line(std::string_view line, const std::string& file, std::size
   return measurement;
 }
 
+void keep_agreed(Fingerprint& kept, const Fingerprint& other) {
+  for (const Part part : every<Part>()) {
+    if (kept[part] != other[part]) kept[part] = 0;
+  }
+}
+
 }  // namespace
 
 void Output::add(Measurement line) {
@@ -104,18 +110,39 @@ Canaries medians_of(const CanaryTimes& times) {
   return medians;
 }
 
+Fingerprint fingerprint_of(const Processes& processes) {
+  Fingerprint agreed = processes.front()->fingerprint;
+  for (const Measurement* process : processes) keep_agreed(agreed, process->fingerprint);
+  return agreed;
+}
+
+WorkCounts work_of(const Processes& processes) {
+  WorkCounts work;
+  for (const Measurement* process : processes) {
+    for (const WorkCounter counter : every<WorkCounter>()) {
+      const std::vector<double>& more = process->work[counter];
+      work[counter].insert(work[counter].end(), more.begin(), more.end());
+    }
+  }
+  return work;
+}
+
 std::vector<Kernel> kernels_of(const Processes& processes) {
   std::vector<Kernel> kernels;
-  std::map<std::string, std::vector<double>> times;
+  std::vector<std::vector<double>> times;
+  std::map<std::string, std::size_t> places;
   for (const Measurement* process : processes) {
     std::vector<Kernel> named = process->kernels;
     name_kernels(named);  // A command of the user's may give symbols.
     for (const Kernel& kernel : named) {
-      if (times.count(kernel.name) == 0) kernels.push_back(kernel);
-      times[kernel.name].push_back(kernel.time_us);
+      const auto [place, is_new] = places.try_emplace(kernel.name, kernels.size());
+      if (is_new) kernels.push_back(kernel);
+      times.resize(kernels.size());
+      times[place->second].push_back(kernel.time_us);
+      keep_agreed(kernels[place->second].fingerprint, kernel.fingerprint);
     }
   }
-  for (Kernel& kernel : kernels) kernel.time_us = median(times[kernel.name]);
+  for (std::size_t i = 0; i < kernels.size(); ++i) kernels[i].time_us = median(times[i]);
   std::stable_sort(kernels.begin(), kernels.end(),
                    [](const Kernel& a, const Kernel& b) { return a.time_us > b.time_us; });
   return kernels;

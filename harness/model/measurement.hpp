@@ -68,6 +68,10 @@ struct Measurement {
   Gauges gauges;  ///< Those that the samples do not give.
   Traits traits;
   std::vector<Kernel> kernels;
+  Fingerprint fingerprint;
+  WorkCounts work;
+  bool counts_work = false;  ///< The command obeys PACELINE_WORK.
+  std::string work_note;     ///< Why it could not count the work.
 
   Number sm_mhz;
   Number best_sm_mhz;  ///< The highest clock that this process saw.
@@ -136,7 +140,17 @@ inline Number tolerance_percent_of(const Measurement& process, const Number& sui
 
 Canaries medians_of(const CanaryTimes& times);
 
-/// Each kernel of the processes, with its median time, the longest first.
+/// The parts that all the processes agree on.
+Fingerprint fingerprint_of(const Processes& processes);
+
+/// The calls that any of the processes counted.
+WorkCounts work_of(const Processes& processes);
+
+inline bool empty(const Fingerprint& parts) { return parts.values == Fingerprint().values; }
+inline bool empty(const WorkCounts& work) { return work.values == WorkCounts().values; }
+
+/// Each kernel of the processes, the longest first, with its median time and the parts of its
+/// fingerprint that they agree on.
 std::vector<Kernel> kernels_of(const Processes& processes);
 
 /// The median of each trait.

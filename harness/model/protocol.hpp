@@ -8,6 +8,8 @@ constexpr const char* kOutput = "PACELINE_OUTPUT";
 constexpr const char* kAttempt = "PACELINE_ATTEMPT";
 constexpr const char* kCases = "PACELINE_CASES";
 constexpr const char* kHost = "PACELINE_HOST";
+/// Asks for the work counters in place of times.
+constexpr const char* kWork = "PACELINE_WORK";
 /// The test or case that `paceline profile` wants to see.
 constexpr const char* kProfile = "PACELINE_PROFILE";
 

@@ -38,6 +38,23 @@ void fields(A& a, Traits& traits) {
   each_field(a, traits, json::Range::non_negative);
 }
 
+inline void fields(json::Writer& writer, Fingerprint& fingerprint) {
+  for (const Part part : every<Part>()) writer.optional(name_of(part), to_hex(fingerprint[part]));
+}
+
+inline void fields(json::Reader& reader, Fingerprint& fingerprint) {
+  for (const Part part : every<Part>()) {
+    std::string text;
+    reader.optional(name_of(part), text);
+    fingerprint[part] = parse_digest(text);
+  }
+}
+
+template <class A>
+void fields(A& a, WorkCounts& work) {
+  each_field(a, work, json::Range::non_negative);
+}
+
 template <class A>
 void fields(A& a, Times& times) {
   a.optional("gpu_us", times[Metric::gpu], json::Range::positive);
@@ -58,6 +75,7 @@ void fields(A& a, Kernel& value) {
   a.optional("registers", value.registers);
   a.optional("shared_bytes", value.shared_bytes);
   a.optional("local_bytes", value.local_bytes);
+  a.optional("fingerprint", value.fingerprint);
   a.rest(value.extra);
 }
 
@@ -144,6 +162,10 @@ void fields(A& a, Measurement& value) {
   a.optional("traits", value.traits);
 
   a.optional("kernels", value.kernels);
+  a.optional("fingerprint", value.fingerprint);
+  a.optional("work", value.work);
+  a.optional("counts_work", value.counts_work);
+  a.optional("work_note", value.work_note);
   a.optional("sm_mhz", value.sm_mhz, json::Range::positive);
   a.optional("best_sm_mhz", value.best_sm_mhz, json::Range::positive);
   a.optional("longest_pause_us", value.longest_pause_us);
@@ -199,6 +221,9 @@ void fields(A& a, Reference& value) {
   a.optional("kind_factor", value.kind_factor, json::Range::positive);
   ReferenceCanaries canaries{value};
   a.optional("canaries_us", canaries);
+  a.optional("fingerprint", value.fingerprint);
+  a.optional("work", value.work);
+  a.optional("same_code", value.same_code);
   a.optional("kernels", value.kernels);
   a.rest(value.extra);
 }

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "base/digest.hpp"
 #include "base/values.hpp"
 
 namespace paceline {
@@ -81,6 +82,21 @@ constexpr std::array<std::string_view, 4> names(Trait /*tag*/) {
   return {"graph_launches", "pageable_bytes", "copy_overlap_us", "pool_threshold_bytes"};
 }
 
+/// The parts of a fingerprint: machine code, launch shapes, and argument bytes less addresses.
+enum class Part { code, shape, arguments };
+constexpr std::array<std::string_view, 3> names(Part /*tag*/) {
+  return {"code", "shape", "arguments"};
+}
+
+/// What the GPU counts of one call, alike on any card of a model. An instruction is a warp's, and a
+/// sector is 32 bytes that were asked of the L1 cache.
+enum class WorkCounter { instructions, l1_sectors };
+constexpr std::array<std::string_view, 2> names(WorkCounter /*tag*/) {
+  return {"instructions", "l1_sectors"};
+}
+
+using Fingerprint = Per<Part, Digest>;
+using WorkCounts = Per<WorkCounter, std::vector<double>>;  ///< A value for each call.
 using Times = Per<Metric, std::vector<double>>;
 using Counts = Per<Count, Number>;
 using Traits = Per<Trait, Number>;
@@ -98,6 +114,7 @@ struct Kernel {
   Number shared_bytes;
   Number local_bytes;
   Extra extra;
+  Fingerprint fingerprint{};
 };
 
 /// How a case was measured. Times are comparable only where all of it agrees.

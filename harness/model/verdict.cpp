@@ -37,6 +37,16 @@ void fields(A& a, Ratio& value) {
   a.required("low", value.low);
   a.required("high", value.high);
   a.required("pairs", value.pairs);
+  a.optional("limit", value.limit);
+}
+
+template <class A>
+void fields(A& a, CodeChange& value) {
+  std::optional<Sameness> code;
+  if (value.code != Sameness::unknown) code = value.code;
+  a.optional("device_code", code);
+  if (code && code != value.code) value.code = *code;
+  a.optional("work_ratio", value.work_ratio);
 }
 
 template <class A>
@@ -69,6 +79,7 @@ void fields(A& a, CaseResult& value) {
   a.optional("smallest_wall_slowdown_percent", value.smallest_wall_slowdown_percent,
              json::Range::any);
   a.optional("card", value.card);
+  fields(a, value.change);
   a.optional("too_noisy", value.too_noisy);
   a.optional("ratio", value.ratio);
   a.optional("details", value.details);

@@ -38,6 +38,26 @@ constexpr int kNoBaseline = 4;
 constexpr int kSkipped = 77;
 }  // namespace exit_code
 
+enum class Sameness { unknown, same, changed };
+constexpr std::array<std::string_view, 3> names(Sameness /*tag*/) {
+  return {"unknown", "same", "changed"};
+}
+
+/// What fingerprints and work counters say of a case, against a reference.
+struct CodeChange {
+  Sameness code = Sameness::unknown;
+  Number work_ratio;  ///< The least that the work which sets its pace has been multiplied by.
+};
+
+/// Evidence by which a `gpu` time counts otherwise than the clock alone would have it.
+enum class Proof {
+  none,
+  same_code,        ///< Beyond the band, and passes: the machine explains it.
+  beyond_the_card,  ///< The same code, yet slower than the machine explains.
+  more_work,        ///< The kind of card could explain it, but the work does.
+  hidden_work       ///< Inside the band, with more work that a faster kind could hide.
+};
+
 /// One metric of a case beside its band.
 struct Comparison {
   Metric metric = Metric::gpu;
@@ -49,6 +69,7 @@ struct Comparison {
   double slow_processes = 0;
   std::vector<Effect> excuses;  ///< What the machine did to the first process that it excused.
   bool kind_explains = false;   ///< The kind of card alone could have made it this slow.
+  Proof proof = Proof::none;
 };
 
 /// A gauge, or a counter of the test's, that is beyond its limit. The numbers of a tail are means,
@@ -73,6 +94,7 @@ struct Ratio {
   double low = 1;
   double high = 1;
   double pairs = 0;
+  Number limit;  ///< The least that fails.
 };
 
 /// A limit that the test states itself.
@@ -135,13 +157,15 @@ struct CaseResult {
   Verdict verdict = Verdict::error;
   bool settled = true;  ///< Another process would not change the verdict.
   bool unstable = false;
-  Number time_us;                       ///< The main metric, over the processes.
-  std::optional<KindMatch> kind;        ///< Present if the case has a baseline, and times.
-  std::vector<Effect> card;             ///< How the card differs from the baseline's.
+  Number time_us;                 ///< The main metric, over the processes.
+  std::optional<KindMatch> kind;  ///< Present if the case has a baseline, and times.
+  std::vector<Effect> card;       ///< How the card differs from the baseline's.
+  bool has_head_start = false;    ///< The GPU may have been faster than the baseline's.
+  CodeChange change;
   std::vector<Comparison> comparisons;  ///< The one that decided the verdict comes first.
   std::vector<Excess> excesses;         ///< The worst comes first.
   Gauges unjudged;                      ///< Those of the baseline that no process could show.
-  std::optional<Ratio> ratio;           ///< From `compare`, in place of comparisons.
+  std::optional<Ratio> ratio;           ///< From pairs, in place of comparisons.
   std::optional<Mismatch> mismatch;
   std::vector<Breach> breaches;
   std::vector<std::size_t> witnesses;     ///< The processes that the verdict rests on.

@@ -68,18 +68,22 @@ void advise(CaseResult& result, const UpdateCommand& here,
   if (need == Need::better_machine ||
       (result.verdict == Verdict::inconclusive && !needs_reason(need))) {
     result.advice = {
-        "Run it again, or on another machine. `paceline doctor` checks this one, and `paceline "
-        "compare` needs no baseline."};
+        "Run it again, or on another machine. `paceline doctor` checks this one, and a reference "
+        "build (--reference) needs no baseline."};
     return;
   }
   // A new kind of card and new gauges are the whole run's matter, and its closing lines say what to
   // do.
-  if (need == Need::nothing || need == Need::kind ||
+  if (need == Need::nothing || need == Need::fingerprint || need == Need::kind ||
       (need == Need::gauges && !has_fallen_gauge(result)))
     return;
   const std::string variant =
       result.variant.empty() ? "" : "PACELINE_VARIANT=" + result.variant + " ";
-  result.remedies = {remedy_of(lead_for(need) + variant, here, need)};
+  if (need == Need::slower_kind)
+    result.advice = {
+        "A reference build would settle it: --reference BUILD, or PACELINE_REFERENCE."};
+  const bool has_changed = need == Need::slower_kind && result.change.code == Sameness::changed;
+  result.remedies = {remedy_of(lead_for(has_changed ? Need::slower : need) + variant, here, need)};
   if (from_results) {
     result.remedies.push_back(
         remedy_of("Without this machine, from a copy of its results: ", *from_results, need));

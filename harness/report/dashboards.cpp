@@ -101,6 +101,10 @@ std::string csv_report(const Results& results) {
         fields[6] = number_field(comparison.baseline_us);
         fields[7] = number_field(comparison.limit_us);
       }
+      if (const std::optional<Ratio>& ratio = result.ratio; ratio && ratio->metric == metric) {
+        fields[6] = number_field(ratio->a_us);
+        fields[7] = number_field(ratio->a_us * ratio->limit.value_or(1));
+      }
       fields[8] = number_field(gb_per_s(first.setup, *result.time_us));
       fields[9] = number_field(gflop_per_s(first.setup, *result.time_us));
     }

@@ -31,6 +31,14 @@ Observation examine_timer(const Measurement& probe) {
           "Fix that: no baseline that CUPTI timed is compared with events."};
 }
 
+Observation examine_counters(const Measurement& probe) {
+  if (!empty(probe.work)) return {"work counters", Health::good, "allowed", {}};
+  return {"work counters", Health::warning,
+          "none, because " + (probe.counts_work ? probe.work_note : "the timer is not CUPTI"),
+          "All else works. They need CUPTI 12.6, and root, CAP_PERFMON or the driver's option "
+          "NVreg_RestrictProfilingToAdminUsers=0."};
+}
+
 Observation examine_neighbours(const std::vector<Machine>& machines, const Measurement& probe) {
   if (const auto found = find(machines, {Cause::shared_gpu, Cause::neighbour})) {
     return {"other processes", Health::bad, describe(found->first),
@@ -114,6 +122,7 @@ std::vector<Observation> examine(const Evidence& probes, const Card& card, const
        probe.device.name + ", driver " + probe.software.driver + ", CUDA " + probe.software.toolkit,
        {}},
       examine_timer(probe),
+      examine_counters(probes.processes.front()),
       examine_neighbours(machines, probe),
       probe.device.display
           ? Observation{"display", Health::warning, "this GPU drives one, which interrupts kernels",

@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "baseline/record.hpp"
 #include "judge/gauges.hpp"
 #include "judge/limits.hpp"
 #include "report/causes.hpp"
+#include "report/code.hpp"
 #include "report/gauges.hpp"
 #include "report/lead.hpp"
 #include "report/machine.hpp"
@@ -34,6 +34,69 @@ std::string option_of(const Breach& breach) {
       return "the time budget";
   }
 }
+
+/// Whether other code ran on a card that may be faster than the baseline's.
+bool is_in_question(const CaseResult& result) {
+  return result.change.code == Sameness::changed && result.kind &&
+         (!result.kind->familiar || result.has_head_start);
+}
+
+/// Law 4, for a case that passes: the gauges that were not judged, and what a plain `update` would
+/// do.
+void explain_gauges(CaseResult& result, const Reference& reference) {
+  const Gauges& known = reference.gauges;
+  const Measurement& first = result.evidence.processes.front();
+  if (!empty(result.unjudged)) {
+    result.details.push_back("not judged: " + join(added_gauges({}, result.unjudged), ", ") +
+                             (first.cpu_wait_percent > kMostTailWaitPercent
+                                  ? fmt::format(" (the test waited for a core {:.0f}% of the time)",
+                                                *first.cpu_wait_percent)
+                                  : " (no undisturbed process measured that)"));
+  }
+  if (first.limits.first_call && !first.gauges[Gauge::first_call_us])
+    result.notes.push_back(
+        result.details.emplace_back(std::string("not judged: ") + kFirstCallNotAlone));
+  const Gauges next = tightened(reference, all_of(result.evidence.processes));
+  result.ungated = added_gauges(known, next);
+  if (const std::vector<std::string> falls = fallen_gauges(known, next); !falls.empty())
+    result.details.push_back("less than the baseline allows: " + join(falls, ", "));
+}
+
+void explain_comparisons(CaseResult& result, const Reference& reference) {
+  const Processes witnesses = witnesses_of(result);
+  const Comparison& worst = result.comparisons.front();
+  if (worst.verdict == Verdict::inconclusive)
+    result.reason = worst.excuses.empty() ? kTooFewFiles : describe(worst.excuses);
+  if (std::string proof = describe_proof(worst, reference, result.change); !proof.empty())
+    (worst.proof == Proof::more_work ? result.details.emplace_back() : result.reason) = proof;
+  explain_change(result, witnesses, reference);
+  if (result.verdict >= Verdict::faster && is_in_question(result)) {
+    result.notes.push_back(result.details.emplace_back(
+        "its device code changed, and this card may be faster than the baseline's. --reference "
+        "would tell"));
+  }
+  if (verdict_by_baseline(result) >= Verdict::faster) explain_gauges(result, reference);
+
+  const Metric main = main_metric(reference.medians_us);
+  if (const std::size_t modes = modes_of(reference, figure_of(main)).size(); modes > 1)
+    result.details.push_back(
+        fmt::format("the baseline has {} modes; the slowest sets the limit", modes));
+  for (const Comparison& each : result.comparisons) {
+    if (each.verdict != Verdict::pass || each.excuses.empty()) continue;
+    if (each.metric == main && !result.smallest_slowdown_percent) {
+      result.too_noisy = true;
+      result.details.push_back("no slowdown could have failed this run: " + describe(each.excuses));
+    } else if (each.metric == Metric::wall && result.smallest_slowdown_percent &&
+               !result.smallest_wall_slowdown_percent && main != Metric::wall) {
+      result.details.push_back("wall time could not have failed: " + describe(each.excuses));
+    }
+  }
+  if (reference.medians_us[Metric::wall].empty() &&
+      !witnesses.front()->samples_us[Metric::wall].empty())
+    result.details.emplace_back("wall time is not gated: the baseline has none");
+}
+
+}  // namespace
 
 std::string describe_breach(const Breach& breach, const Measurement& process) {
   if (breach.budget >= Budget::time) {
@@ -64,8 +127,6 @@ std::string describe_breach(const Breach& breach, const Measurement& process) {
                      format_number(*breach.seen, 1), option);
 }
 
-/// Words the excesses, and what kernels, counts and traits show. An excess that decides the verdict
-/// becomes the reason.
 void explain_change(CaseResult& result, const Processes& processes, const Reference& reference) {
   const Diagnosis diagnosis = diagnose(result, processes, reference);
   std::vector<std::string> causes = diagnosis.causes;
@@ -82,76 +143,14 @@ void explain_change(CaseResult& result, const Processes& processes, const Refere
   // A slower median that nothing explains must not hide in the group of another cause.
   if (!diagnosis.causes.empty() || result.comparisons.front().verdict != Verdict::regressed)
     result.cause = join(causes, "; ");
-  for (const auto* lines : {&diagnosis.lines, &diagnosis.notes})
+  const bool is_plain_pass = result.verdict == Verdict::pass && !is_in_question(result);
+  const std::vector<std::string> code =
+      is_plain_pass ? std::vector<std::string>()
+                    : describe_code(reference, all_of(result.evidence.processes));
+  for (const auto* lines : {&diagnosis.lines, &code, &diagnosis.notes})
     result.details.insert(result.details.end(), lines->begin(), lines->end());
   result.notes = diagnosis.notes;
 }
-
-/// Law 4, for a case that passes: the gauges that were not judged, and what a plain `update` would
-/// do.
-void explain_gauges(CaseResult& result, const Reference& reference) {
-  const Gauges& known = reference.gauges;
-  const Measurement& first = result.evidence.processes.front();
-  if (!empty(result.unjudged)) {
-    result.details.push_back("not judged: " + join(added_gauges({}, result.unjudged), ", ") +
-                             (first.cpu_wait_percent > kMostTailWaitPercent
-                                  ? fmt::format(" (the test waited for a core {:.0f}% of the time)",
-                                                *first.cpu_wait_percent)
-                                  : " (no undisturbed process measured that)"));
-  }
-  if (first.limits.first_call && !first.gauges[Gauge::first_call_us])
-    result.notes.push_back(
-        result.details.emplace_back(std::string("not judged: ") + kFirstCallNotAlone));
-  const Gauges next = tightened(reference, all_of(result.evidence.processes));
-  result.ungated = added_gauges(known, next);
-  if (const std::vector<std::string> falls = fallen_gauges(known, next); !falls.empty())
-    result.details.push_back("less than the baseline allows: " + join(falls, ", "));
-}
-
-void explain_comparisons(CaseResult& result, const Reference& reference) {
-  const Processes witnesses = witnesses_of(result);
-  const Comparison& worst = result.comparisons.front();
-  if (worst.verdict == Verdict::inconclusive)
-    result.reason = worst.excuses.empty() ? kTooFewFiles : describe(worst.excuses);
-  explain_change(result, witnesses, reference);
-  if (verdict_by_baseline(result) >= Verdict::faster) explain_gauges(result, reference);
-
-  const Metric main = main_metric(reference.medians_us);
-  if (const std::size_t modes = modes_of(reference, figure_of(main)).size(); modes > 1)
-    result.details.push_back(
-        fmt::format("the baseline has {} modes; the slowest sets the limit", modes));
-  for (const Comparison& each : result.comparisons) {
-    if (each.verdict != Verdict::pass || each.excuses.empty()) continue;
-    if (each.metric == main && !result.smallest_slowdown_percent) {
-      result.too_noisy = true;
-      result.details.push_back("no slowdown could have failed this run: " + describe(each.excuses));
-    } else if (each.metric == Metric::wall && result.smallest_slowdown_percent &&
-               !result.smallest_wall_slowdown_percent && main != Metric::wall) {
-      result.details.push_back("wall time could not have failed: " + describe(each.excuses));
-    }
-  }
-  if (reference.medians_us[Metric::wall].empty() &&
-      !witnesses.front()->samples_us[Metric::wall].empty())
-    result.details.emplace_back("wall time is not gated: the baseline has none");
-}
-
-std::string reason_for_absence(const Evidence& a, const Evidence& b, Verdict verdict) {
-  if (verdict == Verdict::missing) return "only A measured it";
-  if (verdict == Verdict::new_case) return "only B measured it";
-  if (verdict == Verdict::skipped) return "neither build measured it";
-  const bool in_a = a.absence && (!b.absence || a.absence->status >= b.absence->status);
-  return in_a ? "in A: " + a.absence->reason : "in B: " + b.absence.value_or(Absence()).reason;
-}
-
-std::string describe_ratio(const Ratio& ratio) {
-  std::string times = fmt::format("{} {} -> {}", name_of(ratio.metric), format_time(ratio.a_us),
-                                  format_time(ratio.b_us));
-  if (ratio.a_us <= 0) return times;
-  return fmt::format("{} ({}, between {} and {})", times, format_change(1, ratio.estimate),
-                     format_change(1, ratio.low), format_change(1, ratio.high));
-}
-
-}  // namespace
 
 void explain(CaseResult& result) {
   if (result.evidence.absence) {
@@ -185,39 +184,6 @@ void explain(CaseResult& result) {
     result.details.emplace_back("the warm-up ended before times and clock had settled");
   if (!first.timer_note.empty() && !result.mismatch)
     result.details.push_back("timed by CUDA events: " + first.timer_note);
-}
-
-std::optional<Lead> explain_pairs(CaseResult& result, const Evidence& a) {
-  if (result.mismatch) {
-    result.reason = "A and B were not measured alike: " + describe(*result.mismatch, "A");
-    return std::nullopt;
-  }
-  if (result.comparisons.empty()) {
-    result.reason = reason_for_absence(a, result.evidence, result.verdict);
-    return std::nullopt;
-  }
-  const Comparison& worst = result.comparisons.front();
-  if (result.ratio) {
-    result.reason = describe_ratio(*result.ratio);
-    if (worst.verdict == Verdict::inconclusive) {
-      result.reason += worst.excuses.empty() ? ", too noisy for the tolerance. Raise --tolerance"
-                                             : ", but " + describe(worst.excuses);
-    }
-  } else {
-    result.reason = "too few undisturbed pairs: " + describe(worst.excuses);
-  }
-  if (result.ratio || deciding_excess(result) != nullptr) {
-    explain_change(result, all_of(result.evidence.processes),
-                   make_reference(all_of(a.processes), {}, {}));
-  }
-  std::optional<Lead> lead;
-  if (const Excess* excess = deciding_excess(result)) {
-    lead = lead_of(*excess);
-  } else if (result.verdict == Verdict::pass) {
-    lead = host_bound_lead(a, result.evidence);
-  }
-  result.comparisons.clear();
-  return lead;
 }
 
 std::string describe(const Acceptance& acceptance) {

@@ -3,16 +3,17 @@
 // Puts the judge's values into words.
 
 #include "model/verdict.hpp"
-#include "report/lead.hpp"
 
 namespace paceline {
 
 /// Fills in the reason and the details of a result that has its evidence and reference.
 void explain(CaseResult& result);
 
-/// The same for a result of `compare`, which holds B's evidence. Returns the figure for its row
-/// of the table, if that is not the ratio's.
-std::optional<Lead> explain_pairs(CaseResult& result, const Evidence& a);
+/// Words the excesses, and what kernels, counts, traits and fingerprints show. An excess that
+/// decides the verdict becomes the reason.
+void explain_change(CaseResult& result, const Processes& processes, const Reference& reference);
+
+std::string describe_breach(const Breach& breach, const Measurement& process);
 
 /// As in `accepted on 2030-01-31 (+4.0%): checks its bounds now`.
 std::string describe(const Acceptance& acceptance);

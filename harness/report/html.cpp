@@ -49,8 +49,9 @@ void write_case(std::string& out, const CaseResult& result, const Grid::Row& row
   writer.required("verdict", result.verdict);
   writer.required("text", describe_case(result, false));
   writer.optional("device", result.device);
-  if (const std::optional<Lead> lead = lead_of(result)) {
+  if (const std::optional<Lead> lead = lead_of(result))
     writer.required("lead", std::vector{lead->lower, lead->baseline, lead->limit, lead->now});
+  if (!result.comparisons.empty()) {
     const Comparison drawn = leading_comparison(result);
     writer.required("metric", drawn.metric);
     writer.required("band",

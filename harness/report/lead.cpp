@@ -16,8 +16,16 @@ bool is_mostly_hosts(double call_us, double device_us) {
 }  // namespace
 
 std::optional<Lead> lead_of(const CaseResult& result) {
-  if (result.comparisons.empty()) return std::nullopt;
   if (const Excess* excess = deciding_excess(result)) return lead_of(*excess);
+  if (const std::optional<Ratio>& ratio = result.ratio; ratio && ratio->limit) {
+    return Lead{"paired " + std::string(name_of(ratio->metric)),
+                Unit::microseconds,
+                ratio->a_us * ratio->estimate,
+                ratio->a_us,
+                ratio->a_us / *ratio->limit,
+                ratio->a_us * *ratio->limit};
+  }
+  if (result.comparisons.empty()) return std::nullopt;
   const Comparison lead = leading_comparison(result);
   const auto is_before = [&](const Comparison& each) { return each.metric < lead.metric; };
   const std::vector<Measurement>& processes = result.evidence.processes;

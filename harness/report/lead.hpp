@@ -19,7 +19,7 @@ struct Lead {
   double limit = 0;
 };
 
-/// The deciding excess, or else the leading comparison. Nothing if the case has no comparisons.
+/// The deciding excess, or else the ratio of pairs or the leading comparison, if there is one.
 std::optional<Lead> lead_of(const CaseResult& result);
 Lead lead_of(const Excess& excess);
 

@@ -119,7 +119,7 @@ Colour colour_of(Verdict verdict) {
 std::string headline(const CaseResult& result) {
   std::string reason = result.reason.substr(0, result.reason.find('\n'));
   if (result.comparisons.empty()) {
-    if (!result.time_us || result.verdict == Verdict::regressed) return reason;
+    if (!result.time_us || result.ratio || result.verdict == Verdict::regressed) return reason;
     return format_time(*result.time_us) +
            (is_host_bound(result.evidence) ? ", wall " + format_time(wall_us(result.evidence))
                                            : "") +

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/text.hpp"
+#include "judge/code.hpp"
 #include "judge/limits.hpp"
 #include "report/escape.hpp"
 #include "report/lead.hpp"
@@ -69,6 +70,15 @@ std::string remarks_on(const CaseResult& result, const Update& update, const Ref
     if (const auto falls = fallen_gauges(known, reference.gauges); !falls.empty())
       remarks.push_back("tightened: " + join(falls, ", "));
   }
+  if (update.change == Change::recounted && result.reference) {
+    if (reference.fingerprint.values != result.reference->fingerprint.values)
+      remarks.emplace_back(empty(result.reference->fingerprint) ? "fingerprint added"
+                                                                : "fingerprint renewed");
+    if (empty(result.reference->work) && !empty(reference.work))
+      remarks.emplace_back("work counted");
+  }
+  if (update.change == Change::new_kind && reference.same_code)
+    remarks.emplace_back("the device code is the same");
   if (update.dropped_kinds) remarks.emplace_back("other kinds of card must record it again");
   if (result.kind && !result.kind->familiar)
     remarks.push_back("canaries: " + describe(result.kind->canary_ratios));
@@ -106,8 +116,13 @@ std::string note_on(const CaseResult& result, const Update& update, const Consen
       return "it takes three processes that agree to change a baseline; a strict check leaves "
              "seven";
     case Change::left:
-      if (update.need == Need::gauges)
-        return "it passes; to record its gauges takes three fresh, undisturbed processes";
+      if (update.need <= Need::gauges) {
+        return fmt::format("it passes; to record its {} takes three fresh, undisturbed processes",
+                           update.need == Need::gauges ? "gauges" : "fingerprint");
+      }
+      if (update.need == Need::kind && is_other_code(result.change))
+        return "it passes, but its code or work changed, and this kind of card may hide the cost; "
+               "update on a known kind first, or --accept";
       return "it passes, but this card is set higher than the baseline's, or is slower than "
              "another kind, or a gauge would rise; --accept records it";
     case Change::pruned:
@@ -125,7 +140,7 @@ std::string note_on(const CaseResult& result, const Update& update, const Consen
 }  // namespace
 
 UpdateRow describe_update(const CaseResult& result, const Update& update, const Consent& consent) {
-  const bool has_details = (update.change == Change::recounted && update.need != Need::gauges) ||
+  const bool has_details = (update.change == Change::recounted && update.need > Need::gauges) ||
                            (update.change == Change::refused && update.need == Need::slower);
   return {full_name(result),
           result.device,

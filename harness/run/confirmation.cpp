@@ -13,15 +13,26 @@ void blame_lone_test(Side& side) {
   evidence.cases[{*side.job.tests.begin(), {}}].add(*std::exchange(evidence.fault, std::nullopt));
 }
 
+std::vector<std::string> names_of(const std::vector<CaseKey>& keys) {
+  std::set<std::string> names;
+  for (const CaseKey& key : keys) names.insert(key.name);
+  return {names.begin(), names.end()};
+}
+
+void count_work(Side& side, std::vector<CaseKey> keys) {
+  const auto cannot = [&](const CaseKey& key) { return !side.evidence.can_count_work(key); };
+  keys.erase(std::remove_if(keys.begin(), keys.end(), cannot), keys.end());
+  if (!keys.empty())
+    side.evidence.add_work(side.launch({0, names_of(keys), Task::count_work}), keys);
+}
+
 void measure(Side& side, std::size_t attempt, const std::vector<CaseKey>& pending) {
   const Job& job = side.job;
   if (pending.empty()) {
-    side.evidence.add_process(side.launch(attempt, {job.tests.begin(), job.tests.end()}),
+    side.evidence.add_process(side.launch({attempt, {job.tests.begin(), job.tests.end()}}),
                               [&](const Measurement& line) { return job.covers(line); });
   } else {
-    std::set<std::string> names;
-    for (const CaseKey& key : pending) names.insert(key.name);
-    side.evidence.add_confirmation(side.launch(attempt, {names.begin(), names.end()}), pending);
+    side.evidence.add_confirmation(side.launch({attempt, names_of(pending)}), pending);
   }
   blame_lone_test(side);
 }
@@ -37,16 +48,27 @@ std::set<CaseKey> cases_of(const std::vector<Side*>& sides) {
 }
 
 void confirm(const std::vector<Side*>& sides, std::size_t layouts,
-             const std::function<bool(const CaseKey&)>& wants_more) {
+             const std::function<std::optional<Task>(const CaseKey&)>& wants_more) {
   std::vector<Side*> order = sides;
   std::vector<CaseKey> pending;
-  for (std::size_t round = 0; round == 0 || !pending.empty(); ++round) {
-    for (Side* side : order) measure(*side, round % layouts, pending);
-    // In the order A B B A, so that neither a drift nor going first favours a side.
-    std::reverse(order.begin(), order.end());
+  std::vector<CaseKey> uncounted;
+  for (std::size_t round = 0; round == 0 || !pending.empty() || !uncounted.empty();) {
+    if (round == 0 || !pending.empty()) {
+      for (Side* side : order) measure(*side, round % layouts, pending);
+      // In the order A B B A, so that neither a drift nor going first favours a side.
+      std::reverse(order.begin(), order.end());
+      ++round;
+    } else {
+      for (Side* side : order) count_work(*side, uncounted);
+    }
     pending.clear();
+    uncounted.clear();
     for (const CaseKey& key : cases_of(sides)) {
-      if (wants_more(key)) pending.push_back(key);
+      const std::optional<Task> task = wants_more(key);
+      const auto can_count = [&](const Side* side) { return side->evidence.can_count_work(key); };
+      if (task == Task::time) pending.push_back(key);
+      if (task == Task::count_work && std::any_of(sides.begin(), sides.end(), can_count))
+        uncounted.push_back(key);
     }
   }
 }

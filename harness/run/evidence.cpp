@@ -73,6 +73,35 @@ void JobEvidence::add_confirmation(Output output, const std::vector<CaseKey>& pe
   if (later.fault) add_fault(*later.fault);
 }
 
+bool JobEvidence::can_count_work(const CaseKey& key) const {
+  const auto own = cases.find(key);
+  if (own == cases.end() || own->second.absence) return false;
+  const Measurement& first = own->second.processes.front();
+  return first.counts_work && empty(first.work) && first.work_note.empty();
+}
+
+void JobEvidence::add_work(Output output, const std::vector<CaseKey>& asked) {
+  JobEvidence counted;
+  counted.add_process(std::move(output), [](const Measurement& /*line*/) { return true; });
+  for (const CaseKey& key : asked) {
+    const Evidence found = counted.of(key);
+    Measurement& first = cases[key].processes.front();
+    if (!found.processes.empty()) {
+      first.work = found.processes.front().work;
+      first.work_note = found.processes.front().work_note;
+    }
+    if (found.absence)
+      first.work_note = found.absence->reason.substr(0, found.absence->reason.find('\n'));
+    if (empty(first.work) && first.work_note.empty()) first.work_note = "the command gave none";
+  }
+}
+
+Evidence JobEvidence::of(const CaseKey& key) const {
+  if (const auto own = cases.find(key); own != cases.end()) return own->second;
+  const auto* absent = absence_for(key);
+  return {{}, absent == nullptr ? fault : absent->second.absence};
+}
+
 const std::pair<const CaseKey, Evidence>* JobEvidence::absence_for(const CaseKey& key) const {
   for (const std::string& owner : possible_owners(key.name)) {
     for (auto each = cases.lower_bound({owner, {}});

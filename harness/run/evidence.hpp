@@ -59,6 +59,16 @@ struct JobEvidence {
   /// Adds a later process for the `pending` cases. One that it left out becomes an error.
   void add_confirmation(Output output, const std::vector<CaseKey>& pending);
 
+  /// Whether a process could count the case's work, and none has been asked to.
+  bool can_count_work(const CaseKey& key) const;
+
+  /// Gives the first process of each case the work that another counted, or why it did not. No
+  /// fault of that process fails a case.
+  void add_work(Output output, const std::vector<CaseKey>& asked);
+
+  /// A case's own evidence, or else why it has none.
+  Evidence of(const CaseKey& key) const;
+
   void add_fault(Absence more);
   void note_device(const Measurement& line);
 

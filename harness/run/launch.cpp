@@ -79,7 +79,8 @@ Launcher::Launcher(Suite suite, const Path& scratch) : suite_(std::move(suite)),
   }
 }
 
-Launcher::Process Launcher::start(std::size_t attempt, const std::vector<std::string>& wanted) {
+Launcher::Process Launcher::start(const Order& order) {
+  const std::vector<std::string>& wanted = order.wanted;
   const Path output = folder_.path() / "output.json";
   const Path progress = folder_.path() / "progress";
   const Path cases = folder_.path() / "cases";
@@ -97,7 +98,8 @@ Launcher::Process Launcher::start(std::size_t attempt, const std::vector<std::st
   set(protocol::kCases, listable ? cases : "");
   set(protocol::kOutput, suite_.format == Format::paceline ? output : "");
   set(protocol::kProgress, progress);
-  set(protocol::kAttempt, std::to_string(attempt));
+  set(protocol::kAttempt, std::to_string(order.attempt));
+  set(protocol::kWork, order.task == Task::count_work ? "1" : "");
   set(protocol::kHost, suite_.host ? std::to_string(static_cast<int>(*suite_.host)) : "");
   set(protocol::kProfile, "");
 
@@ -110,13 +112,13 @@ Launcher::Process Launcher::start(std::size_t attempt, const std::vector<std::st
   return {exit, read_output(output, suite_), read_progress(progress), last_output(log)};
 }
 
-Output Launcher::measure(std::size_t attempt, const std::vector<std::string>& wanted) {
-  Output all = measure_together(attempt, wanted);
+Output Launcher::measure(const Order& order) {
+  Output all = measure_together(order);
   for (Measurement& line : all.lines) {
     Number& first_call_us = line.gauges[Gauge::first_call_us];
-    if (!line.limits.first_call || first_call_us) continue;
+    if (!line.limits.first_call || first_call_us || order.task != Task::time) continue;
     std::string fault = "the command ran other tests before it. Let it obey PACELINE_CASES";
-    const Output alone = measure_together(attempt, {line.name});
+    const Output alone = measure_together({order.attempt, {line.name}});
     if (!alone.faults.empty()) fault = alone.faults.front().reason;
     for (const Measurement& each : alone.lines) {
       if (each.name == line.name) first_call_us = each.gauges[Gauge::first_call_us];
@@ -129,7 +131,7 @@ Output Launcher::measure(std::size_t attempt, const std::vector<std::string>& wa
   return all;
 }
 
-Output Launcher::measure_together(std::size_t attempt, std::vector<std::string> wanted) {
+Output Launcher::measure_together(Order order) {
   Output all;
   if (suite_.format != Format::paceline && own_device_.empty()) {
     all.add(unmeasured(suite_.name, Status::unavailable,
@@ -137,7 +139,7 @@ Output Launcher::measure_together(std::size_t attempt, std::vector<std::string> 
     return all;
   }
   for (std::size_t left = SIZE_MAX;;) {
-    Process process = start(attempt, wanted);
+    Process process = start(order);
     Output& found = process.output;
     const Progress& progress = process.progress;
     const std::string ending = process.exit.description + process.log;
@@ -161,8 +163,8 @@ Output Launcher::measure_together(std::size_t attempt, std::vector<std::string> 
 
     // One test's crash is no reason to leave the tests after it unjudged.
     if (!progress.began || progress.waiting.empty() || progress.waiting.size() >= left) break;
-    wanted = progress.waiting;
-    left = wanted.size();
+    order.wanted = progress.waiting;
+    left = order.wanted.size();
   }
   complete_from_suite(all, suite_, own_device_);
   return all;

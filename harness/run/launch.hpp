@@ -7,16 +7,25 @@
 
 namespace paceline {
 
+enum class Task { time, count_work };
+
+/// What one process is started for.
+struct Order {
+  std::size_t attempt = 0;
+  std::vector<std::string> wanted;  ///< At least these cases or tests; with none, all.
+  Task task = Task::time;
+};
+
 /// Starts a suite's command, and reads what it measured. It never throws for the command's faults.
 class Launcher {
  public:
   /// The protocol's files go under `scratch`, which a launcher's other machines must see.
   Launcher(Suite suite, const Path& scratch);
 
-  /// One process's output for at least `wanted` (empty: all). A crash, a hang or a bad line is an
+  /// One process's output. A crash, a hang or a bad line is an
   /// error of its case; a fault, if it is not known whose it was. A case that gates its first call
   /// gets that time from a process of its own.
-  Output measure(std::size_t attempt, const std::vector<std::string>& wanted);
+  Output measure(const Order& order);
 
  private:
   /// How far a test program got, if it says.
@@ -33,9 +42,9 @@ class Launcher {
     std::string log;
   };
 
-  Output measure_together(std::size_t attempt, std::vector<std::string> wanted);
+  Output measure_together(Order order);
   static Progress read_progress(const Path& file);
-  Process start(std::size_t attempt, const std::vector<std::string>& wanted);
+  Process start(const Order& order);
 
   Suite suite_;
   os::TemporaryFolder folder_;

@@ -1,5 +1,7 @@
 #include "run/runner.hpp"
 
+#include <algorithm>
+
 #include "base/error.hpp"
 #include "baseline/record.hpp"
 #include "judge/judge.hpp"
@@ -26,20 +28,36 @@ void name_case(CaseResult& result, const Suite& suite, const CaseKey& key) {
     result.baseline_file = suite.baselines / baseline_path(key.device, suite.variant, suite.name);
 }
 
-bool wants_more(const CaseResult& result, const Evidence& evidence, Goal goal) {
-  if (evidence.absence || (goal == Goal::only_new && result.kind)) return false;
-  const bool will_record =
-      goal == Goal::refresh || (goal != Goal::verdict && records_times(need_of(result, evidence)));
-  return !result.settled || (will_record && needs_more_to_record(evidence.processes));
+/// Whether the work counters could change the verdict on `gpu`, or explain it.
+bool is_in_doubt(const CaseResult& result) {
+  if (!result.reference || empty(result.reference->work)) return false;
+  const auto is_slow = [](const Comparison& each) {
+    return each.metric == Metric::gpu && each.now_us > each.limit_us;
+  };
+  return std::any_of(result.comparisons.begin(), result.comparisons.end(), is_slow) ||
+         (!result.kind->familiar && result.change.code != Sameness::same);
+}
+
+std::optional<Task> wants_more(const CaseResult& result, const Evidence& evidence, Goal goal) {
+  if (evidence.absence || (goal == Goal::only_new && result.kind)) return std::nullopt;
+  if (!result.settled) return Task::time;
+  const Need need = goal == Goal::verdict ? Need::nothing : need_of(result, evidence);
+  const bool is_renewed = need == Need::fingerprint && goal != Goal::refresh;
+  const bool will_record = goal == Goal::refresh || records_times(need);
+  if (is_renewed ? evidence.processes.size() < kConfirmations
+                 : will_record && needs_more_to_record(evidence.processes))
+    return Task::time;
+  const bool lacks_work = goal == Goal::update && result.reference && empty(result.reference->work);
+  if (will_record || lacks_work || is_in_doubt(result)) return Task::count_work;
+  return std::nullopt;
 }
 
 }  // namespace
 
 MakeLaunch real_processes(const Path& scratch) {
   return [scratch](const Suite& suite) {
-    return [launcher = std::make_shared<Launcher>(suite, scratch)](
-               std::size_t attempt, const std::vector<std::string>& wanted) {
-      return launcher->measure(attempt, wanted);
+    return [launcher = std::make_shared<Launcher>(suite, scratch)](const Order& order) {
+      return launcher->measure(order);
     };
   };
 }
@@ -83,9 +101,9 @@ std::vector<CaseResult> Runner::run(Job& job, Goal goal) {
   std::map<CaseKey, CaseResult> judged;
   if (!job.given) {
     const std::optional<os::Lock> reservation = reserve_device(job.suite);
-    side.launch = [&, launch = make_launch_(job.suite)](std::size_t attempt, const auto& wanted) {
-      Output output = launch(attempt, wanted);
-      cards_.observe(all_of(output.lines));
+    side.launch = [&, launch = make_launch_(job.suite)](const Order& order) {
+      Output output = launch(order);
+      if (order.task == Task::time) cards_.observe(all_of(output.lines));
       return output;
     };
     // Rounds past the seventh replace disturbed processes, with the same seven buffer layouts.

@@ -16,7 +16,8 @@ MakeLaunch real_processes(const Path& scratch);
 /// How far to measure a case.
 enum class Goal {
   verdict,
-  update,    ///< Also the processes of a reference, where `update` would record one.
+  results,   ///< Also the processes of a reference, where `update` would record one.
+  update,    ///< Also the work of a case whose reference has none.
   refresh,   ///< Those of every case.
   only_new,  ///< Those of a case without a baseline, and nothing more.
 };

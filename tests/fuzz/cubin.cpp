@@ -5,6 +5,8 @@
 #include <cstdint>
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  paceline::device_side_launchers({reinterpret_cast<const char*>(data), size});
+  const std::string_view bytes(reinterpret_cast<const char*>(data), size);
+  paceline::device_side_launchers(bytes);
+  paceline::code_digests(bytes);
   return 0;
 }

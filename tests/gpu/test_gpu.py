@@ -164,6 +164,47 @@ class Memory(OnGpu):
         self.assertEqual(copies["traits"]["pageable_bytes"], MB)
 
 
+class Code(OnGpu):
+    def lines(self, **environment):
+        lines = self.measure(TIMER_CASES, "Code.*", **environment)
+        return {name.removeprefix("Code.Launch/"): line for name, line in lines.items()}
+
+    def test_a_fingerprint_follows_the_code_and_no_name_or_address(self):
+        lines = self.lines()
+        base = lines["base"]["kernels"][0]["fingerprint"]
+        changed = {
+            name: [part for part in base if line["kernels"][0]["fingerprint"][part] != base[part]]
+            for name, line in lines.items()
+        }
+        expected = {name: [] for name in ("base", "moved", "pooled", "renamed", "graph")}
+        expected |= {"block": ["shape"], "rounds": ["arguments"], "graph rounds": ["arguments"]}
+        self.assertEqual(changed, expected | {"strided": ["code"]})
+        for name, line in lines.items():
+            is_same = line["fingerprint"] == lines["base"]["fingerprint"]
+            self.assertEqual(is_same, not changed[name], name)
+
+    def test_every_process_has_the_same_fingerprints_of_libraries_too(self):
+        for suite in ("agreement_perf", "gemm_perf", "solver_perf", "sparse_perf"):
+            first, second = (self.perf(suite, PACELINE_ATTEMPT=i) for i in (0, 3))
+            for name, line in first.items():
+                with self.subTest(name):
+                    self.assertEqual(set(line["fingerprint"]), {"code", "shape", "arguments"})
+                    self.assertEqual(line["fingerprint"], second[name]["fingerprint"])
+
+    def test_work_is_counted(self):
+        lines = self.lines(PACELINE_WORK=1)
+        if "work_note" in lines["base"]:
+            self.skipTest(lines["base"]["work_note"])
+
+        def ratio(name, counter):
+            return median(lines[name]["work"][counter]) / median(lines["base"]["work"][counter])
+
+        self.assertAlmostEqual(ratio("moved", "instructions"), 1, delta=0.001)
+        self.assertAlmostEqual(ratio("rounds", "instructions"), 2, delta=0.1)
+        self.assertAlmostEqual(ratio("graph rounds", "instructions"), 2, delta=0.1)
+        self.assertAlmostEqual(ratio("strided", "l1_sectors"), 8, delta=0.5)
+
+
 class Faults(OnGpu):
     def test_each_is_a_clear_error_and_spares_the_next_test(self):
         run = self.check("--gpu", "--", CASES, "--gtest_filter=Fault.*")

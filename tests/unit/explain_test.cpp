@@ -3,6 +3,7 @@
 #include "report/advice.hpp"
 #include "report/changes.hpp"
 #include "report/documents.hpp"
+#include "report/pairs.hpp"
 #include "report/text.hpp"
 #include "report/updates.hpp"
 

@@ -4,12 +4,13 @@
 #include <cmath>
 #include <utility>
 
+#include "base/error.hpp"
 #include "measure/device.hpp"
 
 namespace paceline {
 
 /// A GPU on a simulated clock, with one stream.
-class FakeDevice : public Device {
+class FakeDevice : public Device, public Profiler {
  public:
   /// What a body calls. As on a real card, concurrent records slow a kernel by its threads, and
   /// serial ones by a fixed time.
@@ -18,7 +19,10 @@ class FakeDevice : public Device {
     if (records_ == Records::serial) duration_us += kSerialOverheadUs;
     const double start = std::max(now_ + 4, busy_until_);
     busy_until_ = start + duration_us + paused_us(start, duration_us);
-    record(start, busy_until_, Activity::Kind::kernel).threads = threads;
+    Activity& activity = record(start, busy_until_, Activity::Kind::kernel);
+    activity.threads = threads;
+    activity.shape = digest_of({threads});
+    instructions_ += static_cast<double>(threads);
     now_ += enqueue_us;
     ++launches;
   }
@@ -64,7 +68,8 @@ class FakeDevice : public Device {
   std::string tracing_obstacle() override { return obstacle; }
 
   Trace trace(const Work& work, Records records) override {
-    trace_ = {{}, {{{"kernel", 0, 0, {1}, {1}, 8, 0, {}, {}}, launches_from_device}}, 0};
+    trace_ = {
+        {}, {{{"kernel", 0, 0, {1}, {1}, 8, 0, {}, {}, {{code, 0, 0}}}, launches_from_device}}, 0};
     records_ = records;
     memory_.clear();
     serial_traces += static_cast<int>(records == Records::serial);
@@ -83,8 +88,20 @@ class FakeDevice : public Device {
     DriverCalls calls;
     (is_graph ? calls.graph_launches : calls.direct_launches) = is_graph ? 1 : launches - before;
     calls.local_bytes = {{"kernel", 256}};
+    calls.arguments.add("kernel", digest_of({argument}));
     return calls;
   }
+  void watch_graphs() override {}
+
+  Profiler& profiler() override {
+    if (!counters_refusal.empty()) throw Error(counters_refusal);
+    return *this;
+  }
+  void start(std::size_t /*ranges*/) override { work_ = {}; }
+  void open(const std::string& /*name*/) override { instructions_ = 0; }
+  void close() override { work_[WorkCounter::instructions].push_back(instructions_); }
+  WorkCounts finish(std::size_t /*ranges*/) override { return work_; }
+
   std::vector<MemoryEvent> take_memory_events() override { return std::exchange(memory_, {}); }
   double graph_memory_bytes(const Work& /*work*/) override { return graph_bytes; }
   double time_by_events_us(const Work& work) override {
@@ -107,6 +124,9 @@ class FakeDevice : public Device {
   std::function<void(Trace&)> spoil;
   std::string obstacle;
   std::string throttle_reason;
+  std::string counters_refusal;
+  Digest code = 1;
+  std::uint64_t argument = 0;
   double pause_us = 0;  ///< A busy neighbour's, in every long probe.
   double frame_us = 0;  ///< If not zero, a display pauses the card this often.
   double tick_us = 0.032;
@@ -146,6 +166,8 @@ class FakeDevice : public Device {
   std::optional<Records> records_;
   std::vector<MemoryEvent> memory_;
   Trace trace_;
+  double instructions_ = 0;
+  WorkCounts work_;
 };
 
 }  // namespace paceline

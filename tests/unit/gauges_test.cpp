@@ -261,7 +261,7 @@ TEST(Gauges, CompareJudgesThemToo) {
     const auto eight = [](const std::vector<Measurement>& run) {
       return Evidence{std::vector<Measurement>(8, run.front()), {}};
     };
-    return judge_pairs(eight(a), eight(b), tolerance_percent).verdict;
+    return judge_pairs(eight(a), eight(b), {tolerance_percent}).verdict;
   };
   EXPECT_EQ(compared(calls(107, 510, 100, 5), calls(107, 610, 100, 5)), Verdict::regressed);
   EXPECT_EQ(compared(calls(107, 510, 100, 5), calls(107, 610, 100, 5), 50), Verdict::pass);

@@ -19,7 +19,8 @@ class TheMachine : public testing::Test {
   Checked on(double gpu_us, const Tweak& tweak) { return check(seven({gpu_us}, tweak), &entry); }
 
   std::string doctor(const Tweak& tweak) {
-    const Evidence probes{seven({100}, tweak), {}};
+    Evidence probes{seven({100}, tweak), {}};
+    if (probes.processes[0].work_note.empty()) probes.processes[0].work = {{{{1}, {1}}}};
     const std::vector<Observation> seen = examine(probes, card_of(probes.processes), entry);
     const auto found = std::max_element(seen.begin(), seen.end(),
                                         [](auto& a, auto& b) { return a.health < b.health; });
@@ -128,6 +129,7 @@ TEST_F(TheMachine, TheDoctorFindsEachAilment) {
   EXPECT_EQ(doctor({}), "ok GPU");
   EXPECT_EQ(doctor(share_gpu), "UNFIT other processes");
   EXPECT_EQ(doctor(slow_kind), "note canaries");
+  EXPECT_EQ(doctor([](Measurement& each) { each.work_note = "refused"; }), "note work counters");
   EXPECT_EQ(doctor([](Measurement& each) { each.setup.timer = "events"; }), "UNFIT timer");
   EXPECT_EQ(doctor([](Measurement& each) { each.sm_mhz = 1400; }), "UNFIT clock and power");
   EXPECT_EQ(doctor([](Measurement& each) { each.device.display = true; }), "note display");

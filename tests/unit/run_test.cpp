@@ -24,9 +24,11 @@ class Running : public testing::Test {
   /// The nth process gives the nth output, and the last is repeated.
   MakeLaunch playing(const std::vector<Output>& outputs, const std::string& side = "") {
     return [=](const Suite&) {
-      return [=, next = std::size_t{0}](std::size_t attempt,
-                                        const std::vector<std::string>& wanted) mutable {
-        launches.push_back(side + std::to_string(attempt) + ":" + join(wanted, ","));
+      return [=, next = std::size_t{0}](const Order& order) mutable {
+        const bool counts = order.task == Task::count_work;
+        launches.push_back(side + (counts ? "work" : std::to_string(order.attempt)) + ":" +
+                           join(order.wanted, ","));
+        if (counts) return counted;
         return outputs[std::min(next++, outputs.size() - 1)];
       };
     };
@@ -62,6 +64,7 @@ class Running : public testing::Test {
   os::TemporaryFolder folder;
   Job job;
   Launches launches;
+  Output counted;  ///< What a process for the work counters gives.
 };
 
 TEST_F(Running, OnlyOpenCasesAreMeasuredAgain) {
@@ -70,6 +73,24 @@ TEST_F(Running, OnlyOpenCasesAreMeasuredAgain) {
   EXPECT_EQ(run_check({{{named("a", 110), named("b", 100)}, {}}}),
             (Verdicts{{"s.a", Verdict::regressed}, {"s.b", Verdict::pass}}));
   EXPECT_EQ(launches, (Launches{"0:", "1:a", "2:a"}));
+}
+
+TEST_F(Running, WorkIsCountedToRecordAndForACaseThatIsNoPlainPass) {
+  const auto can_count = [](Measurement& each) { each.counts_work = true; };
+  const auto has_work = [](Measurement& each) { each.work = {{{{1e6}, {1e3}}}}; };
+  const Output level{{named("a", 100, can_count), named("b", 100, can_count)}, {}};
+  const Output slower{{named("a", 110, can_count), level.lines[1]}, {}};
+  counted = {{named("a", 1, has_work), named("b", 1, has_work)}, {}};
+  run_update(level);
+  EXPECT_EQ(launches.size(), kProcesses + 1);
+  EXPECT_EQ(launches.back(), "work:a,b");
+  run_check({level});
+  EXPECT_EQ(launches, Launches{"0:"});
+  run_check({slower});
+  EXPECT_EQ(launches, (Launches{"0:", "1:a", "2:a", "work:a"}));
+
+  counted = {{}, {{Status::error, "it crashed"}}};
+  EXPECT_EQ(run_check({slower}), (Verdicts{{"s.a", Verdict::regressed}, {"s.b", Verdict::pass}}));
 }
 
 TEST_F(Running, TheKindIsTheRunsAndNotTheCases) {

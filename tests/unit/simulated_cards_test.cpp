@@ -16,6 +16,7 @@ class SimulatedCard : public testing::Test {
   Measurement run(double kernel_us) {
     FakeDevice device;
     device.work_on_host(now_us_ + 300'001.37);
+    device.code = static_cast<Digest>(10 * kernel_us) + edits;
     build(device);
     calibrate(device);
     const auto body = [&] { device.launch(kernel_us * 1980 / device.clock_mhz(device.now_us())); };
@@ -54,6 +55,7 @@ class SimulatedCard : public testing::Test {
   }
 
   std::function<void(FakeDevice&)> build = [](FakeDevice& /*device*/) {};
+  Digest edits = 0;  ///< Of the code, that cost no time.
 
  private:
   double now_us_ = 0;
@@ -80,6 +82,8 @@ TEST_F(SimulatedCard, ThatDrivesADisplayLosesOnlyTheInterruptedSamples) {
 TEST_F(SimulatedCard, ThatDrivesADisplayExcusesCallsTooLongToMissIt) {
   const Entry entry = recorded(runs(15'700));
   build = drive_display;
+  EXPECT_EQ(check(runs(15'700), &entry).verdict, Verdict::pass);
+  ++edits;
   const Checked result = check(runs(15'700), &entry);
   EXPECT_EQ(result.verdict, Verdict::inconclusive);
   EXPECT_HAS(result.reason, "such as a display's");
@@ -106,6 +110,8 @@ TEST_F(SimulatedCard, WhoseClockSinksAsItWarmsNeverCriesWolf) {
   const Entry cold = recorded(runs(100));
   EXPECT_EQ(compared(100, 100), Verdict::pass);
   EXPECT_EQ(compared(100, 102), Verdict::regressed);
+  EXPECT_EQ(check(runs(100), &cold).verdict, Verdict::pass);
+  ++edits;
   EXPECT_EQ(check(runs(100), &cold).verdict, Verdict::inconclusive);
   EXPECT_EQ(check(runs(105), &cold).verdict, Verdict::regressed);
   expect_a_working_gate(100, 105);

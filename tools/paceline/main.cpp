@@ -224,6 +224,9 @@ class CommandLine {
          "Keep the processes here, for `update --from` and `report`");
     text(check, "--against", "GIT_REF", check_.against,
          "Judge by the baselines of that commit or tag");
+    text(check, "--reference", "BUILD", check_.reference,
+         "Another build, to run in pairs with what the baselines cannot settle")
+        ->excludes("--from");
     check.add_flag("--cdash", check_.cdash, "Print the times as CDash measurements");
     add_bisect(check);
     text(check, "--entry-of", "BUILD", check_.request.entry_of, "")->group("");

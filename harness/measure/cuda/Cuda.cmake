@@ -17,7 +17,12 @@ target_include_directories(paceline_measure SYSTEM PRIVATE ${CUDAToolkit_INCLUDE
 if(PACELINE_CUPTI_INCLUDE_DIR)
   target_sources(
     paceline_measure
-    PRIVATE measure/cuda/call_counter.cpp measure/cuda/cupti.cpp measure/cuda/record_reader.cpp
+    PRIVATE
+      measure/cuda/argument_reader.cpp
+      measure/cuda/call_counter.cpp
+      measure/cuda/cupti.cpp
+      measure/cuda/cupti_library.cpp
+      measure/cuda/record_reader.cpp
   )
   target_include_directories(paceline_measure SYSTEM PRIVATE "${PACELINE_CUPTI_INCLUDE_DIR}")
   target_compile_definitions(
@@ -26,6 +31,11 @@ if(PACELINE_CUPTI_INCLUDE_DIR)
   )
 else()
   target_sources(paceline_measure PRIVATE measure/cuda/no_cupti.cpp)
+endif()
+if(EXISTS "${PACELINE_CUPTI_INCLUDE_DIR}/cupti_range_profiler.h")
+  target_sources(paceline_measure PRIVATE measure/cuda/range_profiler.cpp)
+else()
+  target_sources(paceline_measure PRIVATE measure/cuda/no_range_profiler.cpp)
 endif()
 if(PACELINE_NVTX_INCLUDE_DIR)
   target_include_directories(paceline_measure SYSTEM PRIVATE "${PACELINE_NVTX_INCLUDE_DIR}")

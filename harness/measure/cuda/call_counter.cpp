@@ -5,15 +5,11 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "measure/call_kind.hpp"
+#include "measure/cuda/callback.hpp"
 #include "measure/cuda/driver.hpp"
 
 namespace paceline::cuda {
 namespace {
-
-template <class Arguments>
-const Arguments& arguments(const CUpti_CallbackData& call) {
-  return *static_cast<const Arguments*>(call.functionParams);
-}
 
 Number release_threshold_bytes(CUmemoryPool pool, CUdevice device) {
   if (pool == nullptr) driver().cuDeviceGetMemPool(&pool, device);
@@ -22,13 +18,6 @@ Number release_threshold_bytes(CUmemoryPool pool, CUdevice device) {
       CUDA_SUCCESS)
     return std::nullopt;
   return static_cast<double>(bytes);
-}
-
-CUfunction launched_function(const CUpti_CallbackData& call) {
-  if (starts_with(call.functionName, "cuLaunchKernelEx")) {
-    return arguments<cuLaunchKernelEx_params>(call).f;
-  }
-  return arguments<CUfunction>(call);  // The others take it first.
 }
 
 Number local_bytes(CUfunction function, CUdevice device) {
@@ -57,8 +46,7 @@ void CallCounter::begin(CUcontext context) {
 
 void CallCounter::note_memory(const CUpti_CallbackData& call) {
   const std::string_view function = call.functionName;
-  if (!starts_with(function, "cuMem") || *static_cast<const int*>(call.functionReturnValue) != 0)
-    return;
+  if (!starts_with(function, "cuMem") || result_of(call) != 0) return;
   // The `_ptsz` form of a function takes the same arguments.
   const std::string_view name = function.substr(0, function.find('_'));
   const auto allocated = [&](const auto& given) {
@@ -99,7 +87,7 @@ void CallCounter::on_call(CUpti_CallbackDomain domain, const CUpti_CallbackData&
   if (domain == CUPTI_CB_DOMAIN_DRIVER_API) note_memory(call);
 
   if (kind == CallKind::launch || kind == CallKind::graph_launch) {
-    const int result = *static_cast<const int*>(call.functionReturnValue);
+    const int result = result_of(call);
     if (result != 0) {
       fault_ = std::string("CUDA error in the body: ") + call.functionName + " failed with code " +
                std::to_string(result) + ". Check the launch's grid, block and shared memory";
@@ -121,7 +109,8 @@ void CallCounter::on_call(CUpti_CallbackDomain domain, const CUpti_CallbackData&
   }
   if (kind == CallKind::launch) {
     calls_.direct_launches += 1;
-    if (call.symbolName != nullptr) launched_.try_emplace(launched_function(call), call.symbolName);
+    if (call.symbolName != nullptr)
+      launched_.try_emplace(launch_of(call).function, call.symbolName);
   }
 }
 

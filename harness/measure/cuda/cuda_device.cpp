@@ -8,7 +8,9 @@
 #include "base/machine.hpp"
 #include "measure/cuda/nvml.hpp"
 #include "measure/cuda/probes.hpp"
+#include "measure/cuda/range_profiler.hpp"
 #include "measure/cuda/tracer.hpp"
+#include "measure/work.hpp"
 #include "model/protocol.hpp"
 
 namespace paceline {
@@ -141,6 +143,15 @@ class CudaDevice : public Device {
     return tracing_.tracer->count_calls(context_, device_, work);
   }
 
+  void watch_graphs() override {
+    if (tracing_.tracer != nullptr) tracing_.tracer->watch_graphs();
+  }
+
+  Profiler& profiler() override {
+    if (!profiler_) profiler_ = start_range_profiler(context_, device_);
+    return *profiler_;
+  }
+
   std::vector<MemoryEvent> take_memory_events() override {
     return tracing_.tracer->take_memory_events();
   }
@@ -198,11 +209,13 @@ class CudaDevice : public Device {
   Buffer block_shift_;
   Owned<CUevent> start_ = make_event();
   Owned<CUevent> end_ = make_event();
+  std::unique_ptr<Profiler> profiler_;
 };
 
 Tracing start_tracing() {
   if (!os::environment(protocol::kProfile).empty())
     return {nullptr, "CUPTI is left to the profiler"};
+  if (counts_work()) return {nullptr, "CUPTI is left to the work counters"};
   if (os::environment("PACELINE_TIMER") == "events") return {nullptr, "PACELINE_TIMER is events"};
   return attach_cupti();
 }

@@ -4,14 +4,11 @@
 #include <cstdlib>
 
 #include "base/error.hpp"
-#include "base/library.hpp"
-#include "base/machine.hpp"
+#include "measure/cuda/argument_reader.hpp"
 #include "measure/cuda/call_counter.hpp"
+#include "measure/cuda/cupti_library.hpp"
 #include "measure/cuda/record_reader.hpp"
 #include "measure/cuda/tracer.hpp"
-
-/// Calls a CUPTI function by name, and throws if it fails.
-#define PACELINE_CUPTI(name, ...) check(find<decltype(name)>(#name)(__VA_ARGS__))
 
 namespace paceline::cuda {
 namespace {
@@ -25,33 +22,6 @@ std::array<CUpti_ActivityKind, 4> kinds_of(Records records) {
           CUPTI_ACTIVITY_KIND_MEMSET, CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2};
 }
 
-std::string meaning_of(CUptiResult result) {
-  switch (static_cast<int>(result)) {
-    case 15:
-      return "the driver is older than CUPTI";
-    case 35:
-      return "this user may not trace the GPU";
-    case 39:
-      return "a profiler or sanitizer holds CUPTI";
-    case 41:
-      return "confidential computing forbids tracing";
-    default:
-      return "CUPTI failed";
-  }
-}
-
-void check(CUptiResult result) {
-  if (result != CUPTI_SUCCESS) {
-    throw Error(meaning_of(result) + " (CUPTI error " + std::to_string(result) + ")");
-  }
-}
-
-std::vector<std::string> library_names() {
-  const std::string chosen = os::environment("PACELINE_CUPTI_LIBRARY");
-  if (!chosen.empty()) return {chosen};
-  return {PACELINE_CUPTI_PATH, "libcupti.so." + std::to_string(CUDA_VERSION / 1000)};
-}
-
 class Cupti : public Tracer {
  public:
   /// Never destroyed: CUPTI may call back until the process is gone, and cuptiFinalize is unsafe.
@@ -61,15 +31,17 @@ class Cupti : public Tracer {
   }
 
   void attach() {
-    if (!library_) {
-      throw Error("CUPTI was not found (" + library_.failure() +
-                  "). Set PACELINE_CUPTI_LIBRARY to its file");
-    }
     PACELINE_CUPTI(cuptiSubscribe, &subscriber_, on_callback, this);
-    next_record_ = find<decltype(cuptiActivityGetNextRecord)>("cuptiActivityGetNextRecord");
+    next_record_ = find_cupti<decltype(cuptiActivityGetNextRecord)>("cuptiActivityGetNextRecord");
     PACELINE_CUPTI(cuptiEnableCallback, 1, subscriber_, CUPTI_CB_DOMAIN_RESOURCE,
                    CUPTI_CBID_RESOURCE_MODULE_LOADED);
     PACELINE_CUPTI(cuptiActivityRegisterCallbacks, on_buffer_wanted, on_buffer_full);
+    watch_graphs();
+  }
+
+  void watch_graphs() override {
+    for (const auto call : kGraphCalls)
+      PACELINE_CUPTI(cuptiEnableCallback, 1, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API, call);
   }
 
   std::string version() override {
@@ -101,6 +73,7 @@ class Cupti : public Tracer {
 
   DriverCalls count_calls(CUcontext context, CUdevice device, const Device::Work& work) override {
     counter_.begin(context);
+    arguments_.take();
     report_calls(1);
     try {
       work();
@@ -109,17 +82,12 @@ class Cupti : public Tracer {
       throw;
     }
     report_calls(0);
-    return counter_.finish(device);
+    DriverCalls calls = counter_.finish(device);
+    calls.arguments = arguments_.take();
+    return calls;
   }
 
  private:
-  template <class Function>
-  Function* find(const char* name) const {
-    auto* function = library_.find<Function>(name);
-    if (function == nullptr) throw Error(std::string("the CUPTI library lacks ") + name);
-    return function;
-  }
-
   void report_memory_calls(std::uint32_t on) {
     for (const auto call : kMemoryCalls)
       PACELINE_CUPTI(cuptiEnableCallback, on, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API, call);
@@ -130,7 +98,7 @@ class Cupti : public Tracer {
     PACELINE_CUPTI(cuptiEnableDomain, on, subscriber_, CUPTI_CB_DOMAIN_RUNTIME_API);
   }
 
-  static void CUPTIAPI on_callback(void* self, CUpti_CallbackDomain domain, CUpti_CallbackId /*id*/,
+  static void CUPTIAPI on_callback(void* self, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                                    const void* data) {
     Cupti& cupti = *static_cast<Cupti*>(self);
     if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
@@ -138,7 +106,9 @@ class Cupti : public Tracer {
           static_cast<const CUpti_ResourceData*>(data)->resourceDescriptor);
       if (module->pCubin != nullptr) cupti.reader_.on_module({module->pCubin, module->cubinSize});
     } else if (domain == CUPTI_CB_DOMAIN_DRIVER_API || domain == CUPTI_CB_DOMAIN_RUNTIME_API) {
-      cupti.counter_.on_call(domain, *static_cast<const CUpti_CallbackData*>(data));
+      const auto& call = *static_cast<const CUpti_CallbackData*>(data);
+      cupti.counter_.on_call(domain, call);
+      if (domain == CUPTI_CB_DOMAIN_DRIVER_API) cupti.arguments_.on_call(id, call);
     }
   }
 
@@ -162,12 +132,12 @@ class Cupti : public Tracer {
     std::free(buffer);
   }
 
-  os::Library library_{library_names()};
   CUpti_SubscriberHandle subscriber_ = nullptr;
   decltype(&cuptiActivityGetNextRecord) next_record_ = nullptr;
   Records records_ = Records::concurrent;
   RecordReader reader_;
   CallCounter counter_;
+  ArgumentReader arguments_;
 };
 
 }  // namespace

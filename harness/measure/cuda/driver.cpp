@@ -34,8 +34,15 @@ Driver load() {
 #define PACELINE_QUOTE(name) #name
 #define PACELINE_BIND(name) bind(library, api.name, PACELINE_QUOTE(name), #name);
   PACELINE_DRIVER_FUNCTIONS(PACELINE_BIND)
-  api.record_context_event = library.find<CUresult(CUcontext, CUevent)>("cuCtxRecordEvent");
-  api.wait_context_event = library.find<CUresult(CUcontext, CUevent)>("cuCtxWaitEvent");
+  const auto bind_if_there = [&](auto*& function, const char* name) {
+    function = library.find<std::remove_reference_t<decltype(*function)>>(name);
+  };
+  bind_if_there(api.record_context_event, "cuCtxRecordEvent");
+  bind_if_there(api.wait_context_event, "cuCtxWaitEvent");
+  bind_if_there(api.kernel_name, "cuKernelGetName");
+  bind_if_there(api.function_name, "cuFuncGetName");
+  bind_if_there(api.kernel_parameter, "cuKernelGetParamInfo");
+  bind_if_there(api.function_parameter, "cuFuncGetParamInfo");
   return api;
 }
 

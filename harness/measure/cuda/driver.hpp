@@ -20,7 +20,9 @@
   F(cuStreamCreate) F(cuStreamDestroy) F(cuEventCreate) F(cuEventDestroy) \
   F(cuEventRecord) F(cuEventElapsedTime) F(cuCtxGetLimit) F(cuCtxResetPersistingL2Cache) \
   F(cuDeviceGetMemPool) F(cuMemPoolGetAttribute) F(cuDeviceGraphMemTrim) \
-  F(cuDeviceGetGraphMemAttribute) F(cuDeviceSetGraphMemAttribute)
+  F(cuDeviceGetGraphMemAttribute) F(cuDeviceSetGraphMemAttribute) \
+  F(cuPointerGetAttribute) F(cuGraphGetNodes) F(cuGraphNodeGetType) \
+  F(cuGraphKernelNodeGetParams) F(cuGraphChildGraphNodeGetGraph)
 // clang-format on
 
 namespace paceline::cuda {
@@ -34,6 +36,12 @@ struct Driver {
   CUresult (*record_context_event)(CUcontext, CUevent) = nullptr;
   /// Makes every stream wait for an event. Null before CUDA 12.5.
   CUresult (*wait_context_event)(CUcontext, CUevent) = nullptr;
+  /// A kernel's symbol. Null before CUDA 12.3.
+  CUresult (*kernel_name)(const char**, CUkernel) = nullptr;
+  CUresult (*function_name)(const char**, CUfunction) = nullptr;
+  /// The offset and size of its nth parameter. Null before CUDA 12.4.
+  CUresult (*kernel_parameter)(CUkernel, std::size_t, std::size_t*, std::size_t*) = nullptr;
+  CUresult (*function_parameter)(CUfunction, std::size_t, std::size_t*, std::size_t*) = nullptr;
 };
 
 /// Loads the driver on first use. Throws `Unavailable` if there is none.

@@ -17,7 +17,7 @@ const Record& as(const CUpti_Activity& record) {
 
 template <class Record>
 Activity activity_of(const Record& record, Kind kind, std::uint64_t bytes = 0) {
-  return {{record.start, record.end}, kind, 0, bytes};
+  return {{record.start, record.end}, kind, 0, bytes, 0, false, record.streamId};
 }
 
 Kind kind_of_copy(std::uint8_t direction) {
@@ -39,12 +39,28 @@ std::vector<double> dimensions(double x, double y, double z) {
   return sizes;
 }
 
+/// All that decides how a launch's blocks are placed.
+Digest shape_of(const CUpti_ActivityKernel9& launch) {
+  Digest shape = digest_of({launch.clusterX, launch.clusterY, launch.clusterZ,
+                            launch.registersPerThread, launch.sharedMemoryExecuted});
+  for (const auto size : {launch.gridX, launch.gridY, launch.gridZ, launch.blockX, launch.blockY,
+                          launch.blockZ, launch.staticSharedMemory, launch.dynamicSharedMemory})
+    shape = digest_of({shape, static_cast<std::uint64_t>(size)});
+  return shape;
+}
+
 }  // namespace
 
 void RecordReader::on_module(std::string_view cubin) {
   std::set<std::string> found = device_side_launchers(cubin);
+  std::map<std::string, Digest> digests = code_digests(cubin);
   const std::lock_guard lock(mutex_);
   launchers_.merge(found);
+  code_.merge(digests);
+  // A record names no module, so of two kernels with one symbol it could be either.
+  for (const auto& [symbol, digest] : digests) {
+    if (code_[symbol] != digest) code_[symbol] = 0;
+  }
 }
 
 void RecordReader::on_record(const CUpti_Activity& record) {
@@ -53,7 +69,9 @@ void RecordReader::on_record(const CUpti_Activity& record) {
       record.kind == CUPTI_ACTIVITY_KIND_KERNEL) {
     add_kernel(as<CUpti_ActivityKernel9>(record));
   } else if (record.kind == CUPTI_ACTIVITY_KIND_MEMSET) {
-    trace_.activities.push_back(activity_of(as<CUpti_ActivityMemset4>(record), Kind::memset));
+    const auto& memset = as<CUpti_ActivityMemset4>(record);
+    trace_.activities.emplace_back(activity_of(memset, Kind::memset)).shape =
+        digest_of({memset.bytes});
   } else if (record.kind == CUPTI_ACTIVITY_KIND_MEMCPY) {
     const auto& copy = as<CUpti_ActivityMemcpy5>(record);
     trace_.activities.push_back(activity_of(copy, kind_of_copy(copy.copyKind), copy.bytes));
@@ -83,9 +101,12 @@ void RecordReader::add_kernel(const CUpti_ActivityKernel9& record) {
     kernel.facts.block = dimensions(record.blockX, record.blockY, record.blockZ);
     kernel.facts.registers = static_cast<double>(record.registersPerThread);
     kernel.facts.shared_bytes = record.staticSharedMemory + record.dynamicSharedMemory;
+    if (const auto code = code_.find(index->first); code != code_.end())
+      kernel.facts.fingerprint[Part::code] = code->second;
   }
   Activity& launch = trace_.activities.emplace_back(activity_of(record, Kind::kernel));
   launch.kernel = index->second;
+  launch.shape = shape_of(record);
   launch.threads = 1;
   for (const auto size :
        {record.gridX, record.gridY, record.gridZ, record.blockX, record.blockY, record.blockZ})

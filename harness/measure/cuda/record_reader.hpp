@@ -28,6 +28,7 @@ class RecordReader {
   Trace trace_;
   std::map<std::string, std::uint32_t, std::less<>> kernel_indices_;
   std::set<std::string> launchers_;
+  std::map<std::string, Digest> code_;
 };
 
 }  // namespace paceline::cuda

@@ -14,6 +14,7 @@ class Tracer {
   virtual ~Tracer() = default;
 
   virtual std::string version() = 0;
+  virtual void watch_graphs() = 0;
   virtual void start(Records records) = 0;
   virtual Trace stop() = 0;
   virtual std::vector<MemoryEvent> take_memory_events() = 0;

@@ -6,7 +6,9 @@
 #include "report/advice.hpp"
 #include "report/documents.hpp"
 #include "report/explain.hpp"
+#include "report/pairs.hpp"
 #include "report/text.hpp"
+#include "run/reference_build.hpp"
 #include "run/results_folder.hpp"
 #include "verbs/judged.hpp"
 #include "verbs/options.hpp"
@@ -48,6 +50,14 @@ void clear_last_run(const CheckOptions& options) {
     });
 }
 
+Path reference_folder(const CheckOptions& options) {
+  if (!options.reference.empty() || !options.request.from.empty()) return options.reference;
+  const Path folder = os::environment("PACELINE_REFERENCE");
+  // CTest has changed folders, and left the shell's variable as it was.
+  const bool is_entry = !options.request.entry_of.empty();
+  return is_entry && !folder.empty() ? os::environment("PWD") / folder : folder;
+}
+
 class Check {
  public:
   explicit Check(const CheckOptions& options)
@@ -67,6 +77,11 @@ class Check {
     if (results_folder_.empty() && !source_.build.empty())
       results_folder_ = results_folder(source_.build);
     all_.whole_run = tree.has_value();
+    if (const Path folder = reference_folder(options); !folder.empty()) {
+      std::optional<BuildTree> own;
+      if (!source_.build.empty()) own.emplace(source_.build, request.config);
+      reference_.emplace(folder, request.config, own);
+    }
   }
 
   Results run() {
@@ -89,7 +104,7 @@ class Check {
     job.suite.strict = job.suite.strict || options_.strict;
     if (results_folder_.empty()) return Goal::verdict;
     if (!job.given) save_results(results_folder_, job.entry_name(), unfinished(job));
-    return job.suite.strict ? Goal::update : Goal::verdict;  // For `update --from`.
+    return job.suite.strict ? Goal::results : Goal::verdict;  // For `update --from`.
   }
 
   void finish(const Job& job, std::vector<CaseResult> cases) {
@@ -98,6 +113,11 @@ class Check {
       add_advice(results, job, source_);
     } else {
       add_reasons_since(results, job.suite);  // No update changes a tag.
+    }
+    if (reference_ && !job.given) {
+      const Path scratch = source_.build.empty() ? Path() : reports_folder(source_.build);
+      for (auto& [place, paired] : reference_->run(job, results.cases, real_processes(scratch)))
+        take_pairs(results.cases[place], std::move(paired.result), paired.a);
     }
     if (!results_folder_.empty()) {
       results.commit = job.commit();
@@ -130,6 +150,7 @@ class Check {
   const CheckOptions& options_;
   Plan plan_;
   JobSource source_;
+  std::optional<ReferenceBuild> reference_;
   Path results_folder_;
   Results all_;
   std::size_t given_ = 0;

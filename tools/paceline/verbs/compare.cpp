@@ -4,7 +4,7 @@
 #include "publish.hpp"
 #include "report/changes.hpp"
 #include "report/escape.hpp"
-#include "report/explain.hpp"
+#include "report/pairs.hpp"
 #include "run/two_builds.hpp"
 #include "verbs/judged.hpp"
 #include "verbs/options.hpp"
@@ -27,7 +27,7 @@ Results compare_builds(const CompareOptions& options) {
   std::size_t started = 0;
   for (const auto& [name, jobs] : entries) {
     print(fmt::format("[{}/{}] {}\n", ++started, entries.size(), printable(name)));
-    for (auto& [result, a] : run_pairs(jobs, make_launch, options.tolerance_percent)) {
+    for (auto& [result, a] : run_pairs(jobs, make_launch, {options.tolerance_percent})) {
       leads.push_back(explain_pairs(result, a));
       results.cases.push_back(std::move(result));
     }

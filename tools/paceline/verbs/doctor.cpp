@@ -4,6 +4,7 @@
 #include "base/machine.hpp"
 #include "baseline/names.hpp"
 #include "baseline/store.hpp"
+#include "model/protocol.hpp"
 #include "publish.hpp"
 #include "report/doctor.hpp"
 #include "report/escape.hpp"
@@ -24,7 +25,14 @@ Evidence run_probe(Cards& cards) {
     cards.observe(all_of(output.lines));
     evidence.add(output.lines.front());
   }
-  return evidence;
+  if (evidence.absence || !evidence.processes.front().counts_work) return evidence;
+  const std::string counting = std::string(protocol::kWork) + "=1";
+  const Output output = parse_lines(os::output_of({"env", counting, probe}).value_or(""), probe);
+  JobEvidence own;
+  const CaseKey key(evidence.processes.front().name, evidence.processes.front().device.name);
+  own.cases[key] = std::move(evidence);
+  own.add_work(output, {key});
+  return own.cases[key];
 }
 
 /// Every reference with canaries that the folders hold for a device.

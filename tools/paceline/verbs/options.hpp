@@ -17,6 +17,7 @@ struct CheckOptions {
   std::string json;
   std::string results;
   std::string against;
+  std::string reference;
   bool cdash = false;
   bool bisect = false;
 };

@@ -1,0 +1,43 @@
+#pragma once
+
+// Code or card? What fingerprints and work counters add to the clock.
+
+#include "judge/decision.hpp"
+
+namespace paceline {
+
+/// `same` takes every part, in every process. One that is unknown on either side proves nothing.
+Sameness compare_code(const Fingerprint& known, const Processes& processes);
+
+/// The counter that sets the pace of a call: instructions, if it has many for each sector.
+WorkCounter pacing_counter(const WorkCounts& work);
+
+/// How many times as much of that a call surely does now; nothing if either side was not counted.
+Number work_ratio(const WorkCounts& known, const WorkCounts& now);
+
+CodeChange code_change(const Reference& reference, const Processes& processes);
+
+inline bool is_other_code(const CodeChange& change) {
+  return change.code == Sameness::changed || change.work_ratio > 1 + kGpuTolerance.share;
+}
+
+/// Where a process stands, and which evidence beside its time put it there.
+struct Weighed {
+  Standing standing;
+  Proof proof = Proof::none;
+};
+
+/// `standing_of`, with the evidence. The reference has `usual_us`.
+Weighed weigh(double time_us, double usual_us, const Band& band, const Machine& machine,
+              const CodeChange& change);
+
+/// Whether the baseline leaves open what a reference build could settle, or would fail the case.
+bool needs_reference_build(const CaseResult& result);
+
+/// The verdict on a case that was also run in pairs with a reference build.
+Verdict verdict_with_reference(const CaseResult& by_baseline, const CaseResult& by_pairs);
+
+/// Whether that verdict is the pairs', and not the baseline's.
+bool pairs_decide(const CaseResult& by_baseline, const CaseResult& by_pairs);
+
+}  // namespace paceline

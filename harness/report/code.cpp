@@ -1,0 +1,114 @@
+#include "report/code.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/statistics.hpp"
+#include "base/text.hpp"
+#include "judge/code.hpp"
+#include "report/kernels.hpp"
+#include "report/machine.hpp"
+
+namespace paceline {
+namespace {
+
+constexpr std::size_t kMostKernelsNamed = 4;
+/// From here on a rise reads better as a factor, and sectors that outgrow instructions by it are
+/// scattered ones.
+constexpr double kManyTimes = 1.5;
+
+constexpr Per<Part, const char*> kPartWords{{"machine code", "launch shape", "arguments"}};
+constexpr Per<WorkCounter, const char*> kCounterWords{{"instructions", "L1 sectors"}};
+
+std::string describe_ratio(WorkCounter counter, double ratio) {
+  return std::string(kCounterWords[counter]) + " " +
+         (ratio < kManyTimes ? format_change(1, ratio)
+                             : fmt::format("x{}", round_to_digits(ratio, 2)));
+}
+
+std::string describe_changes(const std::vector<KernelPair>& pairs) {
+  std::vector<std::string> kernels;
+  for (const KernelPair& pair : pairs) {
+    std::vector<std::string> parts;
+    if (!pair.before || !pair.now) parts.emplace_back(pair.now ? "new" : "gone");
+    for (const Part part : every<Part>()) {
+      const Digest before = pair.before ? pair.before->fingerprint[part] : 0;
+      const Digest now = pair.now ? pair.now->fingerprint[part] : 0;
+      if (before != 0 && now != 0 && before != now) parts.emplace_back(kPartWords[part]);
+    }
+    if (!parts.empty()) kernels.push_back(pair.name + " (" + join(parts, ", ") + ")");
+  }
+  if (kernels.empty())
+    return "in its streams, memsets or copies, or in a kernel that is not listed";
+  return join(at_most(std::move(kernels), kMostKernelsNamed), ", ");
+}
+
+std::string describe_sameness(const Reference& reference, const Processes& processes,
+                              const std::vector<KernelPair>& pairs) {
+  const Sameness code = compare_code(reference.fingerprint, processes);
+  if (code == Sameness::same) return "the device code is the same";
+  if (code == Sameness::changed) return "the device code changed: " + describe_changes(pairs);
+  const Fingerprint now = fingerprint_of(processes);
+  std::vector<std::string> same;
+  std::vector<std::string> unknown;
+  for (const Part part : every<Part>())
+    (reference.fingerprint[part] == 0 || now[part] == 0 ? unknown : same)
+        .push_back(kPartWords[part]);
+  if (same.empty()) return {};
+  return "the same " + join(same, " and ") + ", but the " + join(unknown, " and ") +
+         " could not be compared";
+}
+
+std::string describe_work(const WorkCounts& known, const WorkCounts& now,
+                          const std::vector<KernelPair>& pairs) {
+  Per<WorkCounter, double> ratios;
+  std::vector<std::string> parts;
+  for (const WorkCounter counter : every<WorkCounter>()) {
+    if (median(known[counter]) == 0 || now[counter].empty()) continue;
+    ratios[counter] = median(now[counter]) / median(known[counter]);
+    parts.push_back(describe_ratio(counter, ratios[counter]));
+  }
+  if (parts.empty()) return {};
+  const bool has_spilled = std::any_of(pairs.begin(), pairs.end(), [](const KernelPair& pair) {
+    return pair.before && pair.now && pair.now->local_bytes > pair.before->local_bytes;
+  });
+  const char* hint = has_spilled ? ": spilled registers" : ": uncoalesced access, or more of it";
+  const bool is_scattered = ratios[WorkCounter::l1_sectors] >
+                            kManyTimes * std::max(1.0, ratios[WorkCounter::instructions]);
+  return "work: " + join(parts, ", ") + (is_scattered ? hint : "");
+}
+
+}  // namespace
+
+std::vector<std::string> describe_code(const Reference& reference, const Processes& processes) {
+  const std::vector<KernelPair> pairs = pair_kernels(reference.kernels, kernels_of(processes));
+  std::vector<std::string> lines;
+  add_once(lines, describe_sameness(reference, processes, pairs));
+  add_once(lines, describe_work(reference.work, work_of(processes), pairs));
+  if (const std::string& note = processes.front()->work_note; !note.empty())
+    lines.push_back("the work was not counted: " + note + ". `paceline doctor` says more");
+  return lines;
+}
+
+std::string describe_proof(const Comparison& comparison, const Reference& reference,
+                           const CodeChange& change) {
+  const std::string work =
+      describe_ratio(pacing_counter(reference.work), change.work_ratio.value_or(1));
+  switch (comparison.proof) {
+    case Proof::same_code:
+      return "the device code is the same, and " + describe(comparison.excuses);
+    case Proof::beyond_the_card:
+      return "the device code is the same, and " + describe(comparison.excuses) +
+             ", which explains only a part: the data or the host's code may have changed";
+    case Proof::more_work:
+      return "the kind of card is no excuse: the work rose as the time did (" + work + ")";
+    case Proof::hidden_work:
+      return "the work rose (" + work + "), and this kind of card may be fast enough to hide that";
+    case Proof::none:
+      break;
+  }
+  return {};
+}
+
+}  // namespace paceline

@@ -1,0 +1,82 @@
+#include "run/reference_build.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "judge/code.hpp"
+#include "run/discovery.hpp"
+#include "run/gpus.hpp"
+
+namespace paceline {
+
+ReferenceBuild::ReferenceBuild(const Path& folder, const std::string& config,
+                               const std::optional<BuildTree>& own)
+    : build_(folder, config) {
+  if (!own) return;
+  if (os::resolved(own->folder()) == os::resolved(build_.folder())) {
+    throw Error(folder.string() +
+                ": the reference is the build that is checked, so nothing could fail. Build the "
+                "other commit in a folder of its own.");
+  }
+  refuse_shared_products(build_, *own);
+}
+
+std::optional<Job> ReferenceBuild::counterpart(const Job& job) const {
+  const std::vector<Suite>& suites = build_.suites();
+  const auto suite = std::find_if(suites.begin(), suites.end(),
+                                  [&](const Suite& each) { return each.name == job.suite.name; });
+  if (suite == suites.end()) return std::nullopt;
+  if (launched_command(*suite).arguments == launched_command(job.suite).arguments &&
+      suite->command.environment == job.suite.command.environment &&
+      suite->command.working_directory == job.suite.command.working_directory) {
+    throw Error(build_.folder().string() + ": the reference runs the same command for " +
+                suite->name + ", so nothing could fail. Give it a checkout of its own.");
+  }
+  Job other = job;
+  other.suite = *suite;
+  if (!job.suite.device.empty()) other.suite.device = job.suite.device;
+  take_ctest_gpu(other.suite);
+  if (const std::vector<std::string>& listed = list_tests(*suite).enabled; !listed.empty()) {
+    const std::set<std::string> known(listed.begin(), listed.end());
+    other.tests.clear();
+    for (const std::string& test : job.tests) {
+      if (owner_among(known, test) != nullptr) other.tests.insert(test);
+    }
+    if (other.tests.empty()) return std::nullopt;
+  }
+  return other;
+}
+
+std::map<std::size_t, PairedResult> ReferenceBuild::run(const Job& job,
+                                                        const std::vector<CaseResult>& results,
+                                                        const MakeLaunch& make_launch) const {
+  std::map<CaseKey, std::size_t> places;
+  std::set<std::string> names;
+  Job own = job;
+  own.tests.clear();
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    const std::optional<std::string>& name = results[i].name;
+    if (!name || !needs_reference_build(results[i])) continue;
+    places.emplace(CaseKey(*name, results[i].device), i);
+    names.insert(*name);
+    const std::string* test = owner_among(job.tests, *name);
+    own.tests.insert(test == nullptr ? *name : *test);
+  }
+  if (places.empty()) return {};
+  own.wanted = [&](const std::string& name) { return names.count(name) > 0; };
+
+  const JobPair jobs{counterpart(own), own};
+  const PairPolicy policy{job.suite.tolerance_percent, Question::gate};
+  std::map<std::size_t, PairedResult> paired;
+  const std::array<JobEvidence, 2> sides =
+      jobs[0] ? measure_pairs(jobs, {make_launch, make_launch}, policy)
+              : std::array<JobEvidence, 2>();
+  for (const auto& [key, place] : places) {
+    const Evidence a = sides[0].of(key);
+    const Evidence b = jobs[0] ? sides[1].of(key) : results[place].evidence;
+    paired.emplace(place, pair_up(a, b, policy));
+  }
+  return paired;
+}
+
+}  // namespace paceline

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "run/two_builds.hpp"
+
+namespace paceline {
+
+/// Another build of the same suites, which settles what a baseline cannot.
+class ReferenceBuild {
+ public:
+  /// `own` is the build that is checked, if there is one. Throws if `folder` is no other build.
+  ReferenceBuild(const Path& folder, const std::string& config,
+                 const std::optional<BuildTree>& own);
+
+  /// Runs those of a job's results that need it in pairs, and returns them by their index.
+  std::map<std::size_t, PairedResult> run(const Job& job, const std::vector<CaseResult>& results,
+                                          const MakeLaunch& make_launch) const;
+
+ private:
+  /// The job of this build for the same cases; nothing if it has none of their tests.
+  std::optional<Job> counterpart(const Job& job) const;
+
+  BuildTree build_;
+};
+
+}  // namespace paceline
