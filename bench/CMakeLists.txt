@@ -1,3 +1,6 @@
+add_executable(many_tests many_tests.cpp)
+target_link_libraries(many_tests PRIVATE Paceline::paceline)
+
 # The workloads of the live scoreboard and of the comparison with other timers.
 if(NOT paceline_has_cuda OR NOT TARGET CUDA::cublas)
   return()

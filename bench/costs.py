@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """What Paceline costs on the host: big suites, its header, and its own build. It needs no GPU.
 
-bench/costs.py BUILD [suites] [header] [build]
+bench/costs.py BUILD [suites] [entries] [header] [build]
 """
 
 import json
@@ -14,7 +14,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-SOURCE = Path(__file__).resolve().parents[1]
+from project import SOURCE, register
 
 
 def cost(
@@ -40,6 +40,7 @@ def write_process(file: Path, cases: int) -> None:
     noise = random.Random(file.name)
     with file.open("w") as out:
         for i in range(cases):
+            fingerprint = dict.fromkeys(("code", "shape", "arguments"), f"{i + 1:016x}")
             line = {
                 "case": f"Suite{i // 100}.Case{i}",
                 "device": {"name": "GPU"},
@@ -55,8 +56,10 @@ def write_process(file: Path, cases: int) -> None:
                         "grid": [64],
                         "block": [256],
                         "registers": 32,
+                        "fingerprint": fingerprint,
                     }
                 ],
+                "fingerprint": fingerprint,
                 "sm_mhz": 1980,
                 "longest_pause_us": 0.1,
                 "canaries_us": {
@@ -95,6 +98,15 @@ def big_suites(build: Path, scratch: Path) -> None:
             "check": cost([tool, "check", *work]),
         }.items():
             print(f"{cases} cases, {name}: {seconds:.2f} s, {megabytes:.0f} MB")
+
+
+def many_entries(build: Path, scratch: Path) -> None:
+    for tests in (500, 5000):
+        options = f"HOST ENVIRONMENT TESTS={tests}"
+        folder = register(scratch / str(tests), build, "s", build / "bench/many_tests", options)
+        cost([build / "bin/paceline", "update", "--test-dir", folder], 1)
+        seconds = cost(["ctest", "--test-dir", folder, "-L", "perf"], 1)[0]
+        print(f"{tests} CTest entries: {seconds:.1f} s", flush=True)
 
 
 def header(_: Path, scratch: Path) -> None:
@@ -148,7 +160,7 @@ def own_build(_: Path, scratch: Path) -> None:
 if __name__ == "__main__":
     if len(sys.argv) < 2:
         sys.exit(__doc__)
-    parts = {"suites": big_suites, "header": header, "build": own_build}
+    parts = {"suites": big_suites, "entries": many_entries, "header": header, "build": own_build}
     for part in sys.argv[2:] or parts:
         with tempfile.TemporaryDirectory() as folder:
             parts[part](Path(sys.argv[1]).resolve(), Path(folder))

@@ -3,7 +3,7 @@ Registers GoogleTest tests that measure with Paceline. Each becomes a CTest entr
 <suite>.<Suite>.<Test>, labelled `perf`, that runs alone.
 
   paceline_add_tests(<suite> {SOURCES <file>... [LIBRARIES <target>...] | TARGET <executable>}
-                     [HOST] [ONE_PROCESS] [ARGS <arg>...]
+                     [HOST] [ISOLATED | ONE_PROCESS] [ARGS <arg>...]
                      [BASELINES <dir>] [TOLERANCE <percent>] [LABELS <label>...]
                      [TIMEOUT <seconds>] [ENVIRONMENT <name=value>...]
                      [WORKING_DIRECTORY <dir>] [LAUNCHER <command>...])
@@ -12,18 +12,22 @@ SOURCES            Makes the executable target <suite>, linked with Paceline::ma
 LIBRARIES          What else it links.
 TARGET             An executable that exists, and links Paceline::main or Paceline::paceline.
 HOST               The suite needs no GPU.
-ONE_PROCESS        One entry, <suite>, that pays for CUDA's start-up once.
+ISOLATED           Every test gets processes of its own. Else only one that does not pass does.
+ONE_PROCESS        One entry, <suite>, for all its tests.
 ARGS               Arguments for the executable.
 BASELINES          The baselines folder. The default is baselines/ in the calling project.
 TOLERANCE          How much slower a case may be, unless it says itself.
 LABELS             More CTest labels.
-TIMEOUT            The limit for each process. The default is 600.
+TIMEOUT            The limit for each test in a process. The default is 600.
 ENVIRONMENT        Variables for the executable.
 WORKING_DIRECTORY  Where it runs. The default is the current binary folder.
 LAUNCHER           A command to put before it, such as srun.
 #]]
 function(paceline_add_tests suite)
-  _paceline_parse_arguments(paceline_add_tests "ONE_PROCESS" "TARGET" "SOURCES;LIBRARIES;ARGS")
+  _paceline_parse_arguments(paceline_add_tests "ISOLATED;ONE_PROCESS" "TARGET" "SOURCES;LIBRARIES;ARGS")
+  if(arg_ISOLATED AND arg_ONE_PROCESS)
+    _paceline_fail("ISOLATED and ONE_PROCESS ask for opposites. Keep one.")
+  endif()
   if(DEFINED arg_TARGET AND (DEFINED arg_SOURCES OR DEFINED arg_LIBRARIES))
     _paceline_fail("TARGET goes with neither SOURCES nor LIBRARIES. Set them on the target itself.")
   elseif(DEFINED arg_TARGET)
@@ -38,7 +42,10 @@ function(paceline_add_tests suite)
     _paceline_fail("give SOURCES <file>... or TARGET <executable>.")
   endif()
 
-  set(facts "format=paceline\ngoogletest=1\none_process=${arg_ONE_PROCESS}\n")
+  set(
+    facts
+    "format=paceline\ngoogletest=1\none_process=${arg_ONE_PROCESS}\nisolated=${arg_ISOLATED}\n"
+  )
   _paceline_register("${arg_TARGET}" "" arg_ARGS "${facts}")
 endfunction()
 

@@ -87,6 +87,7 @@ foreach(
   copies
   embedding
   reference
+  sharing
 )
   add_script_test(cmake/test_${name}.py cmake)
 endforeach()

@@ -98,6 +98,8 @@ bool parent_output_is_terminal() {
   return target.rfind("/dev/pts/", 0) == 0 || target.rfind("/dev/tty", 0) == 0;
 }
 
+std::string parent_id() { return std::to_string(::getppid()); }
+
 std::vector<std::string> parent_arguments() {
   std::ifstream file(parent_folder() + "/cmdline");
   std::vector<std::string> arguments;

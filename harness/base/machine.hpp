@@ -35,6 +35,9 @@ bool output_is_terminal();
 /// Whether the process that started this one prints to a terminal.
 bool parent_output_is_terminal();
 
+/// The id of the process that started this one.
+std::string parent_id();
+
 /// The command line of the process that started this one.
 std::vector<std::string> parent_arguments();
 

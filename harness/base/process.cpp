@@ -61,6 +61,19 @@ class SignalWatch {
     }
   }
 
+  /// The same, with a look at the child now and then.
+  bool follow(pid_t child, Seconds limit, const std::function<Sign()>& look) {
+    constexpr Seconds kInterval{0.05};
+    if (!look) return await(child, limit);
+    for (auto since = std::chrono::steady_clock::now(); !await(child, kInterval);) {
+      const auto now = std::chrono::steady_clock::now();
+      const Sign sign = look();
+      if (sign == Sign::progress) since = now;
+      if (sign == Sign::enough || stop_signal_ != 0 || now - since >= limit) return false;
+    }
+    return true;
+  }
+
  private:
   sigset_t watched_{};
   sigset_t before_{};
@@ -117,7 +130,8 @@ Exit not_started(const Command& command, int code) {
 
 }  // namespace
 
-Exit run(const Command& command, const Path& output, const Path& errors) {
+Exit run(const Command& command, const Path& output, const Path& errors,
+         const std::function<Sign()>& look) {
   if (command.arguments.empty()) throw Error("There is no command to run.");
   std::array<int, 2> ends{};
   if (::pipe2(ends.data(), O_CLOEXEC) != 0) return not_started(command, errno);
@@ -137,7 +151,7 @@ Exit run(const Command& command, const Path& output, const Path& errors) {
   int start_failure = 0;
   const bool started = ::read(failure_in.get(), &start_failure, sizeof start_failure) <= 0;
 
-  const bool ended = signals.await(child, Seconds(command.timeout_seconds));
+  const bool ended = signals.follow(child, Seconds(command.timeout_seconds), look);
   if (!ended) {
     ::kill(-child, SIGTERM);
     signals.await(child, kGrace);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <exception>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -31,9 +32,17 @@ struct Interrupted : std::exception {
   int signal;
 };
 
+/// What a look at a running command finds.
+enum class Sign {
+  none,
+  progress,  ///< Its time limit starts anew.
+  enough     ///< It is to be ended.
+};
+
 /// Runs a command to its end, with its output and errors in the files named (empty: inherited).
-/// Whatever it started is ended with it.
-Exit run(const Command& command, const Path& output, const Path& errors);
+/// Whatever it started is ended with it. `look` is called 20 times a second.
+Exit run(const Command& command, const Path& output, const Path& errors,
+         const std::function<Sign()>& look = {});
 
 /// What a command printed, or nothing if it failed.
 std::optional<std::string> output_of(const std::vector<std::string>& arguments);

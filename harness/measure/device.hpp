@@ -99,6 +99,8 @@ class Device {
   /// The clock that the last case settled at, and the highest that any of this process has.
   double settled_mhz = 0;
   double best_mhz = 0;
+  /// When the last case's probes ended, if they saw no pause.
+  Number found_free_us;
   /// The canaries of the quiet card, once this process has taken them.
   std::optional<Canaries> quiet_canaries_us;
 };
@@ -114,5 +116,9 @@ Device& current_device(unsigned attempt);
 
 /// Whether a CUDA error has made the GPU unusable for the rest of this process.
 bool device_is_lost();
+
+/// Whether the GPU is no longer as this process found it: reset, another one, with much of its
+/// memory taken or with a part of its cache set aside.
+bool device_is_spent();
 
 }  // namespace paceline

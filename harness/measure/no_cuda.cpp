@@ -8,4 +8,6 @@ Device& current_device(unsigned /*attempt*/) {
 
 bool device_is_lost() { return false; }
 
+bool device_is_spent() { return false; }
+
 }  // namespace paceline

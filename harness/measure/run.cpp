@@ -28,6 +28,7 @@ struct Run {
   Path progress;
   std::string device;  ///< For the line of a test that measured nothing.
 
+  std::size_t tests_planned = 0;
   std::size_t tests_begun = 0;
   std::string test;
   std::vector<Measurement> cases;
@@ -135,6 +136,7 @@ std::string begin_run(const std::vector<std::string>& tests, StopTest stop_test)
   }
   if (!needs_gpu) state.device.clear();  // It could be either.
 
+  state.tests_planned = tests.size();
   std::string plan;
   for (const std::string& test : tests) plan += protocol::kPlanned + test + "\n";
   append(state.progress, plan);
@@ -169,9 +171,12 @@ std::string end_test(Ending ending, const std::string& reason) {
   append(state.progress, protocol::kFinished + state.test + "\n");
   state.test.clear();
 
-  if (ending == Ending::failed && !state.progress.empty() && device_is_lost()) {
+  // The tool gives the later tests a fresh process.
+  const bool has_failed = ending == Ending::failed || !fault.empty();
+  if (!state.progress.empty() && ((ending == Ending::failed && device_is_lost()) ||
+                                  (state.tests_begun < state.tests_planned && device_is_spent()))) {
     std::fflush(nullptr);
-    std::_Exit(1);  // Every later test would fail too. The tool gives them a fresh process.
+    std::_Exit(has_failed ? 1 : 0);
   }
   return fault;
 }

@@ -161,7 +161,9 @@ void Watch::survey_brief_pauses(double sample_us) {
 }
 
 void Watch::begin_samples() {
-  look_for_pauses(kPauseProbeUs);
+  // The probe that closed the case before opens this one, if it found the card free just now.
+  if (!device_.found_free_us || device_.now_us() - *device_.found_free_us > kBurstUs)
+    look_for_pauses(kPauseProbeUs);
   samples_began_us_ = device_.now_us();
   waited_before_us_ = device_.cpu_wait_us();
 }
@@ -181,6 +183,7 @@ void Watch::end_samples(double sample_us) {
   // A neighbour that works in spells can slow every long sample, and still miss a short probe.
   look_for_pauses(std::clamp(sampled_us / 4, kPauseProbeUs, kLongestPauseProbeUs));
   survey_brief_pauses(sample_us);
+  device_.found_free_us = paused_us_ == 0 ? Number(device_.now_us()) : std::nullopt;
 }
 
 void calibrate(Device& device) {

@@ -94,7 +94,8 @@ struct Absence {
 /// What one process wrote.
 struct Output {
   std::vector<Measurement> lines;
-  std::vector<Absence> faults;  ///< Those that no single case answers for.
+  std::vector<Absence> faults;           ///< Those that no single case answers for.
+  std::vector<std::string> unreached{};  ///< The tests that the tool stopped it short of.
 
   /// Takes a line that names no case for a fault.
   void add(Measurement line);

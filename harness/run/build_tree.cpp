@@ -61,12 +61,19 @@ Suite read_suite(const Path& file) {
   suite.strict = os::is_on(value("strict"));
   suite.has_googletest = os::is_on(value("googletest"));
   suite.one_process = os::is_on(value("one_process"));
+  suite.isolated = os::is_on(value("isolated"));
   suite.labels = lists["label"];
   apply_settings(suite);
   return suite;
 }
 
 }  // namespace
+
+const Suite* BuildTree::find(const std::string& name) const {
+  const auto found = std::find_if(suites_.begin(), suites_.end(),
+                                  [&](const Suite& each) { return each.name == name; });
+  return found == suites_.end() ? nullptr : &*found;
+}
 
 std::set<Path> BuildTree::baselines_folders() const {
   std::set<Path> folders;

@@ -18,6 +18,8 @@ class BuildTree {
   /// What a command line must pass as --config; empty where the build has only one.
   std::string config_to_name() const { return several_configs_ ? config_ : ""; }
   const std::vector<Suite>& suites() const { return suites_; }
+  /// Null if it has no such suite.
+  const Suite* find(const std::string& name) const;
   const Products& products() const { return products_; }
   std::set<Path> baselines_folders() const;
 

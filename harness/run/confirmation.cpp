@@ -29,10 +29,13 @@ void count_work(Side& side, std::vector<CaseKey> keys) {
 void measure(Side& side, std::size_t attempt, const std::vector<CaseKey>& pending) {
   const Job& job = side.job;
   if (pending.empty()) {
-    side.evidence.add_process(side.launch({attempt, {job.tests.begin(), job.tests.end()}}),
-                              [&](const Measurement& line) { return job.covers(line); });
+    side.evidence.add_process(
+        side.launch({attempt, {job.tests.begin(), job.tests.end()}, Task::time, job.ahead_seconds}),
+        [&](const Measurement& line) { return job.covers(line); });
   } else {
-    side.evidence.add_confirmation(side.launch({attempt, names_of(pending)}), pending);
+    const std::size_t repeats = kProcesses - std::min(attempt + 1, kProcesses);
+    side.evidence.add_confirmation(
+        side.launch({attempt, names_of(pending), Task::time, {}, repeats}), pending);
   }
   blame_lone_test(side);
 }

@@ -28,6 +28,7 @@ struct Job {
   std::function<bool(const std::string&)> wanted;  ///< Narrows the cases further, if set.
   std::optional<Given> given;                      ///< Set if nothing is to be run.
   Sequence sequence = Sequence::confirming;
+  Number ahead_seconds;  ///< If set, the tests after the first get only so long.
 
   /// `<suite>.<test>` for a job of one test; else `<suite>`.
   std::string entry_name() const {

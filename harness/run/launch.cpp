@@ -1,7 +1,6 @@
 #include "run/launch.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include "base/error.hpp"
 #include "base/machine.hpp"
@@ -51,25 +50,6 @@ bool has_error(const Output& output) {
 
 }  // namespace
 
-Launcher::Progress Launcher::read_progress(const Path& file) {
-  Progress progress;
-  if (!os::exists(file)) return progress;
-  const std::string text = os::read_file(file);
-  std::set<std::string, std::less<>> waiting;
-  for (const std::string_view line : split_lines(text)) {
-    const std::string test(line.substr(line.find(' ') + 1));
-    if (starts_with(line, protocol::kPlanned)) waiting.insert(test);
-    if (starts_with(line, protocol::kFinished)) progress.running.clear();
-    if (starts_with(line, protocol::kStarted)) {
-      waiting.erase(test);
-      progress.running = test;
-      progress.began = true;
-    }
-  }
-  progress.waiting.assign(waiting.begin(), waiting.end());
-  return progress;
-}
-
 Launcher::Launcher(Suite suite, const Path& scratch) : suite_(std::move(suite)), folder_(scratch) {
   if (suite_.format == Format::paceline) return;
   own_device_ = os::cpu_model();
@@ -108,8 +88,10 @@ Launcher::Process Launcher::start(const Order& order) {
   if (suite_.format == Format::nvbench) more = {"--json", output};
   command.arguments.insert(command.arguments.end(), more.begin(), more.end());
 
-  const os::Exit exit = os::run(command, log, log);
-  return {exit, read_output(output, suite_), read_progress(progress), last_output(log)};
+  ProgressWatch watch(progress, suite_.name, order.ahead_seconds, order.repeats);
+  const os::Exit exit = os::run(command, log, log, [&] { return watch.look(); });
+  return {exit, read_output(output, suite_), read_progress(progress), last_output(log),
+          watch.has_had_enough()};
 }
 
 Output Launcher::measure(const Order& order) {
@@ -145,7 +127,10 @@ Output Launcher::measure_together(Order order) {
     const std::string ending = process.exit.description + process.log;
     // GoogleTest exits with 1 after a failed test, which has its own line.
     const bool explained = progress.began && process.exit.code == 1 && has_error(found);
-    if (!progress.running.empty()) {
+    if (process.was_cut_short) {
+      found.faults.clear();  // It may have been in the middle of a line.
+      if (!progress.running.empty()) all.unreached.push_back(progress.running);
+    } else if (!progress.running.empty()) {
       found.add(unmeasured(
           progress.running, Status::error,
           "the test " + (process.exit.succeeded() ? "ended the process: it " + ending : ending)));
@@ -161,6 +146,10 @@ Output Launcher::measure_together(Order order) {
     std::move(found.lines.begin(), found.lines.end(), std::back_inserter(all.lines));
     all.faults.insert(all.faults.end(), found.faults.begin(), found.faults.end());
 
+    if (order.ahead_seconds) {
+      all.unreached.insert(all.unreached.end(), progress.waiting.begin(), progress.waiting.end());
+      break;
+    }
     // One test's crash is no reason to leave the tests after it unjudged.
     if (!progress.began || progress.waiting.empty() || progress.waiting.size() >= left) break;
     order.wanted = progress.waiting;

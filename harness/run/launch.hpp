@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "run/progress.hpp"
 #include "run/suite.hpp"
 
 namespace paceline {
@@ -14,6 +15,8 @@ struct Order {
   std::size_t attempt = 0;
   std::vector<std::string> wanted;  ///< At least these cases or tests; with none, all.
   Task task = Task::time;
+  Number ahead_seconds{};   ///< If set, the tests after the first get only so long.
+  std::size_t repeats = 0;  ///< How many more like it may follow.
 };
 
 /// Starts a suite's command, and reads what it measured. It never throws for the command's faults.
@@ -28,22 +31,15 @@ class Launcher {
   Output measure(const Order& order);
 
  private:
-  /// How far a test program got, if it says.
-  struct Progress {
-    std::vector<std::string> waiting;  ///< Planned, and never started.
-    std::string running;
-    bool began = false;
-  };
-
   struct Process {
     os::Exit exit;
     Output output;
     Progress progress;
     std::string log;
+    bool was_cut_short;
   };
 
   Output measure_together(Order order);
-  static Progress read_progress(const Path& file);
   Process start(const Order& order);
 
   Suite suite_;

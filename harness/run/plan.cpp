@@ -3,9 +3,12 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/machine.hpp"
 #include "baseline/names.hpp"
+#include "run/countdown.hpp"
 #include "run/from_files.hpp"
 #include "run/gpus.hpp"
+#include "run/sharing.hpp"
 
 namespace paceline {
 namespace {
@@ -59,7 +62,8 @@ Plan::Plan(const Request& request, const std::string& revision)
   check_usage(request);
   if (!request.test_dir.empty()) {
     if (!request.suite.device.empty()) device_ = dashed(request.suite.device);
-    jobs_ = select_jobs(build_.emplace(request.test_dir, request.config), selection_, baselines_);
+    jobs_ = join_jobs(
+        select_jobs(build_.emplace(request.test_dir, request.config), selection_, baselines_));
   } else if (request.from.empty()) {
     jobs_ = {job_from(request, selection_)};
   } else {
@@ -90,7 +94,11 @@ void Plan::run(const Before& before, const After& after) {
     for (const CaseResult& result : results) found.add(result);
     if (!results.empty() || !job.given) after(job, std::move(results));
   };
-  for (Job& job : jobs_) run_job(job);
+  Countdown countdown("suites and isolated tests", os::now_us());
+  for (std::size_t i = 0; i < jobs_.size(); ++i) {
+    run_job(jobs_[i]);
+    countdown.show(i + 1, jobs_.size());
+  }
   if (build_) {
     for (Job& job : find_orphans(*build_, selection_, runner_.devices(), seen, baselines_))
       run_job(job);

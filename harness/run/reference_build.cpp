@@ -1,11 +1,12 @@
 #include "run/reference_build.hpp"
 
-#include <algorithm>
-
 #include "base/error.hpp"
+#include "base/machine.hpp"
 #include "judge/code.hpp"
+#include "run/countdown.hpp"
 #include "run/discovery.hpp"
 #include "run/gpus.hpp"
+#include "run/sharing.hpp"
 
 namespace paceline {
 
@@ -22,10 +23,8 @@ ReferenceBuild::ReferenceBuild(const Path& folder, const std::string& config,
 }
 
 std::optional<Job> ReferenceBuild::counterpart(const Job& job) const {
-  const std::vector<Suite>& suites = build_.suites();
-  const auto suite = std::find_if(suites.begin(), suites.end(),
-                                  [&](const Suite& each) { return each.name == job.suite.name; });
-  if (suite == suites.end()) return std::nullopt;
+  const Suite* suite = build_.find(job.suite.name);
+  if (suite == nullptr) return std::nullopt;
   if (launched_command(*suite).arguments == launched_command(job.suite).arguments &&
       suite->command.environment == job.suite.command.environment &&
       suite->command.working_directory == job.suite.command.working_directory) {
@@ -47,16 +46,16 @@ std::optional<Job> ReferenceBuild::counterpart(const Job& job) const {
   return other;
 }
 
-std::map<std::size_t, PairedResult> ReferenceBuild::run(const Job& job,
-                                                        const std::vector<CaseResult>& results,
-                                                        const MakeLaunch& make_launch) const {
+std::map<std::size_t, PairedResult> ReferenceBuild::run_together(
+    const Job& job, const std::vector<CaseResult>& results, const MakeLaunch& make_launch) const {
   std::map<CaseKey, std::size_t> places;
   std::set<std::string> names;
   Job own = job;
   own.tests.clear();
+  own.ahead_seconds.reset();
   for (std::size_t i = 0; i < results.size(); ++i) {
     const std::optional<std::string>& name = results[i].name;
-    if (!name || !needs_reference_build(results[i])) continue;
+    if (!name || !job.covers(*name) || !needs_reference_build(results[i])) continue;
     places.emplace(CaseKey(*name, results[i].device), i);
     names.insert(*name);
     const std::string* test = owner_among(job.tests, *name);
@@ -75,6 +74,29 @@ std::map<std::size_t, PairedResult> ReferenceBuild::run(const Job& job,
     const Evidence a = sides[0].of(key);
     const Evidence b = jobs[0] ? sides[1].of(key) : results[place].evidence;
     paired.emplace(place, pair_up(a, b, policy));
+  }
+  return paired;
+}
+
+std::map<std::size_t, PairedResult> ReferenceBuild::run(const Job& job,
+                                                        const std::vector<CaseResult>& results,
+                                                        const MakeLaunch& make_launch) const {
+  std::map<std::size_t, PairedResult> paired = run_together(job, results, make_launch);
+  if (!shares_processes(job)) return paired;
+  std::vector<CaseResult> verdicts;
+  for (const auto& [place, each] : paired) {
+    verdicts.emplace_back().name = results[place].name;
+    verdicts.back().verdict = each.result.verdict;
+  }
+  const std::set<std::string> doubtful = take_out_doubtful(
+      job, verdicts, [](const CaseResult& each) { return is_good_news(each.verdict); });
+  if (doubtful.size() == 1 && verdicts.empty()) return paired;  // It was alone.
+  Countdown countdown("tests of " + job.suite.name + " that run in pairs alone", os::now_us());
+  std::size_t done = 0;
+  for (const std::string& test : doubtful) {
+    for (auto& [place, each] : run_together(alone(job, test), results, make_launch))
+      paired.at(place) = std::move(each);
+    countdown.show(++done, doubtful.size());
   }
   return paired;
 }

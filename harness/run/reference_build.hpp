@@ -15,6 +15,11 @@ class ReferenceBuild {
   std::map<std::size_t, PairedResult> run(const Job& job, const std::vector<CaseResult>& results,
                                           const MakeLaunch& make_launch) const;
 
+  /// The same, but nothing is run again alone.
+  std::map<std::size_t, PairedResult> run_together(const Job& job,
+                                                   const std::vector<CaseResult>& results,
+                                                   const MakeLaunch& make_launch) const;
+
  private:
   /// The job of this build for the same cases; nothing if it has none of their tests.
   std::optional<Job> counterpart(const Job& job) const;

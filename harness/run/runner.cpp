@@ -3,10 +3,12 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/machine.hpp"
 #include "baseline/record.hpp"
 #include "judge/judge.hpp"
 #include "run/gpus.hpp"
 #include "run/launch.hpp"
+#include "run/sharing.hpp"
 #include "run/unjudged.hpp"
 
 namespace paceline {
@@ -52,6 +54,17 @@ std::optional<Task> wants_more(const CaseResult& result, const Evidence& evidenc
   return std::nullopt;
 }
 
+/// Whether a result from shared processes is as good as one from its own.
+bool stands(const CaseResult& result, Goal goal) {
+  if (!is_good_news(result.verdict)) return false;
+  if (goal == Goal::verdict || (goal != Goal::refresh && !records_times(need_of(result))))
+    return true;
+  // A test's own counter may hold what earlier tests did, and a baseline would then allow that.
+  const std::vector<Measurement>& processes = result.evidence.processes;
+  return processes.front().gauges.counters.empty() &&
+         2 * select_fit(processes, std::nullopt).processes.size() > processes.size();
+}
+
 }  // namespace
 
 MakeLaunch real_processes(const Path& scratch) {
@@ -94,7 +107,31 @@ CaseResult Runner::rejudge(const Job& job, CaseResult result, const Entry* entry
   return anew;
 }
 
+std::vector<CaseResult> Runner::run_together(Job& job, Goal goal) {
+  std::vector<CaseResult> results = run_as_it_is(job, goal);
+  take_out_doubtful(job, results, [&](const CaseResult& each) { return stands(each, goal); });
+  return results;
+}
+
 std::vector<CaseResult> Runner::run(Job& job, Goal goal) {
+  std::vector<CaseResult> results = run_as_it_is(job, goal);
+  // Then even the first test, which nothing can have harmed, found no GPU.
+  const auto is_unavailable = [](auto& each) { return each.verdict == Verdict::unavailable; };
+  if (!shares_processes(job) || std::all_of(results.begin(), results.end(), is_unavailable))
+    return results;
+  const std::set<std::string> doubtful =
+      take_out_doubtful(job, results, [&](const CaseResult& each) { return stands(each, goal); });
+  Countdown countdown("tests of " + job.suite.name + " that run again alone", os::now_us());
+  std::size_t done = 0;
+  for (const std::string& test : doubtful) {
+    Job own = alone(job, test);
+    for (CaseResult& result : run_as_it_is(own, goal)) results.push_back(std::move(result));
+    countdown.show(++done, doubtful.size());
+  }
+  return results;
+}
+
+std::vector<CaseResult> Runner::run_as_it_is(Job& job, Goal goal) {
   baselines_.store(job.suite.baselines);  // A wrong revision fails before anything is measured.
   Side side{job, {}, job.given ? std::move(job.given->evidence) : JobEvidence()};
   JobEvidence& evidence = side.evidence;
@@ -104,12 +141,16 @@ std::vector<CaseResult> Runner::run(Job& job, Goal goal) {
     side.launch = [&, launch = make_launch_(job.suite)](const Order& order) {
       Output output = launch(order);
       if (order.task == Task::time) cards_.observe(all_of(output.lines));
+      for (const std::string& test : output.unreached) job.tests.erase(test);
       return output;
     };
     // Rounds past the seventh replace disturbed processes, with the same seven buffer layouts.
     confirm({&side}, kProcesses, [&](const CaseKey& key) {
       Evidence& own = evidence.cases[key];
-      return wants_more(judged[key] = judge_case(job, key, own), own, goal);
+      const CaseResult& result = judged[key] = judge_case(job, key, own);
+      const bool runs_again =
+          shares_processes(job) && result.settled && !is_good_news(result.verdict);
+      return runs_again ? std::nullopt : wants_more(result, own, goal);
     });
     for (const std::string& device : evidence.devices.names()) devices_.add(device);
   }

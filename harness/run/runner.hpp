@@ -31,6 +31,10 @@ class Runner {
   /// Each case of the job with its evidence and reference, and without sentences.
   std::vector<CaseResult> run(Job& job, Goal goal);
 
+  /// Only those that stand although the tests shared processes. The job loses the tests that were
+  /// not reached.
+  std::vector<CaseResult> run_together(Job& job, Goal goal);
+
   /// Judges a result of the job anew, by `entry`.
   CaseResult rejudge(const Job& job, CaseResult result, const Entry* entry);
 
@@ -40,6 +44,7 @@ class Runner {
   const Devices& devices() const { return devices_; }
 
  private:
+  std::vector<CaseResult> run_as_it_is(Job& job, Goal goal);
   CaseResult judge_case(const Job& job, const CaseKey& key, Evidence& evidence);
 
   Baselines& baselines_;

@@ -27,8 +27,11 @@ struct Suite {
 
   bool has_googletest = false;  ///< Its tests can be listed.
   bool one_process = false;
+  bool isolated = false;
   std::vector<std::string> labels;
   Path project_baselines;  ///< The project's default folder, which may be another than `baselines`.
+
+  bool can_share() const { return has_googletest && !isolated; }
 };
 
 /// A variable as the suite's command will see it.

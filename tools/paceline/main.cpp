@@ -230,6 +230,7 @@ class CommandLine {
     check.add_flag("--cdash", check_.cdash, "Print the times as CDash measurements");
     add_bisect(check);
     text(check, "--entry-of", "BUILD", check_.request.entry_of, "")->group("");
+    check.add_flag("--googletest", check_.request.suite.has_googletest)->group("");
   }
 
   void add_update() {

@@ -243,6 +243,26 @@ CUcontext current_context(unsigned long long& id) {
 
 bool driver_started = false;
 
+/// What a test can leave changed for the next.
+struct State {
+  unsigned long long context = 0;
+  std::size_t free_bytes = 0;
+  std::size_t persisting_bytes = 0;
+};
+
+State state_now() {
+  State state;
+  CUcontext context = nullptr;
+  driver().cuCtxGetCurrent(&context);
+  if (context == nullptr || driver().cuCtxGetId(context, &state.context) != CUDA_SUCCESS) return {};
+  std::size_t total_bytes = 0;
+  driver().cuMemGetInfo(&state.free_bytes, &total_bytes);
+  driver().cuCtxGetLimit(&state.persisting_bytes, CU_LIMIT_PERSISTING_L2_CACHE_SIZE);
+  return state;
+}
+
+std::optional<State> first_state;
+
 }  // namespace
 }  // namespace cuda
 
@@ -264,7 +284,17 @@ Device& current_device(unsigned attempt) {
     cuda::require(api.cuCtxGetDevice(&card));
     device = std::make_unique<cuda::CudaDevice>(context, card, tracing, attempt);
   }
+  if (!cuda::first_state) cuda::first_state = cuda::state_now();
   return *device;
+}
+
+bool device_is_spent() {
+  if (!cuda::first_state) return false;
+  const cuda::State& first = *cuda::first_state;
+  const cuda::State now = cuda::state_now();
+  // Libraries keep a few hundred megabytes for good.
+  return now.context != first.context || now.persisting_bytes != first.persisting_bytes ||
+         now.free_bytes < first.free_bytes / 4 * 3;
 }
 
 bool device_is_lost() {

@@ -22,7 +22,7 @@
   F(cuDeviceGetMemPool) F(cuMemPoolGetAttribute) F(cuDeviceGraphMemTrim) \
   F(cuDeviceGetGraphMemAttribute) F(cuDeviceSetGraphMemAttribute) \
   F(cuPointerGetAttribute) F(cuGraphGetNodes) F(cuGraphNodeGetType) \
-  F(cuGraphKernelNodeGetParams) F(cuGraphChildGraphNodeGetGraph)
+  F(cuGraphKernelNodeGetParams) F(cuGraphChildGraphNodeGetGraph) F(cuMemGetInfo)
 // clang-format on
 
 namespace paceline::cuda {

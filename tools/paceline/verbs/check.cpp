@@ -2,14 +2,17 @@
 
 #include "base/machine.hpp"
 #include "base/text.hpp"
+#include "judge/code.hpp"
 #include "publish.hpp"
 #include "report/advice.hpp"
 #include "report/documents.hpp"
 #include "report/explain.hpp"
 #include "report/pairs.hpp"
 #include "report/text.hpp"
+#include "run/look_ahead.hpp"
 #include "run/reference_build.hpp"
 #include "run/results_folder.hpp"
+#include "run/sharing.hpp"
 #include "verbs/judged.hpp"
 #include "verbs/options.hpp"
 
@@ -87,9 +90,14 @@ class Check {
   Results run() {
     report_ignored(plan_.ignored_files(), options_.strict || options_.bisect ||
                                               os::is_on(os::environment("PACELINE_STRICT")));
-    plan_.run(
-        [&](Job& job) { return begin(job); },
-        [&](const Job& job, std::vector<CaseResult> cases) { finish(job, std::move(cases)); });
+    if (std::optional<Results> results = from_shared_processes()) {
+      keep(plan_.jobs().front(), std::move(*results));
+    } else {
+      plan_.run([&](Job& job) { return begin(job); },
+                [&](const Job& job, std::vector<CaseResult> cases) {
+                  keep(job, finished(job, std::move(cases)));
+                });
+    }
     suggest_renames(all_, os::own_executable());
     if (all_.whole_run) {
       write_reports(reports_folder(source_.build), all_);
@@ -107,7 +115,26 @@ class Check {
     return job.suite.strict ? Goal::results : Goal::verdict;  // For `update --from`.
   }
 
-  void finish(const Job& job, std::vector<CaseResult> cases) {
+  /// The results of a CTest entry, if it need not run alone.
+  std::optional<Results> from_shared_processes() {
+    const Request& request = options_.request;
+    if (request.entry_of.empty() || request.test.empty() || !request.suite.can_share())
+      return std::nullopt;
+    Job entry = plan_.jobs().front();
+    const Goal goal = begin(entry);
+    return LookAhead(request.entry_of, request.config, entry).results([&](Job& job) {
+      Results results = finished(job, plan_.runner().run_together(job, goal));
+      // A reference build that has settled nothing here may do so alone.
+      take_out_doubtful(job, results.cases, [&](const CaseResult& each) {
+        return reference_
+                   ? each.verdict == Verdict::pass && (each.ratio || !needs_reference_build(each))
+                   : is_good_news(each.verdict);
+      });
+      return results;
+    });
+  }
+
+  Results finished(const Job& job, std::vector<CaseResult> cases) {
     Results results = explained(job, std::move(cases));
     if (options_.against.empty()) {
       add_advice(results, job, source_);
@@ -115,12 +142,19 @@ class Check {
       add_reasons_since(results, job.suite);  // No update changes a tag.
     }
     if (reference_ && !job.given) {
-      const Path scratch = source_.build.empty() ? Path() : reports_folder(source_.build);
-      for (auto& [place, paired] : reference_->run(job, results.cases, real_processes(scratch)))
+      const MakeLaunch launch =
+          real_processes(source_.build.empty() ? Path() : reports_folder(source_.build));
+      for (auto& [place, paired] : job.ahead_seconds
+                                       ? reference_->run_together(job, results.cases, launch)
+                                       : reference_->run(job, results.cases, launch))
         take_pairs(results.cases[place], std::move(paired.result), paired.a);
     }
+    if (!results_folder_.empty()) results.commit = job.commit();
+    return results;
+  }
+
+  void keep(const Job& job, Results results) {
     if (!results_folder_.empty()) {
-      results.commit = job.commit();
       save_results(
           results_folder_,
           job.given ? job.suite.name + " given " + std::to_string(++given_) : job.entry_name(),

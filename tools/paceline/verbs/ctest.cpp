@@ -10,6 +10,7 @@
 #include "publish.hpp"
 #include "report/advice.hpp"
 #include "report/text.hpp"
+#include "run/look_ahead.hpp"
 #include "run/results_folder.hpp"
 #include "verbs/judged.hpp"
 #include "verbs/options.hpp"
@@ -39,6 +40,7 @@ std::vector<std::string> check_command(const Job& job, const BuildTree& build) {
   if (!job.tests.empty()) words.insert(words.end(), {"--test", *job.tests.begin()});
   if (!build.config_to_name().empty())
     words.insert(words.end(), {"--config", build.config_to_name()});
+  if (suite.can_share()) words.emplace_back("--googletest");
   if (suite.strict) words.emplace_back("--strict");
   words.emplace_back("--");
   const std::vector<std::string> command = launched_command(suite).arguments;
@@ -87,21 +89,22 @@ Results judge_orphans(const BuildTree& build, const Results& entries) {
 int run_ctest_list(const BuildOptions& options, const std::string& suite, bool has_resource_spec) {
   const BuildTree build(options.test_dir, options.config);
   const bool has_spec = has_resource_spec || ctest_was_given_a_spec();
-  for (const Suite& each : build.suites()) {
-    if (each.name != suite) continue;
-    for (const Job& job : entries_of(each)) print(register_entry(job, build, has_spec));
-    return exit_code::kPassed;
-  }
-  throw Error(options.test_dir + ": has no suite " + suite + ". Run CMake on the build again.");
+  const Suite* found = build.find(suite);
+  if (found == nullptr)
+    throw Error(options.test_dir + ": has no suite " + suite + ". Run CMake on the build again.");
+  for (const Job& job : entries_of(*found)) print(register_entry(job, build, has_spec));
+  return exit_code::kPassed;
 }
 
 int run_ctest_start(const BuildOptions& options) {
   clear_run(options.test_dir);
+  LookAhead::open(options.test_dir);
   return exit_code::kPassed;
 }
 
 int run_ctest_summary(const BuildOptions& options) {
   const BuildTree build(options.test_dir, options.config);
+  LookAhead::close(build.folder());
   const Path folder = results_folder(build.folder());
   Results results =
       os::list_folder(folder).empty() ? Results() : load_results(result_files({folder}).files);

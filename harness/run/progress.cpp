@@ -1,0 +1,60 @@
+#include "run/progress.hpp"
+
+#include <set>
+#include <utility>
+
+#include "base/machine.hpp"
+#include "base/text.hpp"
+#include "model/protocol.hpp"
+
+namespace paceline {
+
+Progress read_progress(const Path& file) {
+  Progress progress;
+  const std::string text = os::read_tail(file, os::kMaxFileBytes);
+  std::set<std::string, std::less<>> waiting;
+  for (const std::string_view line : split_lines(text)) {
+    const std::string test(line.substr(line.find(' ') + 1));
+    if (starts_with(line, protocol::kPlanned)) waiting.insert(test);
+    if (starts_with(line, protocol::kFinished)) {
+      progress.running.clear();
+      ++progress.finished;
+    }
+    if (starts_with(line, protocol::kStarted)) {
+      waiting.erase(test);
+      progress.running = test;
+      progress.began = true;
+    }
+  }
+  progress.waiting.assign(waiting.begin(), waiting.end());
+  return progress;
+}
+
+ProgressWatch::ProgressWatch(Path file, const std::string& suite, Number ahead_seconds,
+                             std::size_t repeats)
+    : file_(std::move(file)),
+      ahead_seconds_(ahead_seconds),
+      repeats_(repeats),
+      countdown_("tests in a process of " + suite, os::now_us()) {}
+
+os::Sign ProgressWatch::look() {
+  constexpr double kReadIntervalUs = 1e6;  // Reading takes a core from the test.
+  const double now_us = os::now_us();
+  has_had_enough_ = deadline_us_ && now_us > *deadline_us_;
+  if (has_had_enough_) return os::Sign::enough;
+  std::error_code absent;
+  const std::uintmax_t size = std::filesystem::file_size(file_, absent);
+  if (absent || std::exchange(size_, size) == size) return os::Sign::none;
+
+  if ((ahead_seconds_ && !deadline_us_) || now_us - read_us_ > kReadIntervalUs) {
+    read_us_ = now_us;
+    const Progress progress = read_progress(file_);
+    if (ahead_seconds_ && !deadline_us_ && progress.finished > 0)
+      deadline_us_ = now_us + *ahead_seconds_ * 1e6;
+    const std::size_t left = progress.waiting.size() + (progress.running.empty() ? 0 : 1);
+    countdown_.show(progress.finished, progress.finished + left, repeats_);
+  }
+  return os::Sign::progress;
+}
+
+}  // namespace paceline

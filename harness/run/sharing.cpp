@@ -1,0 +1,55 @@
+#include "run/sharing.hpp"
+
+#include <algorithm>
+
+#include "run/discovery.hpp"
+
+namespace paceline {
+
+std::vector<Job> join_jobs(std::vector<Job> jobs) {
+  std::vector<Job> joined;
+  for (Job& job : jobs) {
+    if (!joined.empty() && joined.back().suite.name == job.suite.name && job.suite.can_share()) {
+      joined.back().tests.merge(job.tests);
+    } else {
+      joined.push_back(std::move(job));
+    }
+  }
+  return joined;
+}
+
+Job alone(const Job& job, const std::string& test) {
+  Job own;
+  own.suite = job.suite;
+  own.tests = {test};
+  own.wanted = job.wanted;
+  return own;
+}
+
+std::set<std::string> take_out_doubtful(const Job& job, std::vector<CaseResult>& results,
+                                        const std::function<bool(const CaseResult&)>& stands) {
+  if (std::all_of(results.begin(), results.end(), stands)) return {};
+  std::set<std::string> tests = job.tests;
+  if (tests.empty()) {
+    const std::vector<std::string>& listed = list_tests(job.suite).enabled;
+    tests.insert(listed.begin(), listed.end());
+  }
+  std::set<std::string> doubtful;
+  for (const CaseResult& result : results) {
+    if (!result.name && !tests.empty()) {
+      // A case whose test is gone belongs to none, and its verdict is the fault's.
+      results.clear();
+      return tests;
+    }
+    const std::string* test = result.name ? owner_among(tests, *result.name) : nullptr;
+    if (test != nullptr && !stands(result)) doubtful.insert(*test);
+  }
+  const auto is_doubtful = [&](const CaseResult& result) {
+    const std::string* test = result.name ? owner_among(tests, *result.name) : nullptr;
+    return test != nullptr && doubtful.count(*test) > 0;
+  };
+  results.erase(std::remove_if(results.begin(), results.end(), is_doubtful), results.end());
+  return doubtful;
+}
+
+}  // namespace paceline

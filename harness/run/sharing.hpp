@@ -1,0 +1,31 @@
+#pragma once
+
+// Tests share processes, so that CUDA starts once. One test can harm those after it, so only good
+// news counts from there: any other test is run again alone.
+
+#include "run/job.hpp"
+
+namespace paceline {
+
+/// Whether the job's tests run in the same processes, and could run apart.
+inline bool shares_processes(const Job& job) {
+  return job.suite.can_share() && !job.given && job.tests.size() != 1;
+}
+
+/// Joins the jobs of each suite whose tests may share processes.
+std::vector<Job> join_jobs(std::vector<Job> jobs);
+
+/// The job for one of its tests.
+Job alone(const Job& job, const std::string& test);
+
+/// A pass, or a case with nothing to be held against.
+inline bool is_good_news(Verdict verdict) {
+  return verdict == Verdict::pass || verdict == Verdict::new_case;
+}
+
+/// Takes out of a shared job's results each test with one that `stands` refuses, and returns those
+/// tests. After a fault of the whole process that is every test.
+std::set<std::string> take_out_doubtful(const Job& job, std::vector<CaseResult>& results,
+                                        const std::function<bool(const CaseResult&)>& stands);
+
+}  // namespace paceline

@@ -1,0 +1,136 @@
+"""Tests share processes under `ctest`, `check` and `update`, and none harms another."""
+
+import json
+import signal
+import subprocess
+
+from project import Project
+from support import main
+
+SUITE = "add_library(work OBJECT work.cpp)\npaceline_add_tests(s HOST SOURCES perf.cpp LIBRARIES work {})\n"
+# Each test notes its process in the file `log`. The variable of its name says what else it does.
+TESTS = r"""
+#include <unistd.h>
+#include <csignal>
+#include <fstream>
+#include <paceline/paceline.hpp>
+void work(int units);
+static int left_behind = 1;
+struct Work : testing::TestWithParam<int> {};
+TEST_P(Work, Case) {
+  const std::string number = std::to_string(GetParam());
+  std::ofstream(getenv("LOG"), std::ios::app) << getpid() << " " << number << "\n";
+  const std::string mode = getenv(("T" + number).c_str()) ? getenv(("T" + number).c_str()) : "";
+  if (mode == "crash") std::raise(SIGKILL);
+  if (mode == "interrupt") kill(-getsid(0), SIGINT);
+  while (mode == "hang" || mode == "interrupt") pause();
+  if (mode == "crash at exit") std::atexit([] { _exit(3); });
+  ASSERT_GT(left_behind, 0);
+  const int units = left_behind * (mode == "slow" ? 2 : 1);
+  paceline::host().samples(5).measure([=] { work(units); });
+  if (mode == "slow the next") left_behind = 2;
+  if (mode == "break the next") left_behind = 0;
+}
+INSTANTIATE_TEST_SUITE_P(, Work, testing::Range(0, 6));
+"""
+ALL = [0, 1, 2, 3, 4, 5]
+
+
+class Sharing(Project):
+    def environment(self, **more):
+        return super().environment(LOG=self.folder / "log", **more)
+
+    def processes(self):
+        """The tests that each process has run, since the last call."""
+        log = self.folder / "log"
+        found = {}
+        for pid, test in map(str.split, log.read_text().splitlines()):
+            found.setdefault(pid, []).append(int(test))
+        log.write_text("")
+        return list(found.values())
+
+    def set_up(self, options=""):
+        self.write(SUITE.format(options), tests=TESTS)
+        self.configure()
+        self.update_baselines()
+        return self.processes()
+
+    def not_passed(self, run):
+        self.assertEqual(len(run.verdicts), len(ALL), run.text)
+        return {int(name[-1]): each for name, each in run.verdicts.items() if each != "pass"}
+
+    def check_build(self, **modes):
+        report = self.folder / "out.json"
+        return self.tool(
+            "check", "--test-dir", self.build, "--json", report, report=report, **modes
+        )
+
+    def test_start_up_is_paid_once_and_bad_news_comes_from_fresh_processes(self):
+        self.assertEqual(self.set_up(), [ALL] * 7)
+        with self.subTest("ctest"):
+            self.assertEqual(self.not_passed(self.ctest("-L", "perf", expect=0)), {})
+            self.assertEqual(self.processes(), [[0], ALL[1:]])
+            self.assertFalse((self.build / "paceline/.ahead").exists())
+        with self.subTest("check"):
+            self.check_build(expect=0)
+            self.assertEqual(self.processes(), [ALL])
+        with self.subTest("one case, twice each, and a shard"):
+            self.ctest("-R", "Case/3", expect=0)
+            self.assertEqual(self.processes(), [[3]])
+            self.ctest("-R", "Case/[45]", "--repeat", "until-fail:2", expect=0)
+            self.assertEqual(self.processes(), [[4], [4], [5], [5]])
+            self.assertEqual(len(self.ctest("-R", "Case/[024]", expect=0).verdicts), 3)
+            self.processes()
+        with self.subTest("a slowdown"):
+            run = self.ctest("-L", "perf", expect=8, T3="slow")
+            self.assertEqual(self.not_passed(run), {3: "regressed"})
+            self.assertEqual(self.processes()[-3:], [[3]] * 3)
+            self.assertEqual(
+                self.ctest("--rerun-failed", expect=0).verdicts, {"Work.Case/3": "pass"}
+            )
+        for mode, verdict in [
+            ("slow the next", None),
+            ("break the next", None),
+            ("crash", "error"),
+            ("crash at exit", "error"),
+        ]:
+            expected = {2: verdict} if verdict else {}
+            with self.subTest(mode):
+                self.assertEqual(self.not_passed(self.ctest("-L", "perf", T2=mode)), expected)
+                self.assertEqual(self.not_passed(self.check_build(T2=mode)), expected)
+        with self.subTest("a hang that was not asked for"):
+            self.ctest("-R", "Case/[0-3]", "--timeout", "300", expect=0, T4="hang")
+        with self.subTest("Ctrl-C"):
+            self.processes()
+            command = [self.cmake.with_name("ctest"), "--test-dir", self.build, "-L", "perf"]
+            run = subprocess.run(
+                command,
+                env=self.environment(T3="interrupt"),
+                capture_output=True,
+                start_new_session=True,
+                check=False,
+            )
+            self.assertEqual(run.returncode, -signal.SIGINT)
+            self.set_cost(200)
+            self.make()
+            run = self.ctest("-L", "perf", expect=8)
+            self.assertEqual(self.not_passed(run), dict.fromkeys(ALL, "regressed"))
+
+    def test_one_process_spares_the_others_too_and_isolated_shares_nothing(self):
+        self.set_up("ONE_PROCESS TIMEOUT 3")
+        self.assertEqual(self.not_passed(self.ctest("-L", "perf", T1="break the next")), {})
+        self.assertEqual(self.not_passed(self.ctest("-L", "perf", T1="hang")), {1: "error"})
+        stored = json.loads(next(self.baselines.glob("*/s.json")).read_text())
+
+        self.processes()
+        self.assertEqual(self.set_up("ISOLATED"), [[test] for test in ALL])
+        self.assertEqual(json.loads(next(self.baselines.glob("*/s.json")).read_text()), stored)
+        self.ctest("-L", "perf", expect=0)
+        self.assertEqual(self.processes(), [[test] for test in ALL])
+
+        self.write(SUITE.format("ISOLATED ONE_PROCESS"))
+        self.assertIn("ask for opposites", self.configure(expect=1).text)
+
+
+if __name__ == "__main__":
+    main()
