@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import tempfile
 from pathlib import Path
 
 from support import BUILD, SOURCE, Scratch
@@ -43,20 +42,21 @@ class Project(Scratch):
     cmake = CMAKE
     config = ()
 
-    @classmethod
-    def setUpClass(cls):
-        folder = tempfile.TemporaryDirectory(prefix="paceline prefix ")
-        cls.addClassCleanup(folder.cleanup)
-        cls.prefix = Path(folder.name) / "moved here"
-
     def setUp(self):
         super().setUp()
         self.build = self.folder / "build dir"
-        if not self.prefix.exists():
-            self.execute(
-                CMAKE, "--install", BUILD, "--prefix", self.prefix.with_name("installed"), expect=0
-            )
-            self.prefix.with_name("installed").rename(self.prefix)
+        self.prefix = self.folder / "moved here"
+        self.execute(CMAKE, "--install", BUILD, "--prefix", self.folder / "installed", expect=0)
+        (self.folder / "installed").rename(self.prefix)
+
+    def environment(self, **more):
+        # Most projects compile the same sources. ccache sees that, as they lie alike in each folder.
+        cache = {
+            "CMAKE_CXX_COMPILER_LAUNCHER": "ccache",
+            "CCACHE_DIR": BUILD / "ccache",
+            "CCACHE_BASEDIR": self.folder,
+        }
+        return super().environment(**(cache | more if shutil.which("ccache") else more))
 
     def write(
         self,
