@@ -1,6 +1,3 @@
-add_executable(many_tests many_tests.cpp)
-target_link_libraries(many_tests PRIVATE Paceline::paceline)
-
 # The workloads of the live scoreboard and of the comparison with other timers.
 if(NOT paceline_has_cuda OR NOT TARGET CUDA::cublas)
   return()
@@ -54,8 +51,12 @@ foreach(change unchanged planted)
   target_link_libraries(calls_${change} PRIVATE Paceline::main device_support)
 endforeach()
 
-add_executable(sweep sweep.cu)
-target_link_libraries(sweep PRIVATE Paceline::main device_support)
+add_library(sweep_workloads SHARED workloads/sweep.cu)
+target_link_libraries(sweep_workloads PRIVATE device_support)
+target_include_directories(sweep_workloads PUBLIC workloads)
+add_executable(sweep sweep.cpp)
+target_link_libraries(sweep PRIVATE Paceline::main sweep_workloads)
+
 add_executable(timer_sweep timer_sweep.cu)
 target_link_libraries(timer_sweep PRIVATE Paceline::main device_support)
 add_executable(neighbour neighbour.cu)

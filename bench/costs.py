@@ -102,8 +102,8 @@ def big_suites(build: Path, scratch: Path) -> None:
 
 def many_entries(build: Path, scratch: Path) -> None:
     for tests in (500, 5000):
-        options = f"HOST ENVIRONMENT TESTS={tests}"
-        folder = register(scratch / str(tests), build, "s", build / "bench/many_tests", options)
+        options = f"ENVIRONMENT TESTS={tests}"
+        folder = register(scratch / str(tests), build, "s", SOURCE / "bench/many_tests.py", options)
         cost([build / "bin/paceline", "update", "--test-dir", folder], 1)
         seconds = cost(["ctest", "--test-dir", folder, "-L", "perf"], 1)[0]
         print(f"{tests} CTest entries: {seconds:.1f} s", flush=True)

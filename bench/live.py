@@ -4,7 +4,8 @@
     bench/live.py BUILD OUT [TRIAL...]      run the trials, and write OUT/<card>.json
     bench/live.py --table FILE...           add up those files
 
-The card is judged by bench/baselines, which other cards recorded, and by a baseline of its own.
+The card is judged by a baseline of its own, and by those that other cards recorded: bench/baselines,
+or the folder that FLEET names.
 OUT/<card>.jsonl.gz is a recording for bench/replay.py; OUT/results.tar.gz is for `update --from`.
 """
 
@@ -12,6 +13,7 @@ import contextlib
 import gzip
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -24,7 +26,7 @@ from pathlib import Path
 from typing import Any
 
 Case = dict[str, Any]
-FLEET = Path(__file__).resolve().parent / "baselines"
+FLEET = Path(os.environ.get("FLEET", Path(__file__).parent / "baselines")).resolve()
 
 # What the report of each planted mistake must say.
 PLANTED = {
@@ -76,6 +78,21 @@ SCALED = [
     "two_streams",
     "round_trips",
 ]
+OVER_20_US = [name for name in SCALED if name != "spin_10us"]
+# Those with a harmless edit, and those that get slower with the same work.
+EDITED = [
+    "fma",
+    "stream_64k",
+    "stream_2m",
+    "stream_30m",
+    "sum",
+    "gather",
+    "chain_200",
+    "graph_100",
+    "two_streams",
+    "round_trips",
+]
+STALLED = ["latency", "occupancy"]
 
 
 def verdict_of(case: Case, is_planted: bool) -> str:
@@ -83,7 +100,13 @@ def verdict_of(case: Case, is_planted: bool) -> str:
     said = "\n".join([case.get("reason", ""), *case.get("details", [])])
     if is_planted and case["verdict"] == "regressed" and CAUSES.get(case["case"], "") not in said:
         return "regressed, cause not named"
+    if case["verdict"] == "pass" and "--reference would tell" in said:
+        return "pass, with a warning"
     return str(case["verdict"])
+
+
+def pattern_of(names: Iterable[str]) -> list[str]:
+    return ["-R", f"(Live|Call)\\.({'|'.join(names)})$"]
 
 
 class Card:
@@ -109,6 +132,9 @@ class Card:
         command = [str(word) for word in (self.build / "bin/paceline", *arguments)]
         return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
 
+    def program(self, suite: str, change: str) -> Path:
+        return self.build / "bench" / ("sweep" if suite == "sweep" else f"{suite}_{change}")
+
     def check(self, suite: str, change: str, baselines: Path, *options: str) -> list[Case]:
         results = self.scratch / "results" / suite
         run = self.tool(
@@ -122,7 +148,7 @@ class Card:
             results,
             *options,
             "--",
-            self.build / f"bench/{suite}_{change}",
+            self.program(suite, change),
         )
         if run.returncode == 2:
             sys.exit(run.stdout)
@@ -137,6 +163,8 @@ class Card:
                     key: value[:most] if key.endswith("_us") and isinstance(value, list) else value
                     for key, value in process.items()
                 }
+                short["work"] = case["processes"][0].get("work", {})
+                short.pop("counts_work", None)  # A recording cannot.
                 short["device"] = {"name": process["device"]["name"]}
                 self.recording.append(short | {"condition": condition, "process": number})
 
@@ -147,23 +175,28 @@ class Card:
         *,
         suites: Sequence[str] = SUITES,
         own: bool = False,
-        only: Iterable[str] = (".*",),
+        only: Iterable[str] | None = None,
         tolerance: str | None = None,
         record_as: str = "",
+        reference: bool = False,
+        baselines: Path = FLEET,
     ) -> None:
         start = time.monotonic()
-        options = ["-R", f"(Live|Call)\\.({'|'.join(only)})$"]
+        options = pattern_of(only) if only else []
         options += ["--tolerance", tolerance] if tolerance else []
         for suite in suites:
-            cases = self.check(suite, change, self.own if own else FLEET, *options)
+            paired = ["--reference", str(self.side("a", suite, "unchanged"))] if reference else []
+            cases = self.check(suite, change, self.own if own else baselines, *options, *paired)
             if record_as:
                 self.keep(record_as, cases)
             for case in cases:
                 verdict = verdict_of(case, change == "planted")
                 baseline = "kind unknown" if "card" in case else "kind known"
+                if reference:
+                    baseline = "another card's" if baselines == FLEET else "none"
                 if own and "card" in case:
                     verdict += ", but called another kind"
-                kept = ("case", "reason", "details", "comparisons", "excesses")
+                kept = ("case", "reason", "details", "comparisons", "excesses", "ratio")
                 self.rows.append(
                     {key: case.get(key) for key in kept}
                     | {
@@ -203,7 +236,76 @@ class Card:
     def regressions(self) -> None:
         live = ["live"]
         self.score("planted mistakes", "planted", suites=live, only=PLANTED, record_as="planted")
-        self.score("5% more work", "plus_5", suites=live, only=SCALED, record_as="work_plus_5")
+        self.score("5% more work", "plus_5", suites=live, only=SCALED)
+
+    def other_kind(self) -> None:
+        """Meant for a FLEET of another kind of card."""
+        live = ["live"]
+        self.score("harmless edits", "harmless", suites=live, only=EDITED)
+        self.score("5% slower, same work", "stalled", suites=live, only=STALLED)
+        self.score(
+            "5% slower, same work, by a reference build",
+            "stalled",
+            suites=live,
+            only=STALLED,
+            reference=True,
+        )
+        self.plain_update("5% more work, plain update", "plus_5", SCALED)
+        self.plain_update("unchanged, plain update", "unchanged", [".*"])
+
+    def plain_update(self, trial: str, change: str, only: Iterable[str]) -> None:
+        folder = self.scratch / change
+        shutil.copytree(FLEET, folder)
+        results = self.record(change, only)
+        before = self.references(folder)
+        self.tool(
+            "update", "--baselines", folder, "--suite", "live", "--from", results, *pattern_of(only)
+        )
+        for name, references in self.references(folder).items():
+            if re.search(pattern_of(only)[1], name):
+                verdict = "kind added" if references > before.get(name, 0) else "no kind added"
+                self.rows.append(
+                    {"case": name, "trial": trial, "baseline": "another card's", "verdict": verdict}
+                )
+
+    def references(self, folder: Path) -> dict[str, int]:
+        file = folder / "-".join(self.device["name"].lower().split()) / "live.json"
+        cases = json.loads(file.read_text())["cases"]
+        return {name: len(entry["references"]) for name, entry in cases.items()}
+
+    def record(self, change: str, only: Iterable[str]) -> Path:
+        """Seven processes and the work, as a strict check leaves of a new case."""
+        folder = self.first_results if change == "unchanged" else self.scratch / f"{change} results"
+        if not folder.exists():
+            cases = self.check("live", change, self.scratch / "none", "--strict", *pattern_of(only))
+            self.keep({"plus_5": "work_plus_5"}.get(change, change), cases)
+            shutil.copytree(self.scratch / "results/live", folder)
+        return folder
+
+    def recordings(self) -> None:
+        self.record("harmless", EDITED)
+        self.record("stalled", STALLED)
+        self.record("plus_5", SCALED)
+
+    def reference(self) -> None:
+        """By a reference build, with no baseline."""
+        for trial, suite, change, only, tolerance in [
+            ("5% more work", "live", "plus_5", SCALED, None),
+            ("5% slower, same work", "live", "stalled", STALLED, None),
+            ("1% more work at TOLERANCE 0.5", "live", "plus_1", OVER_20_US, "0.5"),
+            ("unchanged at TOLERANCE 0.5", "live", "unchanged", OVER_20_US, "0.5"),
+            ("unchanged", "live", "unchanged", None, None),
+            ("unchanged", "sweep", "unchanged", None, None),
+        ]:
+            self.score(
+                "reference build: " + trial,
+                change,
+                suites=[suite],
+                only=only,
+                tolerance=tolerance,
+                reference=True,
+                baselines=self.scratch / "none",
+            )
 
     def mistakes(self) -> None:
         for own in (True, False):
@@ -272,17 +374,21 @@ class Card:
             self.compare("display: compare, 1% more work", "live", "plus_1", names)
             self.compare("display: compare, unchanged", "live", "unchanged", names)
 
+    def side(self, side: str, suite: str, change: str, *arguments: str) -> Path:
+        """A build folder that registers one executable."""
+        folder = self.scratch / side
+        shutil.rmtree(folder, ignore_errors=True)
+        file = folder / f"paceline/suites/Release/{suite}.suite"
+        file.parent.mkdir(parents=True)
+        shutil.copy(self.program(suite, change), folder / "program")
+        words = "".join(f"argument={word}\n" for word in (folder / "program", *arguments))
+        file.write_text(f"name={suite}\nformat=paceline\n{words}")
+        return folder
+
     def compare(self, trial: str, suite: str, change: str, names: Iterable[str]) -> None:
-        """`paceline compare`, between two build folders that register one executable each."""
-        only = ":".join("*." + name for name in names)
-        for side, program in (("a", f"{suite}_unchanged"), ("b", f"{suite}_{change}")):
-            file = self.scratch / side / "paceline/suites/Release/live.suite"
-            file.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(self.build / "bench" / program, self.scratch / side / "program")
-            file.write_text(
-                f"name=live\nformat=paceline\nargument={self.scratch / side / 'program'}\n"
-                f"argument=--gtest_filter={only}\n"
-            )
+        only = "--gtest_filter=" + ":".join("*." + name for name in names)
+        self.side("a", suite, "unchanged", only)
+        self.side("b", suite, change, only)
         report = self.scratch / "compare.json"
         start = time.monotonic()
         self.tool("compare", self.scratch / "a", self.scratch / "b", "--json", report)
@@ -294,9 +400,18 @@ class Card:
         ]
 
     def two_builds(self) -> None:
-        names = [name for name in SCALED if name != "spin_10us"]  # Kernels over 20 us.
-        self.compare("compare: 1% more work", "live", "plus_1", names)
-        self.compare("compare: unchanged", "live", "unchanged", names)
+        self.compare("compare: 1% more work", "live", "plus_1", OVER_20_US)
+        self.compare("compare: unchanged", "live", "unchanged", OVER_20_US)
+
+    def short_kernels(self) -> None:
+        names = ["empty", "stream_64k", "stream_2m"]
+        self.compare("compare: unchanged, under 10 us", "live", "unchanged", names)
+        self.compare(
+            "compare: unchanged, under 10 us",
+            "sweep",
+            "unchanged",
+            ["Case/?", "Case/1?", "Case/4?"],
+        )
 
     def two_builds_of_calls(self) -> None:
         self.compare("compare: nine mistakes", "calls", "planted", MISTAKES)
@@ -339,6 +454,10 @@ def main(arguments: list[str]) -> None:
             "unchanged": card.unchanged,
             "same_card": card.same_card,
             "regressions": card.regressions,
+            "other_kind": card.other_kind,
+            "recordings": card.recordings,
+            "reference": card.reference,
+            "short_kernels": card.short_kernels,
             "tight": card.tight,
             "mistakes": card.mistakes,
             "loaded": card.loaded,

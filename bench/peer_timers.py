@@ -61,7 +61,8 @@ def under_nvbench(workloads: Workloads, arguments: list[str]) -> None:
         )  # A first call that loads a module would hang behind its blocking kernel.
         state.exec(lambda launch: workloads.run(launch.get_stream().addressof()), batched=False)
 
-    bench.register(workload).add_string_axis("name", WORKLOADS)
+    names = [name for name in workloads.names if name in WORKLOADS] or workloads.names
+    bench.register(workload).add_string_axis("name", names)
     bench.run_all_benchmarks(["nvbench", *arguments])
 
 

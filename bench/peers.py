@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times the same workloads on one card under Paceline and its peers, all with a cold cache.
 
-    bench/peers.py BUILD
+    bench/peers.py BUILD [timers] [sweep]
 
 Triton needs `pip install torch triton`, NVBench `pip install cuda-bench`, and Google Benchmark its
 library when the build is configured. A peer that cannot be run is named and left out.
@@ -19,6 +19,7 @@ from statistics import geometric_mean, median
 from typing import NamedTuple
 
 from peer_timers import WORKLOADS
+from project import register
 
 PROCESSES = 4
 PEER_TIMERS = [sys.executable, Path(__file__).with_name("peer_timers.py")]
@@ -152,7 +153,35 @@ def print_tables(runs: dict[str, list[Process]]) -> None:
         print(f"| {name} | " + " | ".join(cells) + " |")
 
 
-def main(build: Path, scratch: Path) -> None:
+def sweep(build: Path, scratch: Path) -> None:
+    """100 short cases, as a library's CMake code would register them."""
+    program = build / "bench/sweep"
+    folder = register(scratch / "sweep", build, "sweep", program)
+    seconds = timed([build / "bin/paceline", "update", "--test-dir", folder])[0]
+    print(f"Recording 100 short cases: {seconds:.1f} s")
+    for title, command in {
+        "ctest -L perf": ["ctest", "--test-dir", folder, "-L", "perf"],
+        "paceline check": [build / "bin/paceline", "check", "--test-dir", folder],
+        "ctest -R, one case": ["ctest", "--test-dir", folder, "-R", "Case/50$"],
+        "NVBench, entropy": [
+            *PEER_TIMERS,
+            "nvbench",
+            build / "bench/libsweep_workloads.so",
+            "--stopping-criterion",
+            "entropy",
+        ],
+    }.items():
+        runs = [timed(command) for _ in range(3)]
+        counts = [line for _, output in runs for line in output.splitlines() if " cases: " in line]
+        print(f"{title}: {', '.join(f'{run[0]:.2f}' for run in runs)} s", *counts, flush=True)
+    one, hundred = (
+        median(timed([program, "--gtest_filter=" + tests])[0] for _ in range(3))
+        for tests in ("*/0", "*")
+    )
+    print(f"One more short case in a process: {(hundred - one) / 99 * 1e3:.1f} ms")
+
+
+def beside_other_timers(build: Path, scratch: Path) -> None:
     timers = Timers(build, scratch)
     plan: dict[str, tuple[Callable[[], Process], int]] = {
         "Paceline": (timers.paceline, PROCESSES),
@@ -188,7 +217,9 @@ def main(build: Path, scratch: Path) -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
+    if len(sys.argv) < 2:
         sys.exit(__doc__)
-    with tempfile.TemporaryDirectory() as folder:
-        main(Path(sys.argv[1]).resolve(), Path(folder))
+    parts = {"timers": beside_other_timers, "sweep": sweep}
+    for part in sys.argv[2:] or parts:
+        with tempfile.TemporaryDirectory() as folder:
+            parts[part](Path(sys.argv[1]).resolve(), Path(folder))

@@ -130,7 +130,13 @@ if(paceline_has_cuda AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.3)
     PROPERTIES CUDA_SEPARABLE_COMPILATION ON CUDA_ARCHITECTURES "80;90;90-virtual"
   )
   # Without separate compilation, as most projects build.
-  add_executable(gpu_timer_cases gpu/timer_cases.cu gpu/memory_cases.cu gpu/code_cases.cu)
+  add_executable(
+    gpu_timer_cases
+    gpu/timer_cases.cu
+    gpu/memory_cases.cu
+    gpu/code_cases.cu
+    gpu/harm_cases.cu
+  )
   target_link_libraries(gpu_timer_cases PRIVATE Paceline::main device_support)
   add_script_test(gpu/test_gpu.py gpu)
   set_tests_properties(gpu.gpu PROPERTIES RUN_SERIAL TRUE)

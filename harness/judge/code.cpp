@@ -64,8 +64,11 @@ Number work_ratio(const WorkCounts& known, const WorkCounts& now) {
 }
 
 CodeChange code_change(const Reference& reference, const Processes& processes) {
-  return {compare_code(reference.fingerprint, processes),
-          work_ratio(reference.work, work_of(processes))};
+  // One process counts the work. Where launches differ between processes, that is a matter of luck.
+  const Fingerprint& known = reference.fingerprint;
+  const bool varies = known[Part::code] != 0 && known[Part::shape] == 0;
+  return {compare_code(known, processes),
+          varies ? std::nullopt : work_ratio(reference.work, work_of(processes))};
 }
 
 Weighed weigh(double time_us, double usual_us, const Band& band, const Machine& machine,

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "base/error.hpp"
 #include "base/machine.hpp"
 #include "base/text.hpp"
 #include "baseline/names.hpp"
@@ -22,6 +23,7 @@ constexpr double kLeastBetSeconds = 0.1;
 // The files in the run's folder.
 constexpr const char* kOwner = "owner";    // The CTest process.
 constexpr const char* kLedger = "ledger";  // Seconds won and lost, a line each.
+constexpr const char* kBegun = "begun";    // An entry has run.
 constexpr const char* kTried = ".tried";   // A test that no entry need look ahead to.
 constexpr const char* kReady = ".json";    // Its results.
 constexpr const char* kPrograms = ".programs";
@@ -54,6 +56,12 @@ bool are_current(const std::string& stamps) {
 
 void LookAhead::open(const Path& build) {
   close(build);
+  const std::string given = os::environment("PACELINE_AHEAD_SECONDS");
+  char* end = nullptr;
+  const double stake = given.empty() ? kStakeSeconds : std::strtod(given.c_str(), &end);
+  if (!given.empty() && (*end != '\0' || !(stake >= 0 && stake <= 1e9)))
+    throw Error("PACELINE_AHEAD_SECONDS is " + given + ". Give a number of zero or more.");
+  os::write_file(folder_of(build) / kLedger, line_of(stake));
   os::write_file(folder_of(build) / kOwner, os::parent_id());
 }
 
@@ -129,8 +137,8 @@ void LookAhead::look_ahead(const JudgeTogether& judge, double seconds) {
 std::optional<Results> LookAhead::results(const JudgeTogether& judge) {
   if (read_if_there(folder_ / kOwner) != os::parent_id()) return std::nullopt;
   const Path tried = file_of(*entry_.tests.begin(), kTried);
-  if (!os::exists(folder_ / kLedger)) {  // The run's first entry may be its only one.
-    os::write_file(folder_ / kLedger, line_of(kStakeSeconds));
+  if (!os::exists(folder_ / kBegun)) {  // The run's first entry may be its only one.
+    os::write_file(folder_ / kBegun, "");
   } else if (!os::exists(tried) && allowance_seconds() >= kLeastBetSeconds) {
     look_ahead(judge, allowance_seconds());
   }

@@ -27,7 +27,7 @@ TEST_P(Work, Case) {
   if (mode == "crash at exit") std::atexit([] { _exit(3); });
   ASSERT_GT(left_behind, 0);
   const int units = left_behind * (mode == "slow" ? 2 : 1);
-  paceline::host().samples(5).measure([=] { work(units); });
+  paceline::host().reset([] {}).samples(5).measure([=] { work(units); });
   if (mode == "slow the next") left_behind = 2;
   if (mode == "break the next") left_behind = 0;
 }
@@ -38,7 +38,9 @@ ALL = [0, 1, 2, 3, 4, 5]
 
 class Sharing(Project):
     def environment(self, **more):
-        return super().environment(LOG=self.folder / "log", **more)
+        # No deadline but the one that a test sets, so that a slow machine changes nothing.
+        own = {"LOG": self.folder / "log", "PACELINE_AHEAD_SECONDS": 1000}
+        return super().environment(**(own | more))
 
     def processes(self):
         """The tests that each process has run, since the last call."""
@@ -51,6 +53,7 @@ class Sharing(Project):
 
     def set_up(self, options=""):
         self.write(SUITE.format(options), tests=TESTS)
+        self.set_cost(2)
         self.configure()
         self.update_baselines()
         return self.processes()
@@ -99,7 +102,12 @@ class Sharing(Project):
                 self.assertEqual(self.not_passed(self.ctest("-L", "perf", T2=mode)), expected)
                 self.assertEqual(self.not_passed(self.check_build(T2=mode)), expected)
         with self.subTest("a hang that was not asked for"):
-            self.ctest("-R", "Case/[0-3]", "--timeout", "300", expect=0, T4="hang")
+            self.ctest("-R", "Case/[0-3]", expect=0, T4="hang", PACELINE_AHEAD_SECONDS=0.2)
+        with self.subTest("no stake"):
+            self.processes()
+            self.ctest("-L", "perf", expect=0, PACELINE_AHEAD_SECONDS=0)
+            self.assertEqual(self.processes(), [[test] for test in ALL])
+            self.ctest("-L", "perf", expect=8, PACELINE_AHEAD_SECONDS="soon")
         with self.subTest("Ctrl-C"):
             self.processes()
             command = [self.cmake.with_name("ctest"), "--test-dir", self.build, "-L", "perf"]
@@ -111,15 +119,15 @@ class Sharing(Project):
                 check=False,
             )
             self.assertEqual(run.returncode, -signal.SIGINT)
-            self.set_cost(200)
+            self.set_cost(4)
             self.make()
             run = self.ctest("-L", "perf", expect=8)
             self.assertEqual(self.not_passed(run), dict.fromkeys(ALL, "regressed"))
 
     def test_one_process_spares_the_others_too_and_isolated_shares_nothing(self):
-        self.set_up("ONE_PROCESS TIMEOUT 3")
+        self.set_up("ONE_PROCESS")
         self.assertEqual(self.not_passed(self.ctest("-L", "perf", T1="break the next")), {})
-        self.assertEqual(self.not_passed(self.ctest("-L", "perf", T1="hang")), {1: "error"})
+        self.assertEqual(self.not_passed(self.ctest("-L", "perf", T1="crash")), {1: "error"})
         stored = json.loads(next(self.baselines.glob("*/s.json")).read_text())
 
         self.processes()

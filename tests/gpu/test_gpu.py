@@ -214,6 +214,10 @@ class Faults(OnGpu):
         self.assertIn("illegal memory access", run.cases["Fault.IllegalAddress"]["reason"])
         self.assertEqual(run.verdicts["Fault.NoneAfterTheOthers"], "new")
 
+    def test_a_test_that_leaves_the_gpu_changed_spares_the_next(self):
+        run = self.check("--gpu", "--", TIMER_CASES, "--gtest_filter=Harm.*")
+        self.assertEqual(list(run.verdicts.values()), ["new"] * 4, run.text)
+
     def test_a_hidden_gpu_is_unavailable(self):
         run = self.check(
             "--gpu", "--", CASES, "--gtest_filter=Counted.Graph", CUDA_VISIBLE_DEVICES="-1"

@@ -113,6 +113,11 @@ TEST_F(CodeOrCard, WorkThatRoseAsTheTimeDidIsNotTheCards) {
   EXPECT_EQ(on(kSlowerUs, 104, {2, 1, 1.5}).verdict, Verdict::inconclusive);
 }
 
+TEST_F(CodeOrCard, TheWorkOfLaunchesThatVaryConvictsNobody) {
+  entry.references[0].fingerprint[Part::shape] = 0;
+  EXPECT_EQ(on(kSlowerUs, 105, kMoreWork).verdict, Verdict::inconclusive);
+}
+
 TEST_F(CodeOrCard, InstructionsCountOnlyWhereTheySetThePace) {
   EXPECT_EQ(on(kSlowerUs, 105, {2, 1.05, 1}).verdict, Verdict::inconclusive);
   entry = recorded(seven({100}, Build{1, 1, 1, 200}.on(kOwnUs)));
