@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "judge/code.hpp"
 #include "judge/gauges.hpp"
 
 namespace paceline {
@@ -23,6 +24,10 @@ std::vector<Count> changed_counts(const Processes& processes, const Reference& r
 Need need_of(const CaseResult& result, const Evidence& evidence) {
   if (const std::optional<Absence>& absence = evidence.absence)
     return result.verdict == Verdict::missing && absence->was_run ? Need::removal : Need::nothing;
+  if (result.is_paired) {
+    if (result.verdict == Verdict::regressed) return Need::slower;
+    return result.verdict == Verdict::inconclusive ? Need::better_machine : Need::nothing;
+  }
   if (!result.reference) return Need::first_baseline;
   if (result.mismatch) return Need::slower;
 
@@ -47,8 +52,8 @@ Need need_of(const CaseResult& result, const Evidence& evidence) {
   if (!(tightened(reference, processes) == reference.gauges)) return Need::gauges;
   const bool is_first = empty(reference.fingerprint) && !empty(fingerprint_of(processes));
   const bool has_first_work = empty(reference.work) && !empty(work_of(processes));
-  return result.change.code == Sameness::changed || is_first || has_first_work ? Need::fingerprint
-                                                                               : Need::nothing;
+  return is_other_code(result.change) || is_first || has_first_work ? Need::fingerprint
+                                                                    : Need::nothing;
 }
 
 }  // namespace paceline

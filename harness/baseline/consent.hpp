@@ -13,7 +13,7 @@ namespace paceline {
 enum class Need {
   nothing,
   first_baseline,
-  fingerprint,  ///< The device code changed and passes, or the reference lacks it or its work.
+  fingerprint,  ///< Other device code or work passes, or the reference lacks either.
   gauges,       ///< The reference lacks one, or one has fallen. No update fails for want of this.
   counts,       ///< They changed, or the case has wall times and its reference none.
   gain,

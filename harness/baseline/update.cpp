@@ -103,11 +103,14 @@ class Amendment {
                Verdict::faster;
   }
 
-  /// Gives a reference the code that has passed by its times.
+  /// Gives a reference the code that has passed by its times. On a card that is set higher, slower
+  /// code would have passed too.
   void take_code(Reference& held) const {
-    const bool is_new = held.fingerprint.values != fresh_.fingerprint.values;
-    if (!empty(fresh_.fingerprint)) held.fingerprint = fresh_.fingerprint;
-    if (!empty(fresh_.work) && (is_new || empty(held.work))) held.work = fresh_.work;
+    if (is_set_higher(fresh_, nearest_, kClockShift)) return;
+    const bool is_new =
+        !empty(fresh_.fingerprint) && held.fingerprint.values != fresh_.fingerprint.values;
+    if (is_new) held.fingerprint = fresh_.fingerprint;
+    if (is_new || empty(held.work) || is_other_code(result_.change)) held.work = fresh_.work;
     const std::vector<Kernel> before = std::exchange(held.kernels, fresh_.kernels);
     for (Kernel& kernel : held.kernels) {
       for (const Kernel& each : before) {
@@ -120,7 +123,7 @@ class Amendment {
   Change regauge() {
     Reference held = nearest_;
     held.gauges = tightened(nearest_, fit_);
-    if (!is_set_higher(fresh_, nearest_, kClockShift)) take_code(held);
+    take_code(held);
     if (held.gauges == nearest_.gauges && held.fingerprint.values == nearest_.fingerprint.values &&
         held.work.values == nearest_.work.values)
       return Change::unchanged;
@@ -231,6 +234,7 @@ Change plan_measured(const CaseResult& result, const Entry* entry, const Card& c
   const std::vector<Measurement>& processes = result.evidence.processes;
   if (std::any_of(processes.begin(), processes.end(), is_unoptimized)) return Change::failed;
   if (entry != nullptr && rules.consent.refresh) update.need = Need::refresh;
+  if (rules.failed_pairs && !rules.consent.covers(Need::slower)) return Change::refused;
   if (update.need == Need::nothing) return Change::unchanged;
   if (update.need == Need::better_machine) {
     const Comparison& worst = result.comparisons.front();
@@ -285,13 +289,15 @@ Update plan_update(const CaseResult& result, const Entry* entry, const Card& car
                    const UpdateRules& rules) {
   Update update;
   update.need = need_of(result);
+  update.failed_pairs = rules.failed_pairs;
   update.to_us = result.time_us;
   if (entry != nullptr)
     update.from_us = main_time_us(entry->references[result.kind ? result.kind->reference : 0]);
   update.change = result.evidence.absence ? plan_absent(result, rules, update)
                                           : plan_measured(result, entry, card, rules, update);
   const bool is_put_off = update.change >= Change::refused && update.change <= Change::unconfirmed;
-  if ((update.need == Need::fingerprint || update.need == Need::gauges) && is_put_off)
+  if ((update.need == Need::fingerprint || update.need == Need::gauges) && is_put_off &&
+      !rules.failed_pairs)
     update.change = Change::left;
   if (entry != nullptr && update.entry && !rules.is_first &&
       unexplained_rise(*entry, *update.entry)) {

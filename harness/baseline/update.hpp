@@ -12,8 +12,9 @@ struct UpdateRules {
   Policy policy;
   Consent consent;
   Origin origin;
-  bool is_stale = false;  ///< The result is older than a reason that the baseline has stored.
-  bool is_first = false;  ///< This same update made the entry, so no stored limit can rise.
+  bool is_stale = false;      ///< The result is older than a reason that the baseline has stored.
+  bool is_first = false;      ///< This same update made the entry, so no stored limit can rise.
+  bool failed_pairs = false;  ///< In its run, it was slower than a reference build.
 };
 
 enum class Change {
@@ -42,6 +43,7 @@ struct Update {
   Change change = Change::unchanged;
   Need need = Need::nothing;
   bool is_stale = false;
+  bool failed_pairs = false;
   bool dropped_kinds = false;
   std::vector<Effect> obstacles;     ///< Why it is `disturbed`.
   std::optional<Mismatch> mismatch;  ///< Between its own processes.

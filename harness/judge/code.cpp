@@ -33,6 +33,12 @@ Weighed weigh_more_work(double time_us, double usual_us, const Band& band, const
   return {standing, standing == plain ? Proof::none : Proof::more_work};
 }
 
+/// Whether a process has the figure of an excess. Any has the tails of its samples.
+bool measures(const Measurement& process, const Excess& excess) {
+  if (!excess.gauge) return process.gauges.counters.count(excess.counter) > 0;
+  return *excess.gauge <= Gauge::wall_tail_us || process.gauges[*excess.gauge];
+}
+
 }  // namespace
 
 Sameness compare_code(const Fingerprint& known, const Processes& processes) {
@@ -59,8 +65,25 @@ Number work_ratio(const WorkCounts& known, const WorkCounts& now) {
   const WorkCounter counter = pacing_counter(known);
   if (known[counter].empty() || now[counter].empty()) return std::nullopt;
   const double most = *std::max_element(known[counter].begin(), known[counter].end());
-  if (most == 0) return std::nullopt;
+  if (most < 1) return std::nullopt;
   return round_to_digits(*std::min_element(now[counter].begin(), now[counter].end()) / most, 5);
+}
+
+KindMatch match_reference(const Entry& entry, const Card& card, const Processes& processes) {
+  const KindMatch nearest = match_kind(entry, card.canaries_us());
+  if (nearest.familiar) return nearest;
+  Entry same;
+  std::vector<std::size_t> places;
+  for (std::size_t i = 0; i < entry.references.size(); ++i) {
+    if (compare_code(entry.references[i].fingerprint, processes) != Sameness::same) continue;
+    same.references.push_back(entry.references[i]);
+    places.push_back(i);
+  }
+  if (places.empty()) return nearest;
+  KindMatch match = match_kind(same, card.canaries_us());
+  match.reference = places[match.reference];
+  match.doubtful = nearest.doubtful;
+  return match;
 }
 
 CodeChange code_change(const Reference& reference, const Processes& processes) {
@@ -89,24 +112,33 @@ Weighed weigh(double time_us, double usual_us, const Band& band, const Machine& 
 bool needs_reference_build(const CaseResult& result) {
   if (result.evidence.absence) return false;
   if (!result.kind || verdict_by_baseline(result) < Verdict::faster) return true;
-  // A slower build may pass on a faster machine, or on one that nothing could have failed on.
-  const bool is_vouched = result.change.code == Sameness::same;
-  return !result.smallest_slowdown_percent ||
-         (!is_vouched && (!result.kind->familiar || !result.card.empty() || result.has_head_start));
+  // No fingerprint sees the data, and nothing could have failed on a disturbed machine.
+  if (result.comparisons.front().proof == Proof::same_code || !result.smallest_slowdown_percent)
+    return true;
+  // Slower code may pass on a faster card.
+  return result.change.code != Sameness::same &&
+         (!result.kind->familiar || !result.card.empty() || result.has_head_start);
 }
 
-bool pairs_decide(const CaseResult& by_baseline, const CaseResult& by_pairs) {
-  if (is_gated(by_pairs.verdict)) return true;
-  // That the reference build is broken, or lacks the case, is no fault of this one.
-  const std::optional<Absence>& own = by_pairs.evidence.absence;
-  if (by_pairs.verdict == Verdict::error) return own && own->status == Status::error;
-  const bool is_unclear =
-      by_pairs.verdict == Verdict::inconclusive || by_pairs.verdict == Verdict::incomparable;
-  return is_unclear && !by_baseline.kind;
+bool pairs_decide(const CaseResult& by_baseline, const CaseResult& by_pairs, const Evidence& a) {
+  switch (by_pairs.verdict) {
+    case Verdict::regressed:
+      return true;
+    case Verdict::pass:
+    case Verdict::faster:
+      return std::all_of(by_baseline.excesses.begin(), by_baseline.excesses.end(),
+                         [&](const Excess& each) { return measures(a.processes.front(), each); });
+    case Verdict::error:  // That the reference build is broken is no fault of this one.
+      return by_pairs.evidence.absence && by_pairs.evidence.absence->status == Status::error;
+    case Verdict::inconclusive:  // They confirm the doubt about a pass, and lift no failure.
+      return !by_baseline.kind || (by_baseline.verdict >= Verdict::faster && by_pairs.ratio &&
+                                   by_pairs.ratio->metric == Metric::gpu);
+    default:
+      return by_pairs.verdict == Verdict::incomparable && !by_baseline.kind;
+  }
 }
 
-Verdict verdict_with_reference(const CaseResult& by_baseline, const CaseResult& by_pairs) {
-  if (!pairs_decide(by_baseline, by_pairs)) return by_baseline.verdict;
+Verdict verdict_by_pairs(const CaseResult& by_baseline, const CaseResult& by_pairs) {
   Verdict verdict = by_pairs.verdict;
   for (const Breach& breach : by_baseline.breaches) verdict = std::min(verdict, breach.verdict);
   return verdict;

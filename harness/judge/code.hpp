@@ -15,6 +15,10 @@ WorkCounter pacing_counter(const WorkCounts& work);
 /// How many times as much of that a call surely does now; nothing if either side was not counted.
 Number work_ratio(const WorkCounts& known, const WorkCounts& now);
 
+/// The reference that is to judge the processes. On an unfamiliar card that is the nearest one of
+/// the same code, if there is one: an update renews one kind's fingerprint at a time.
+KindMatch match_reference(const Entry& entry, const Card& card, const Processes& processes);
+
 CodeChange code_change(const Reference& reference, const Processes& processes);
 
 inline bool is_other_code(const CodeChange& change) {
@@ -34,10 +38,11 @@ Weighed weigh(double time_us, double usual_us, const Band& band, const Machine& 
 /// Whether the baseline leaves open what a reference build could settle, or would fail the case.
 bool needs_reference_build(const CaseResult& result);
 
-/// The verdict on a case that was also run in pairs with a reference build.
-Verdict verdict_with_reference(const CaseResult& by_baseline, const CaseResult& by_pairs);
+/// Whether pairs with a reference build, whose processes are `a`, give the verdict in place of the
+/// baseline.
+bool pairs_decide(const CaseResult& by_baseline, const CaseResult& by_pairs, const Evidence& a);
 
-/// Whether that verdict is the pairs', and not the baseline's.
-bool pairs_decide(const CaseResult& by_baseline, const CaseResult& by_pairs);
+/// Their verdict, with the case's budgets.
+Verdict verdict_by_pairs(const CaseResult& by_baseline, const CaseResult& by_pairs);
 
 }  // namespace paceline

@@ -116,7 +116,7 @@ CaseResult judge(const Evidence& evidence, const Entry* entry, const Card& card,
   const Reference* reference = nullptr;
   Expectation expected;
   if (entry != nullptr) {
-    result.kind = match_kind(*entry, card.canaries_us());
+    result.kind = match_reference(*entry, card, all_of(processes));
     reference = &entry->references[result.kind->reference];
     for (const Measurement& process : processes) {
       if (!is_comparable(result)) break;

@@ -54,8 +54,12 @@ double least_failure(Metric metric, const Terms& terms, double a_us) {
     return *own.wall_tolerance_percent / 100;
   if (metric == Metric::gpu && !percent) return usual_gpu_share(process, a_us);
   if (metric == Metric::wall && is_main && !percent) return kHostTolerance.share;
-  if (metric == Metric::transfer && is_main && own.tolerance_percent)
-    return std::max(*own.tolerance_percent / 100, kTransferTolerance.floor_us / a_us);
+  if (metric == Metric::transfer) {
+    const double share = is_main && own.tolerance_percent
+                             ? *own.tolerance_percent / 100
+                             : std::max(kTransferTolerance.share, percent.value_or(0) / 100);
+    return std::max(share, kTransferTolerance.floor_us / a_us);
+  }
   const double least = least_difference(metric, process, a_us, percent);
   if (metric != Metric::wall || is_main) return least;
   const Tolerance& allowed = terms.has_risen_count ? kRisenCountTolerance : kOverheadTolerance;

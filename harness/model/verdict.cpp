@@ -82,6 +82,7 @@ void fields(A& a, CaseResult& value) {
   fields(a, value.change);
   a.optional("too_noisy", value.too_noisy);
   a.optional("ratio", value.ratio);
+  a.optional("paired", value.is_paired);
   a.optional("details", value.details);
   a.optional("advice", value.advice);
   a.optional("remedies", value.remedies);

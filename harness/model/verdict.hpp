@@ -166,6 +166,7 @@ struct CaseResult {
   std::vector<Excess> excesses;         ///< The worst comes first.
   Gauges unjudged;                      ///< Those of the baseline that no process could show.
   std::optional<Ratio> ratio;           ///< From pairs, in place of comparisons.
+  bool is_paired = false;               ///< A reference build gave the verdict.
   std::optional<Mismatch> mismatch;
   std::vector<Breach> breaches;
   std::vector<std::size_t> witnesses;     ///< The processes that the verdict rests on.

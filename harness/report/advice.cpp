@@ -12,6 +12,9 @@
 namespace paceline {
 namespace {
 
+constexpr const char* kReferenceAdvice =
+    "A reference build may settle it: --reference BUILD, or PACELINE_REFERENCE.";
+
 std::string words(const std::vector<std::string>& arguments) {
   std::string text;
   for (const std::string& argument : arguments) text += " " + shell_word(argument);
@@ -63,13 +66,12 @@ bool has_living_label(const Results& results, const CaseResult& gone) {
 }  // namespace
 
 void advise(CaseResult& result, const UpdateCommand& here,
-            const std::optional<UpdateCommand>& from_results) {
+            const std::optional<UpdateCommand>& from_results, bool has_reference) {
   const Need need = need_of(result);
   if (need == Need::better_machine ||
       (result.verdict == Verdict::inconclusive && !needs_reason(need))) {
-    result.advice = {
-        "Run it again, or on another machine. `paceline doctor` checks this one, and a reference "
-        "build (--reference) needs no baseline."};
+    result.advice = {"Run it again, or on another machine. `paceline doctor` checks this one."};
+    if (!has_reference) result.advice.emplace_back(kReferenceAdvice);
     return;
   }
   // A new kind of card and new gauges are the whole run's matter, and its closing lines say what to
@@ -79,9 +81,7 @@ void advise(CaseResult& result, const UpdateCommand& here,
     return;
   const std::string variant =
       result.variant.empty() ? "" : "PACELINE_VARIANT=" + result.variant + " ";
-  if (need == Need::slower_kind)
-    result.advice = {
-        "A reference build would settle it: --reference BUILD, or PACELINE_REFERENCE."};
+  if (need == Need::slower_kind && !has_reference) result.advice = {kReferenceAdvice};
   const bool has_changed = need == Need::slower_kind && result.change.code == Sameness::changed;
   result.remedies = {remedy_of(lead_for(has_changed ? Need::slower : need) + variant, here, need)};
   if (from_results) {

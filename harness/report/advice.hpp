@@ -22,7 +22,7 @@ struct UpdateCommand {
 /// Fills in the result's advice and remedies. `from_results` is for a reader who has the repository
 /// and the results, but not this machine.
 void advise(CaseResult& result, const UpdateCommand& here,
-            const std::optional<UpdateCommand>& from_results);
+            const std::optional<UpdateCommand>& from_results, bool has_reference = false);
 
 /// The remedy for exactly these cases, each a `<suite>.<case>`.
 std::string advice_line(const Remedy& remedy, const std::set<std::string>& cases);

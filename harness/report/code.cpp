@@ -27,29 +27,37 @@ std::string describe_ratio(WorkCounter counter, double ratio) {
                              : fmt::format("x{}", round_to_digits(ratio, 2)));
 }
 
-std::string describe_changes(const std::vector<KernelPair>& pairs) {
+std::string changed_parts(const Fingerprint& known, const Fingerprint& now) {
+  std::vector<std::string> parts;
+  for (const Part part : every<Part>()) {
+    if (known[part] != 0 && now[part] != 0 && known[part] != now[part])
+      parts.emplace_back(kPartWords[part]);
+  }
+  return join(parts, ", ");
+}
+
+std::string describe_changes(const Fingerprint& known, const Fingerprint& now,
+                             const std::vector<KernelPair>& pairs) {
   std::vector<std::string> kernels;
   for (const KernelPair& pair : pairs) {
-    std::vector<std::string> parts;
-    if (!pair.before || !pair.now) parts.emplace_back(pair.now ? "new" : "gone");
-    for (const Part part : every<Part>()) {
-      const Digest before = pair.before ? pair.before->fingerprint[part] : 0;
-      const Digest now = pair.now ? pair.now->fingerprint[part] : 0;
-      if (before != 0 && now != 0 && before != now) parts.emplace_back(kPartWords[part]);
-    }
-    if (!parts.empty()) kernels.push_back(pair.name + " (" + join(parts, ", ") + ")");
+    std::string parts = pair.now ? "new" : "gone";
+    if (pair.before && pair.now)
+      parts = changed_parts(pair.before->fingerprint, pair.now->fingerprint);
+    if (!parts.empty()) kernels.push_back(pair.name + " (" + parts + ")");
   }
-  if (kernels.empty())
-    return "in its streams, memsets or copies, or in a kernel that is not listed";
-  return join(at_most(std::move(kernels), kMostKernelsNamed), ", ");
+  if (!kernels.empty()) return join(at_most(std::move(kernels), kMostKernelsNamed), ", ");
+  const std::string parts = changed_parts(known, now);
+  if (parts == kPartWords[Part::shape] && !pairs.empty()) return "its streams, memsets or copies";
+  return parts.empty() ? "it differs between processes" : parts;
 }
 
 std::string describe_sameness(const Reference& reference, const Processes& processes,
                               const std::vector<KernelPair>& pairs) {
   const Sameness code = compare_code(reference.fingerprint, processes);
   if (code == Sameness::same) return "the device code is the same";
-  if (code == Sameness::changed) return "the device code changed: " + describe_changes(pairs);
   const Fingerprint now = fingerprint_of(processes);
+  if (code == Sameness::changed)
+    return "the device code changed: " + describe_changes(reference.fingerprint, now, pairs);
   std::vector<std::string> same;
   std::vector<std::string> unknown;
   for (const Part part : every<Part>())
@@ -65,7 +73,7 @@ std::string describe_work(const WorkCounts& known, const WorkCounts& now,
   Per<WorkCounter, double> ratios;
   std::vector<std::string> parts;
   for (const WorkCounter counter : every<WorkCounter>()) {
-    if (median(known[counter]) == 0 || now[counter].empty()) continue;
+    if (median(known[counter]) < 1 || now[counter].empty()) continue;
     ratios[counter] = median(now[counter]) / median(known[counter]);
     parts.push_back(describe_ratio(counter, ratios[counter]));
   }
@@ -87,7 +95,7 @@ std::vector<std::string> describe_code(const Reference& reference, const Process
   add_once(lines, describe_sameness(reference, processes, pairs));
   add_once(lines, describe_work(reference.work, work_of(processes), pairs));
   if (const std::string& note = processes.front()->work_note; !note.empty())
-    lines.push_back("the work was not counted: " + note + ". `paceline doctor` says more");
+    lines.push_back("the work was not counted (see `paceline doctor`): " + note);
   return lines;
 }
 

@@ -72,8 +72,8 @@ void explain_comparisons(CaseResult& result, const Reference& reference) {
   explain_change(result, witnesses, reference);
   if (result.verdict >= Verdict::faster && is_in_question(result)) {
     result.notes.push_back(result.details.emplace_back(
-        "its device code changed, and this card may be faster than the baseline's. --reference "
-        "would tell"));
+        "its device code changed, and this card may be faster than the baseline's" +
+        std::string(kAskForReference)));
   }
   if (verdict_by_baseline(result) >= Verdict::faster) explain_gauges(result, reference);
 

@@ -6,6 +6,8 @@
 
 namespace paceline {
 
+constexpr std::string_view kAskForReference = ". --reference would tell";
+
 /// Fills in the reason and the details of a result that has its evidence and reference.
 void explain(CaseResult& result);
 

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <utility>
+
 #include "base/text.hpp"
 #include "baseline/record.hpp"
 #include "judge/code.hpp"
@@ -65,25 +68,38 @@ std::optional<Lead> explain_pairs(CaseResult& result, const Evidence& a) {
   return lead;
 }
 
-void take_pairs(CaseResult& result, CaseResult paired, const Evidence& reference) {
-  const Verdict verdict = verdict_with_reference(result, paired);
-  const bool decides = pairs_decide(result, paired);
-  explain_pairs(paired, reference);
-  if (!decides) {
-    const bool lacks_it = paired.verdict == Verdict::new_case;
-    const std::string line = lacks_it ? "the reference build lacks it"
-                                      : "the reference build (A) settled nothing: " +
-                                            paired.reason.substr(0, paired.reason.find('\n'));
-    (result.kind ? result.details.emplace_back() : result.reason.append(", and ")) += line;
+void leave_unpaired(CaseResult& result, const std::string& why) {
+  if (!result.kind) {
+    result.reason += ", and " + why;
     return;
   }
-  const Verdict by_baseline = result.kind ? verdict_by_baseline(result) : Verdict::new_case;
-  const bool is_green = verdict >= Verdict::faster;
-  if (result.kind) {
-    paired.details.push_back(
-        fmt::format("by the baseline it is {}: {}", name_of(by_baseline), headline(result)));
+  for (std::vector<std::string>* lines : {&result.details, &result.notes}) {
+    for (std::string& line : *lines) {
+      if (ends_with(line, kAskForReference)) line.resize(line.size() - kAskForReference.size());
+    }
+    lines->push_back(why);
   }
-  if (is_green && by_baseline == Verdict::regressed) {
+}
+
+void take_pairs(CaseResult& result, CaseResult paired, const Evidence& reference) {
+  const bool decides = pairs_decide(result, paired, reference);
+  explain_pairs(paired, reference);
+  if (!decides) {
+    std::string why = "the reference build (A) settled nothing: " +
+                      paired.reason.substr(0, paired.reason.find('\n'));
+    if (paired.verdict == Verdict::new_case) why = "the reference build lacks it";
+    if (is_gated(paired.verdict)) why = "the reference build does not measure that";
+    return leave_unpaired(result, why);
+  }
+  const Verdict verdict = verdict_by_pairs(result, paired);
+  if (result.kind && result.breaches.empty()) {
+    paired.details.push_back(
+        fmt::format("by the baseline it is {}: {}", name_of(result.verdict), headline(result)));
+  }
+  const auto is_beyond = [](const Comparison& each) { return each.now_us > each.limit_us; };
+  if (verdict >= Verdict::faster &&
+      (!result.excesses.empty() ||
+       std::any_of(result.comparisons.begin(), result.comparisons.end(), is_beyond))) {
     paired.notes.emplace_back(
         "it is beyond its baseline, and the reference build is as slow, within the tolerance");
   }
@@ -93,10 +109,7 @@ void take_pairs(CaseResult& result, CaseResult paired, const Evidence& reference
     paired.details.push_back(breach.verdict < paired.verdict ? std::exchange(paired.reason, line)
                                                              : line);
   }
-  if (is_green || result.verdict > Verdict::inconclusive) {
-    result.advice.clear();
-    result.remedies.clear();
-  }
+  result.is_paired = true;
   result.verdict = verdict;
   result.comparisons.clear();
   result.card.clear();

@@ -41,6 +41,7 @@ std::string why_failed(const CaseResult& result, const Update& update) {
 
 std::string why_refused(const CaseResult& result, const Update& update) {
   if (update.is_stale) return "these results were judged by an older baseline";
+  if (update.failed_pairs) return "it was slower than the reference build";
   if (update.need == Need::removal) return "--prune would remove it";
   if (update.need == Need::refresh) return "--refresh would replace it";
   if (result.mismatch) return "measured otherwise than the baseline: " + describe(*result.mismatch);

@@ -64,6 +64,7 @@ Job job_from_results(Results results, const Job& pattern, const Selection& selec
       given.evidence.add_fault(result.evidence.absence.value_or(Absence()));
     } else if (!elsewhere && selection.matches(suite.name, key.name)) {
       given.evidence.cases[key] = std::move(result.evidence);
+      if (result.is_paired && result.verdict == Verdict::regressed) given.failed_pairs.insert(key);
       given.judged_by[key] = std::move(result.reference);
     }
   }

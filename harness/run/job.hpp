@@ -19,6 +19,7 @@ struct Given {
   std::shared_ptr<Cards> cards =
       std::make_shared<Cards>();                          ///< Those of the run that they are from.
   std::map<CaseKey, std::optional<Reference>> judged_by;  ///< For results.
+  std::set<CaseKey> failed_pairs;                         ///< Slower than a reference build.
 };
 
 /// What one CTest entry does: some or all of a suite.

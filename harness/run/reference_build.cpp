@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/machine.hpp"
+#include "baseline/rise.hpp"
 #include "judge/code.hpp"
 #include "run/countdown.hpp"
 #include "run/discovery.hpp"
@@ -20,6 +21,16 @@ ReferenceBuild::ReferenceBuild(const Path& folder, const std::string& config,
                 "other commit in a folder of its own.");
   }
   refuse_shared_products(build_, *own);
+}
+
+bool ReferenceBuild::predates_a_reason(const Job& job, const CaseResult& result) const {
+  const Suite* suite = build_.find(job.suite.name);
+  if (suite == nullptr || !result.kind || !result.name) return false;
+  const CaseKey key(*result.name, result.device);
+  const Entry* now = baselines_.entry(job.suite, key);
+  if (now == nullptr || now->accepted.empty()) return false;
+  const Entry* then = baselines_.entry(*suite, key);
+  return then != nullptr && !accepted_since(*then, *now).empty();
 }
 
 std::optional<Job> ReferenceBuild::counterpart(const Job& job) const {
@@ -55,7 +66,9 @@ std::map<std::size_t, PairedResult> ReferenceBuild::run_together(
   own.ahead_seconds.reset();
   for (std::size_t i = 0; i < results.size(); ++i) {
     const std::optional<std::string>& name = results[i].name;
-    if (!name || !job.covers(*name) || !needs_reference_build(results[i])) continue;
+    if (!name || !job.covers(*name) || !needs_reference_build(results[i]) ||
+        predates_a_reason(job, results[i]))
+      continue;
     places.emplace(CaseKey(*name, results[i].device), i);
     names.insert(*name);
     const std::string* test = owner_among(job.tests, *name);

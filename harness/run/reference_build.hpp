@@ -11,6 +11,10 @@ class ReferenceBuild {
   ReferenceBuild(const Path& folder, const std::string& config,
                  const std::optional<BuildTree>& own);
 
+  /// Whether the case's baseline has a reason that this build's own lacks. The slowdown against it
+  /// is then intended, so it is not run in pairs.
+  bool predates_a_reason(const Job& job, const CaseResult& result) const;
+
   /// Runs those of a job's results that need it in pairs, and returns them by their index.
   std::map<std::size_t, PairedResult> run(const Job& job, const std::vector<CaseResult>& results,
                                           const MakeLaunch& make_launch) const;
@@ -25,6 +29,7 @@ class ReferenceBuild {
   std::optional<Job> counterpart(const Job& job) const;
 
   BuildTree build_;
+  mutable Baselines baselines_;  // It only keeps what it has read.
 };
 
 }  // namespace paceline

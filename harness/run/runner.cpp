@@ -49,8 +49,7 @@ std::optional<Task> wants_more(const CaseResult& result, const Evidence& evidenc
   if (is_renewed ? evidence.processes.size() < kConfirmations
                  : will_record && needs_more_to_record(evidence.processes))
     return Task::time;
-  const bool lacks_work = goal == Goal::update && result.reference && empty(result.reference->work);
-  if (will_record || lacks_work || is_in_doubt(result)) return Task::count_work;
+  if (will_record || goal == Goal::update || is_in_doubt(result)) return Task::count_work;
   return std::nullopt;
 }
 

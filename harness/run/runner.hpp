@@ -17,7 +17,7 @@ MakeLaunch real_processes(const Path& scratch);
 enum class Goal {
   verdict,
   results,   ///< Also the processes of a reference, where `update` would record one.
-  update,    ///< Also the work of a case whose reference has none.
+  update,    ///< Also the work of every case.
   refresh,   ///< Those of every case.
   only_new,  ///< Those of a case without a baseline, and nothing more.
 };

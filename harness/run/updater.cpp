@@ -57,6 +57,7 @@ Update Updater::plan(const Job& job, const CaseResult& result, const Entry* entr
   UpdateRules rules{job.policy(), settings_.consent, {os::today(), job.commit(), {}, {}}};
   const auto added = added_.find(address);
   rules.is_first = added != added_.end() && added->second == rules.origin.commit;
+  rules.failed_pairs = job.given && job.given->failed_pairs.count(key) > 0;
   rules.is_stale = stale_.count({&job, key}) > 0;
   rules.consent.prune =
       rules.consent.prune && !(result.evidence.absence && measured_.count(address) > 0);

@@ -1,14 +1,16 @@
 """A reference build settles what the baselines cannot, under `check` and under `ctest`."""
 
+import shutil
+
 from project import Project
-from support import STAND_IN, line, main
+from support import CANARIES, STAND_IN, line, main
 
 
 class Reference(Project):
-    def make_build(self, side, *lines):
+    def make_build(self, side, *lines, options=""):
         script = self.script(list(lines), folder=side + " script")[2]
         wrap = 'LAUNCHER sh -c [[PACELINE_ATTEMPT=$((PACELINE_ATTEMPT % 7)) "$@"]] sh'
-        self.write(f'paceline_add_command(s COMMAND "{STAND_IN}" "{script}" {wrap})')
+        self.write(f'paceline_add_command(s COMMAND "{STAND_IN}" "{script}" {wrap} {options})')
         self.build = self.folder / side
         self.configure()
 
@@ -31,6 +33,11 @@ class Reference(Project):
         self.assertEqual(run.verdicts, {"slower": "regressed", "level": "pass", "added": "new"})
         self.assertRegex(run.text, r"s\.slower +paired gpu 105 us +100 us +\+5\.0% +\+3\.0%")
         self.assertIn("the reference build lacks it", run.cases["added"]["reason"])
+        self.assertIn("--accept", run.cases["slower"]["advice"][0])
+        refused = self.tool(
+            "update", "--baselines", "b", "--from", "new/paceline/results", expect=1
+        )
+        self.assertIn("slower than the reference build", refused.text)
         run = self.check_build("--reference", "old", "--tolerance", "1")
         self.assertEqual(run.verdicts["level"], "regressed")
 
@@ -55,6 +62,20 @@ class Reference(Project):
         self.assertIn("the reference build is as slow", run.text)
         results = ["--baselines", "baselines", "--from", "new/paceline/results"]
         self.tool("update", *results, expect=1)
+
+        self.commit()
+        self.check_build("--against", "HEAD", expect=1, PACELINE_REFERENCE="old")
+        self.check_build("--against", "HEAD", "--reference", "old", expect=2)
+
+    def test_a_slowdown_that_was_accepted_since_is_not_held_against_it(self):
+        self.make_build("old", line("a", canaries_us=CANARIES), options="BASELINES then")
+        self.tool("update", "--test-dir", "old", expect=0)
+        shutil.copytree(self.folder / "then", self.baselines)
+        self.make_build("new", line("a", 110, canaries_us=CANARIES))
+        self.tool("update", "--test-dir", "new", "--accept", "why", expect=0)
+        self.make_build("new", line("a", 110, canaries_us=CANARIES | {"read": 90}))
+        run = self.check_build("--reference", "old", "--strict", expect=0)
+        self.assertIn("accepted after the reference build", run.text)
 
     def test_a_reference_that_could_fail_nothing_is_refused(self):
         self.make_build("new", line("a"))

@@ -71,6 +71,7 @@ TEST_F(CodeOrCard, TheSameCodePassesAsFarAsTheCardExplainsIt) {
   const Checked explained = on(kSlowerUs, 106, kOriginal);
   EXPECT_EQ(explained.verdict, Verdict::pass);
   EXPECT_HAS(headline(explained), "but the device code is the same");
+  EXPECT_TRUE(needs_reference_build(explained));
   EXPECT_EQ(on(kSlowerUs, 115, kOriginal).verdict, Verdict::inconclusive);
   EXPECT_EQ(on(kSlowerUs, 150, kOriginal).verdict, Verdict::regressed);
 }
@@ -167,6 +168,29 @@ TEST_F(CodeOrCard, APlainUpdateRenewsTheFingerprintAndNoTime) {
   EXPECT_EQ(on(kSlowerUs, 106, kOriginal).verdict, Verdict::pass);
 }
 
+TEST_F(CodeOrCard, ACardThatIsSetHigherRenewsNoFingerprint) {
+  const auto at_a_higher_clock = [](Measurement& each) {
+    kEdited.on(kOwnUs)(each);
+    each.sm_mhz = 2160;
+    each.counts[Count::operations] = 2;
+  };
+  entry = planned(seven({100}, at_a_higher_clock), &entry).entry.value();
+  EXPECT_EQ(on(kSlowerUs, 109, kEdited).verdict, Verdict::inconclusive);
+}
+
+TEST_F(CodeOrCard, TheWorkIsThatOfTheFingerprintsCode) {
+  entry = update(kOwnUs, 100, {1, 1.08, 1.08}).entry.value();
+  EXPECT_EQ(update(kSlowerUs, 106, {1, 1.08, 1.08}).change, Change::new_kind);
+  entry = update(kOwnUs, 100, {2, 0, 0}).entry.value();
+  EXPECT_EQ(on(kSlowerUs, 106, {3, 1.15, 1.15}).verdict, Verdict::inconclusive);
+}
+
+TEST_F(CodeOrCard, AnyKindThatHasTheCodeVouchesForIt) {
+  entry = update(kSlowerUs, 101, kOriginal).entry.value();
+  entry = update(kOwnUs, 100, kEdited).entry.value();
+  EXPECT_EQ(on(90, 106, kEdited).verdict, Verdict::pass);
+}
+
 TEST_F(CodeOrCard, NoPlainUpdatesOnAnyCardsMakeSlowerCodeGreen) {
   std::mt19937 random(11);
   const auto between = [&](double low, double high) {
@@ -229,6 +253,24 @@ TEST_F(ByReferenceBuild, WhatItCannotSettleStaysTheBaselines) {
     EXPECT_EQ(with_pairs(beyond, a, eight(110, release)).verdict, Verdict::regressed);
   EXPECT_EQ(with_pairs(judged(seven({1}), nullptr), broken, eight(1)).verdict, Verdict::new_case);
   EXPECT_EQ(with_pairs(beyond, eight(110), broken).verdict, Verdict::error);
+}
+
+TEST_F(ByReferenceBuild, ItLiftsNoFailureOfAFigureThatItLacks) {
+  const auto counting = [](double bytes) {
+    return [bytes](Measurement& each) { each.gauges.counters["bytes"] = bytes; };
+  };
+  entry = recorded(seven({100}, counting(10)));
+  const CaseResult more = check(seven({100}, counting(99)), &entry);
+  const Evidence b = eight(100, counting(99));
+  EXPECT_EQ(with_pairs(more, eight(100), b).verdict, Verdict::regressed);
+  EXPECT_EQ(with_pairs(more, b, b).verdict, Verdict::pass);
+}
+
+TEST_F(ByReferenceBuild, APassThatItCouldNotConfirmSaysWhy) {
+  const CaseResult result = with_pairs(on(kFasterUs, 101, kEdited), {}, eight(101));
+  EXPECT_EQ(result.verdict, Verdict::pass);
+  EXPECT_EQ(result.notes.back(), "the reference build lacks it");
+  EXPECT_FALSE(contains(join(result.notes, ""), "--reference"));
 }
 
 TEST_F(ByReferenceBuild, ItLetsThroughNoBudgetAndNoHostWorkThatABaselineFails) {

@@ -226,7 +226,7 @@ class CommandLine {
          "Judge by the baselines of that commit or tag");
     text(check, "--reference", "BUILD", check_.reference,
          "Another build, to run in pairs with what the baselines cannot settle")
-        ->excludes("--from");
+        ->excludes("--from", "--against");
     check.add_flag("--cdash", check_.cdash, "Print the times as CDash measurements");
     add_bisect(check);
     text(check, "--entry-of", "BUILD", check_.request.entry_of, "")->group("");

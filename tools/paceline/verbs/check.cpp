@@ -54,7 +54,8 @@ void clear_last_run(const CheckOptions& options) {
 }
 
 Path reference_folder(const CheckOptions& options) {
-  if (!options.reference.empty() || !options.request.from.empty()) return options.reference;
+  if (!options.reference.empty() || !options.request.from.empty() || !options.against.empty())
+    return options.reference;
   const Path folder = os::environment("PACELINE_REFERENCE");
   // CTest has changed folders, and left the shell's variable as it was.
   const bool is_entry = !options.request.entry_of.empty();
@@ -84,6 +85,7 @@ class Check {
       std::optional<BuildTree> own;
       if (!source_.build.empty()) own.emplace(source_.build, request.config);
       reference_.emplace(folder, request.config, own);
+      source_.has_reference = true;
     }
   }
 
@@ -126,9 +128,9 @@ class Check {
       Results results = finished(job, plan_.runner().run_together(job, goal));
       // A reference build that has settled nothing here may do so alone.
       take_out_doubtful(job, results.cases, [&](const CaseResult& each) {
-        return reference_
-                   ? each.verdict == Verdict::pass && (each.ratio || !needs_reference_build(each))
-                   : is_good_news(each.verdict);
+        return reference_ ? each.verdict == Verdict::pass &&
+                                (each.is_paired || !needs_reference_build(each))
+                          : is_good_news(each.verdict);
       });
       return results;
     });
@@ -136,21 +138,26 @@ class Check {
 
   Results finished(const Job& job, std::vector<CaseResult> cases) {
     Results results = explained(job, std::move(cases));
+    if (reference_ && !job.given) ask_reference(job, results.cases);
     if (options_.against.empty()) {
       add_advice(results, job, source_);
     } else {
       add_reasons_since(results, job.suite);  // No update changes a tag.
     }
-    if (reference_ && !job.given) {
-      const MakeLaunch launch =
-          real_processes(source_.build.empty() ? Path() : reports_folder(source_.build));
-      for (auto& [place, paired] : job.ahead_seconds
-                                       ? reference_->run_together(job, results.cases, launch)
-                                       : reference_->run(job, results.cases, launch))
-        take_pairs(results.cases[place], std::move(paired.result), paired.a);
-    }
     if (!results_folder_.empty()) results.commit = job.commit();
     return results;
+  }
+
+  void ask_reference(const Job& job, std::vector<CaseResult>& cases) {
+    const MakeLaunch launch =
+        real_processes(source_.build.empty() ? Path() : reports_folder(source_.build));
+    for (CaseResult& result : cases) {
+      if (needs_reference_build(result) && reference_->predates_a_reason(job, result))
+        leave_unpaired(result, "a change of it was accepted after the reference build");
+    }
+    for (auto& [place, paired] : job.ahead_seconds ? reference_->run_together(job, cases, launch)
+                                                   : reference_->run(job, cases, launch))
+      take_pairs(cases[place], std::move(paired.result), paired.a);
   }
 
   void keep(const Job& job, Results results) {

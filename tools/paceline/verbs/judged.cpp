@@ -65,7 +65,7 @@ void add_advice(Results& results, const Job& job, const JobSource& source) {
       elsewhere = from_results(job, source.build);
     if (elsewhere && is_ambiguous)
       elsewhere->options.insert(elsewhere->options.end(), {"--device", result.device});
-    advise(result, here, elsewhere);
+    advise(result, here, elsewhere, source.has_reference);
   }
 }
 

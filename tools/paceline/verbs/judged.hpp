@@ -17,6 +17,7 @@ struct JobSource {
   std::vector<std::string> from;
   Number tolerance_percent;  ///< As the command line gave it.
   Devices devices;           ///< Those of the other jobs.
+  bool has_reference = false;
 };
 
 void add_advice(Results& results, const Job& job, const JobSource& source);
