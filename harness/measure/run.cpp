@@ -172,12 +172,13 @@ std::string end_test(Ending ending, const std::string& reason) {
   state.test.clear();
 
   // The tool gives the later tests a fresh process.
-  const bool has_failed = ending == Ending::failed || !fault.empty();
-  if (!state.progress.empty() && ((ending == Ending::failed && device_is_lost()) ||
-                                  (state.tests_begun < state.tests_planned && device_is_spent()))) {
+  if (state.progress.empty()) return fault;
+  if (ending == Ending::failed && device_is_lost()) {
     std::fflush(nullptr);
-    std::_Exit(has_failed ? 1 : 0);
+    std::_Exit(1);
   }
+  if (state.tests_begun < state.tests_planned && device_is_spent())
+    std::exit(ending == Ending::failed || !fault.empty() ? 1 : 0);
   return fault;
 }
 

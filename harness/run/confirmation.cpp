@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "run/sharing.hpp"
+
 namespace paceline {
 namespace {
 
@@ -19,23 +21,32 @@ std::vector<std::string> names_of(const std::vector<CaseKey>& keys) {
   return {names.begin(), names.end()};
 }
 
+/// For the cases named; with none, the job's first process.
+Order order_for(const Job& job, std::size_t attempt, const std::vector<CaseKey>& keys, Task task) {
+  Order order{attempt, names_of(keys), task, shares_processes(job), job.ahead};
+  if (keys.empty()) {
+    order.wanted.assign(job.tests.begin(), job.tests.end());
+    return order;
+  }
+  if (order.ahead) order.ahead->seconds *= kPatienceWithKnownTests;
+  if (task == Task::time) order.repeats = kProcesses - std::min(attempt + 1, kProcesses);
+  return order;
+}
+
 void count_work(Side& side, std::vector<CaseKey> keys) {
   const auto cannot = [&](const CaseKey& key) { return !side.evidence.can_count_work(key); };
   keys.erase(std::remove_if(keys.begin(), keys.end(), cannot), keys.end());
   if (!keys.empty())
-    side.evidence.add_work(side.launch({0, names_of(keys), Task::count_work}), keys);
+    side.evidence.add_work(side.launch(order_for(side.job, 0, keys, Task::count_work)), keys);
 }
 
 void measure(Side& side, std::size_t attempt, const std::vector<CaseKey>& pending) {
-  const Job& job = side.job;
+  Output output = side.launch(order_for(side.job, attempt, pending, Task::time));
   if (pending.empty()) {
-    side.evidence.add_process(
-        side.launch({attempt, {job.tests.begin(), job.tests.end()}, Task::time, job.ahead_seconds}),
-        [&](const Measurement& line) { return job.covers(line); });
+    side.evidence.add_process(std::move(output),
+                              [&](const Measurement& line) { return side.job.covers(line); });
   } else {
-    const std::size_t repeats = kProcesses - std::min(attempt + 1, kProcesses);
-    side.evidence.add_confirmation(
-        side.launch({attempt, names_of(pending), Task::time, {}, repeats}), pending);
+    side.evidence.add_confirmation(std::move(output), pending);
   }
   blame_lone_test(side);
 }

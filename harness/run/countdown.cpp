@@ -8,12 +8,24 @@
 
 namespace paceline {
 
+namespace {
+
+/// When the user last heard of the run.
+double& last_news_us() {
+  static double time_us = os::now_us();
+  return time_us;
+}
+
+}  // namespace
+
+Countdown::Countdown(std::string noun, double now_us) : noun_(std::move(noun)), began_us_(now_us) {
+  last_news_us();
+}
+
 std::string Countdown::line(std::size_t done, std::size_t total, double now_us,
-                            std::size_t repeats) {
-  constexpr double kIntervalUs = 5e6;
+                            std::size_t repeats) const {
   constexpr double kMostSeconds = 120;
-  if (done == 0 || done >= total || now_us - said_us_ < kIntervalUs) return {};
-  said_us_ = now_us;
+  if (done == 0 || done >= total) return {};
   const auto left = static_cast<double>(total - done + repeats * total);
   const double seconds = (now_us - began_us_) / 1e6 * left / static_cast<double>(done);
   return std::to_string(done) + " of " + std::to_string(total) + " " + noun_ +
@@ -23,8 +35,13 @@ std::string Countdown::line(std::size_t done, std::size_t total, double now_us,
          " left.\n";
 }
 
-void Countdown::show(std::size_t done, std::size_t total, std::size_t repeats) {
-  std::fputs(line(done, total, os::now_us(), repeats).c_str(), stderr);
+void Countdown::show(std::size_t done, std::size_t total, std::size_t repeats) const {
+  constexpr double kIntervalUs = 5e6;
+  const double now_us = os::now_us();
+  const std::string text = line(done, total, now_us, repeats);
+  if (text.empty() || now_us - last_news_us() < kIntervalUs) return;
+  last_news_us() = now_us;
+  std::fputs(text.c_str(), stderr);
 }
 
 }  // namespace paceline

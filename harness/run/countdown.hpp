@@ -9,20 +9,19 @@ namespace paceline {
 class Countdown {
  public:
   /// `noun` completes "3 of 40 ...".
-  Countdown(std::string noun, double now_us)
-      : noun_(std::move(noun)), began_us_(now_us), said_us_(now_us) {}
+  Countdown(std::string noun, double now_us);
 
-  /// A line with the time left, if one is due; else empty. As much work again may follow
+  /// A line with the time left; empty if there is no telling. As much work again may follow
   /// `repeats` times.
-  std::string line(std::size_t done, std::size_t total, double now_us, std::size_t repeats = 0);
+  std::string line(std::size_t done, std::size_t total, double now_us,
+                   std::size_t repeats = 0) const;
 
-  /// Prints it, for this moment.
-  void show(std::size_t done, std::size_t total, std::size_t repeats = 0);
+  /// Prints it, unless any countdown has printed or begun the run in the last few seconds.
+  void show(std::size_t done, std::size_t total, std::size_t repeats = 0) const;
 
  private:
   std::string noun_;
   double began_us_;
-  double said_us_;
 };
 
 }  // namespace paceline

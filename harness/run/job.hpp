@@ -7,6 +7,7 @@
 #include "judge/metric.hpp"
 #include "run/cards.hpp"
 #include "run/evidence.hpp"
+#include "run/progress.hpp"
 #include "run/suite.hpp"
 
 namespace paceline {
@@ -29,7 +30,7 @@ struct Job {
   std::function<bool(const std::string&)> wanted;  ///< Narrows the cases further, if set.
   std::optional<Given> given;                      ///< Set if nothing is to be run.
   Sequence sequence = Sequence::confirming;
-  Number ahead_seconds;  ///< If set, the tests after the first get only so long.
+  std::optional<Ahead> ahead;
 
   /// `<suite>.<test>` for a job of one test; else `<suite>`.
   std::string entry_name() const {

@@ -1,6 +1,8 @@
 #include "run/launch.hpp"
 
 #include <algorithm>
+#include <set>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/machine.hpp"
@@ -88,7 +90,7 @@ Launcher::Process Launcher::start(const Order& order) {
   if (suite_.format == Format::nvbench) more = {"--json", output};
   command.arguments.insert(command.arguments.end(), more.begin(), more.end());
 
-  ProgressWatch watch(progress, suite_.name, order.ahead_seconds, order.repeats);
+  ProgressWatch watch(progress, suite_.name, order.ahead, order.repeats);
   const os::Exit exit = os::run(command, log, log, [&] { return watch.look(); });
   return {exit, read_output(output, suite_), read_progress(progress), last_output(log),
           watch.has_had_enough()};
@@ -113,7 +115,32 @@ Output Launcher::measure(const Order& order) {
   return all;
 }
 
-Output Launcher::measure_together(Order order) {
+Output Launcher::measure_together(const Order& order) {
+  std::vector<std::string> interrupted;
+  Output all = measure_in_turn(order, interrupted);
+  if (!order.is_shared) return all;
+  // One of those might have failed at the process's exit.
+  if (!interrupted.empty()) {
+    Order again = order;
+    again.wanted = std::exchange(interrupted, {});
+    if (again.ahead) again.ahead->seconds *= kPatienceWithKnownTests;
+    Output more = measure_in_turn(again, interrupted);
+    std::move(more.lines.begin(), more.lines.end(), std::back_inserter(all.lines));
+    all.faults.insert(all.faults.end(), more.faults.begin(), more.faults.end());
+  }
+  std::set<std::string> answered(all.unreached.begin(), all.unreached.end());
+  for (const Measurement& line : all.lines) {
+    for (std::string& owner : possible_owners(line.name)) answered.insert(std::move(owner));
+  }
+  interrupted.insert(interrupted.end(), order.wanted.begin(), order.wanted.end());
+  for (const std::string& name : interrupted) {
+    if (answered.insert(name).second)
+      all.add(unmeasured(name, Status::error, "the process that it shared gave no result for it"));
+  }
+  return all;
+}
+
+Output Launcher::measure_in_turn(Order order, std::vector<std::string>& interrupted) {
   Output all;
   if (suite_.format != Format::paceline && own_device_.empty()) {
     all.add(unmeasured(suite_.name, Status::unavailable,
@@ -127,8 +154,11 @@ Output Launcher::measure_together(Order order) {
     const std::string ending = process.exit.description + process.log;
     // GoogleTest exits with 1 after a failed test, which has its own line.
     const bool explained = progress.began && process.exit.code == 1 && has_error(found);
+    if (order.is_shared && (process.was_cut_short || !progress.running.empty())) {
+      found = {};
+      interrupted.insert(interrupted.end(), progress.finished.begin(), progress.finished.end());
+    }
     if (process.was_cut_short) {
-      found.faults.clear();  // It may have been in the middle of a line.
       if (!progress.running.empty()) all.unreached.push_back(progress.running);
     } else if (!progress.running.empty()) {
       found.add(unmeasured(
@@ -146,7 +176,7 @@ Output Launcher::measure_together(Order order) {
     std::move(found.lines.begin(), found.lines.end(), std::back_inserter(all.lines));
     all.faults.insert(all.faults.end(), found.faults.begin(), found.faults.end());
 
-    if (order.ahead_seconds) {
+    if (order.ahead) {
       all.unreached.insert(all.unreached.end(), progress.waiting.begin(), progress.waiting.end());
       break;
     }

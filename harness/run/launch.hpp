@@ -15,7 +15,8 @@ struct Order {
   std::size_t attempt = 0;
   std::vector<std::string> wanted;  ///< At least these cases or tests; with none, all.
   Task task = Task::time;
-  Number ahead_seconds{};   ///< If set, the tests after the first get only so long.
+  bool is_shared = false;  ///< A test's times count only if its process ran to the end.
+  std::optional<Ahead> ahead{};
   std::size_t repeats = 0;  ///< How many more like it may follow.
 };
 
@@ -39,7 +40,9 @@ class Launcher {
     bool was_cut_short;
   };
 
-  Output measure_together(Order order);
+  Output measure_together(const Order& order);
+  /// Also gives the tests of a shared process that a later test, or the deadline, cut short.
+  Output measure_in_turn(Order order, std::vector<std::string>& interrupted);
   Process start(const Order& order);
 
   Suite suite_;

@@ -10,27 +10,37 @@
 #include "run/build_tree.hpp"
 #include "run/discovery.hpp"
 #include "run/results_folder.hpp"
+#include "run/sharing.hpp"
 
 namespace paceline {
 namespace {
 
-// Looking ahead is a bet that those entries will come. A run stakes so much on it, and whatever
+// Looking ahead is a bet that those entries will come. A suite stakes so much on it, and whatever
 // the entries that did come have saved. So `-R` and shards lose little, and a hang little more.
 constexpr double kStakeSeconds = 2;
 constexpr double kStartOfCudaSeconds = 0.4;
-constexpr double kLeastBetSeconds = 0.1;
+/// After a lost bet, as on one long test, it bets again once so many entries have run alone.
+constexpr double kEntriesBetweenBets = 10;
 
-// The files in the run's folder.
-constexpr const char* kOwner = "owner";    // The CTest process.
-constexpr const char* kLedger = "ledger";  // Seconds won and lost, a line each.
-constexpr const char* kBegun = "begun";    // An entry has run.
-constexpr const char* kTried = ".tried";   // A test that no entry need look ahead to.
-constexpr const char* kReady = ".json";    // Its results.
+// The files in a run's folder: one, two for each suite, and two for each test.
+constexpr const char* kStake = "stake";
+constexpr const char* kLedger = ".ledger";  // Seconds won and lost, a line each.
 constexpr const char* kPrograms = ".programs";
+constexpr const char* kTried = ".tried";  // No entry need look ahead to it.
+constexpr const char* kReady = ".json";   // Its results.
 
-Path folder_of(const Path& build) { return reports_folder(build) / ".ahead"; }
+Path all_runs(const Path& build) { return reports_folder(build) / ".ahead"; }
 
-std::string read_if_there(const Path& file) { return os::exists(file) ? os::read_file(file) : ""; }
+/// By the CTest process, so that an entry which outlives its run leaves nothing to the next.
+Path folder_of(const Path& build) { return all_runs(build) / os::parent_id(); }
+
+double sum_of_lines(const Path& file) {
+  const std::string text = os::read_file(file);
+  double seconds = 0;
+  for (const std::string_view line : split_lines(text))
+    seconds += std::strtod(std::string(line).c_str(), nullptr);
+  return seconds;
+}
 
 std::string line_of(double seconds) { return format_number(seconds) + "\n"; }
 
@@ -55,14 +65,15 @@ bool are_current(const std::string& stamps) {
 }  // namespace
 
 void LookAhead::open(const Path& build) {
-  close(build);
+  for (const Path& run : os::list_folder(all_runs(build))) {
+    if (run == folder_of(build) || !os::exists("/proc" / run.filename())) os::remove(run);
+  }
   const std::string given = os::environment("PACELINE_AHEAD_SECONDS");
   char* end = nullptr;
   const double stake = given.empty() ? kStakeSeconds : std::strtod(given.c_str(), &end);
   if (!given.empty() && (*end != '\0' || !(stake >= 0 && stake <= 1e9)))
     throw Error("PACELINE_AHEAD_SECONDS is " + given + ". Give a number of zero or more.");
-  os::write_file(folder_of(build) / kLedger, line_of(stake));
-  os::write_file(folder_of(build) / kOwner, os::parent_id());
+  if (stake > 0) os::write_file(folder_of(build) / kStake, line_of(stake));
 }
 
 void LookAhead::close(const Path& build) { os::remove(folder_of(build)); }
@@ -77,14 +88,6 @@ Path LookAhead::file_of(const std::string& test, const char* extension) const {
   return folder_ / (file_stem(full_name(entry_.suite.name, test)) + extension);
 }
 
-double LookAhead::allowance_seconds() const {
-  const std::string ledger = os::read_file(folder_ / kLedger);
-  double seconds = 0;
-  for (const std::string_view line : split_lines(ledger))
-    seconds += std::strtod(std::string(line).c_str(), nullptr);
-  return seconds;
-}
-
 std::optional<Results> LookAhead::take() {
   const std::string& test = *entry_.tests.begin();
   const Path ready = file_of(test, kReady);
@@ -93,7 +96,7 @@ std::optional<Results> LookAhead::take() {
   results.tolerance_percent = entry_.suite.tolerance_percent;
   os::remove(ready);  // `--repeat` measures again.
   if (!are_current(os::read_file(file_of({}, kPrograms)))) return std::nullopt;
-  os::append_file(folder_ / kLedger, os::read_file(file_of(test, kTried)));
+  os::append_file(file_of({}, kLedger), os::read_file(file_of(test, kTried)));
   return results;
 }
 
@@ -103,7 +106,7 @@ void LookAhead::look_ahead(const JudgeTogether& judge, double seconds) {
   if (suite == nullptr) return;
   const std::vector<std::string>& listed = list_tests(*suite).enabled;
   Job job = entry_;
-  job.ahead_seconds = seconds;
+  job.ahead = Ahead{*entry_.tests.begin(), seconds};
   for (auto test = std::find(listed.begin(), listed.end(), *entry_.tests.begin());
        test != listed.end(); ++test) {
     if (!os::exists(file_of(*test, kTried))) job.tests.insert(*test);
@@ -118,29 +121,30 @@ void LookAhead::look_ahead(const JudgeTogether& judge, double seconds) {
 
   const double began_us = os::now_us();
   Results all = judge(job);
-  const double spent = (os::now_us() - began_us) / 1e6;
-  os::append_file(folder_ / kLedger, line_of(-spent));
+  // The rest was for the entry's own test, or for confirming what had met the deadline.
+  const double spent = std::min((os::now_us() - began_us) / 1e6, seconds);
+  os::append_file(file_of({}, kLedger), line_of(-spent));
 
-  std::map<std::string, std::vector<CaseResult>> by_test;
-  for (CaseResult& result : std::exchange(all.cases, {})) {
-    if (const std::string* test = owner_among(job.tests, result.name.value_or("")))
-      by_test[*test].push_back(std::move(result));
-  }
   const double saved = kStartOfCudaSeconds + spent / static_cast<double>(job.tests.size());
   for (const std::string& test : job.tests) os::write_file(file_of(test, kTried), line_of(saved));
-  for (auto& [test, cases] : by_test) {
-    all.cases = std::move(cases);
-    os::write_file(file_of(test, kReady), to_text(all, Detail::everything));
-  }
+  for (const auto& [test, own] : split_by_test(job, std::move(all)))
+    os::write_file(file_of(test, kReady), to_text(own, Detail::everything));
 }
 
 std::optional<Results> LookAhead::results(const JudgeTogether& judge) {
-  if (read_if_there(folder_ / kOwner) != os::parent_id()) return std::nullopt;
+  if (!os::exists(folder_ / kStake)) return std::nullopt;
+  const double stake = sum_of_lines(folder_ / kStake);
+  const Path ledger = file_of({}, kLedger);
   const Path tried = file_of(*entry_.tests.begin(), kTried);
-  if (!os::exists(folder_ / kBegun)) {  // The run's first entry may be its only one.
-    os::write_file(folder_ / kBegun, "");
-  } else if (!os::exists(tried) && allowance_seconds() >= kLeastBetSeconds) {
-    look_ahead(judge, allowance_seconds());
+  if (!os::exists(ledger)) {  // The suite's first entry may be its only one.
+    os::write_file(ledger, line_of(stake));
+  } else if (!os::exists(tried)) {
+    const double seconds = sum_of_lines(ledger);
+    if (seconds >= stake / 2) {
+      look_ahead(judge, seconds);
+    } else {
+      os::append_file(ledger, line_of(stake / 2 / kEntriesBetweenBets));
+    }
   }
   if (!os::exists(tried)) os::write_file(tried, "");
   return take();

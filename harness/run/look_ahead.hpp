@@ -29,7 +29,6 @@ class LookAhead {
   Path file_of(const std::string& test, const char* extension) const;
   std::optional<Results> take();
   void look_ahead(const JudgeTogether& judge, double seconds);
-  double allowance_seconds() const;
 
   Path build_;
   std::string config_;

@@ -18,7 +18,7 @@ Progress read_progress(const Path& file) {
     if (starts_with(line, protocol::kPlanned)) waiting.insert(test);
     if (starts_with(line, protocol::kFinished)) {
       progress.running.clear();
-      ++progress.finished;
+      progress.finished.push_back(test);
     }
     if (starts_with(line, protocol::kStarted)) {
       waiting.erase(test);
@@ -30,10 +30,10 @@ Progress read_progress(const Path& file) {
   return progress;
 }
 
-ProgressWatch::ProgressWatch(Path file, const std::string& suite, Number ahead_seconds,
+ProgressWatch::ProgressWatch(Path file, const std::string& suite, std::optional<Ahead> ahead,
                              std::size_t repeats)
     : file_(std::move(file)),
-      ahead_seconds_(ahead_seconds),
+      ahead_(std::move(ahead)),
       repeats_(repeats),
       countdown_("tests in a process of " + suite, os::now_us()) {}
 
@@ -46,13 +46,14 @@ os::Sign ProgressWatch::look() {
   const std::uintmax_t size = std::filesystem::file_size(file_, absent);
   if (absent || std::exchange(size_, size) == size) return os::Sign::none;
 
-  if ((ahead_seconds_ && !deadline_us_) || now_us - read_us_ > kReadIntervalUs) {
+  if ((ahead_ && !deadline_us_) || now_us - read_us_ > kReadIntervalUs) {
     read_us_ = now_us;
     const Progress progress = read_progress(file_);
-    if (ahead_seconds_ && !deadline_us_ && progress.finished > 0)
-      deadline_us_ = now_us + *ahead_seconds_ * 1e6;
+    const std::size_t done = progress.finished.size();
+    if (ahead_ && !deadline_us_ && progress.began && progress.running != ahead_->own_test)
+      deadline_us_ = now_us + ahead_->seconds * 1e6;
     const std::size_t left = progress.waiting.size() + (progress.running.empty() ? 0 : 1);
-    countdown_.show(progress.finished, progress.finished + left, repeats_);
+    countdown_.show(done, done + left, repeats_);
   }
   return os::Sign::progress;
 }

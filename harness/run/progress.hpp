@@ -14,24 +14,34 @@ namespace paceline {
 struct Progress {
   std::vector<std::string> waiting;  ///< Planned, and never started.
   std::string running;
-  std::size_t finished = 0;
+  std::vector<std::string> finished;
   bool began = false;
 };
 
 Progress read_progress(const Path& file);
 
+/// How long a process may spend on tests that nobody has asked for yet.
+struct Ahead {
+  std::string own_test;  ///< The one that was asked for.
+  double seconds = 0;
+};
+
+/// Tests that have met the deadline once get so many times as long: counting their work takes
+/// three times as long as timing them.
+constexpr double kPatienceWithKnownTests = 4;
+
 /// Follows the file while the program runs. Each test has the time limit to itself.
 class ProgressWatch {
  public:
-  /// With `ahead_seconds`, the tests after the first get only so long.
-  ProgressWatch(Path file, const std::string& suite, Number ahead_seconds, std::size_t repeats);
+  ProgressWatch(Path file, const std::string& suite, std::optional<Ahead> ahead,
+                std::size_t repeats);
 
   os::Sign look();
   bool has_had_enough() const { return has_had_enough_; }
 
  private:
   Path file_;
-  Number ahead_seconds_;
+  std::optional<Ahead> ahead_;
   std::size_t repeats_;
   Countdown countdown_;
   std::uintmax_t size_ = 0;

@@ -63,7 +63,7 @@ std::map<std::size_t, PairedResult> ReferenceBuild::run_together(
   std::set<std::string> names;
   Job own = job;
   own.tests.clear();
-  own.ahead_seconds.reset();
+  if (own.ahead) own.ahead->seconds *= kPatienceWithKnownTests;
   for (std::size_t i = 0; i < results.size(); ++i) {
     const std::optional<std::string>& name = results[i].name;
     if (!name || !job.covers(*name) || !needs_reference_build(results[i]) ||

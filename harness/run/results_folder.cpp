@@ -3,11 +3,20 @@
 #include "base/error.hpp"
 #include "baseline/names.hpp"
 #include "import/import.hpp"
+#include "run/sharing.hpp"
 
 namespace paceline {
 
 void save_results(const Path& folder, const std::string& entry, const Results& results) {
   os::write_file(folder / (file_stem(entry) + ".json"), to_text(results, Detail::everything));
+}
+
+void save_results_by_entry(const Path& folder, const Job& job, const Results& results) {
+  if (job.suite.one_process || job.tests.size() < 2)
+    return save_results(folder, job.entry_name(), results);
+  os::remove(folder / (file_stem(job.entry_name()) + ".json"));  // It said that the job had begun.
+  for (const auto& [test, own] : split_by_test(job, results))
+    save_results(folder, test.empty() ? job.suite.name : full_name(job.suite.name, test), own);
 }
 
 void clear_results(

@@ -7,11 +7,15 @@
 #include <vector>
 
 #include "base/files.hpp"
-#include "model/verdict.hpp"
+#include "run/job.hpp"
 
 namespace paceline {
 
 void save_results(const Path& folder, const std::string& entry, const Results& results);
+
+/// Saves a file for each CTest entry that the job stands for, so that a later run of some of them
+/// replaces just those.
+void save_results_by_entry(const Path& folder, const Job& job, const Results& results);
 
 /// Removes those of earlier runs' files in a folder that this run replaces.
 void clear_results(const Path& folder,

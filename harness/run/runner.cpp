@@ -137,10 +137,14 @@ std::vector<CaseResult> Runner::run_as_it_is(Job& job, Goal goal) {
   std::map<CaseKey, CaseResult> judged;
   if (!job.given) {
     const std::optional<os::Lock> reservation = reserve_device(job.suite);
-    side.launch = [&, launch = make_launch_(job.suite)](const Order& order) {
+    side.launch = [&, launch = make_launch_(job.suite)](Order order) {
+      const bool is_first = evidence.cases.empty();
+      if (is_first && goal != Goal::verdict) order.repeats = kProcesses;
       Output output = launch(order);
       if (order.task == Task::time) cards_.observe(all_of(output.lines));
-      for (const std::string& test : output.unreached) job.tests.erase(test);
+      for (const std::string& test : output.unreached) {
+        if (is_first) job.tests.erase(test);
+      }
       return output;
     };
     // Rounds past the seventh replace disturbed processes, with the same seven buffer layouts.

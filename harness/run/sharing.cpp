@@ -1,6 +1,7 @@
 #include "run/sharing.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "run/discovery.hpp"
 
@@ -24,6 +25,16 @@ Job alone(const Job& job, const std::string& test) {
   own.tests = {test};
   own.wanted = job.wanted;
   return own;
+}
+
+std::map<std::string, Results> split_by_test(const Job& job, Results results) {
+  std::map<std::string, Results> by_test;
+  for (CaseResult& result : std::exchange(results.cases, {})) {
+    const std::string* test = owner_among(job.tests, result.name.value_or(""));
+    by_test.try_emplace(test == nullptr ? "" : *test, results)
+        .first->second.cases.push_back(std::move(result));
+  }
+  return by_test;
 }
 
 std::set<std::string> take_out_doubtful(const Job& job, std::vector<CaseResult>& results,

@@ -9,7 +9,7 @@ namespace paceline {
 
 /// Whether the job's tests run in the same processes, and could run apart.
 inline bool shares_processes(const Job& job) {
-  return job.suite.can_share() && !job.given && job.tests.size() != 1;
+  return job.suite.can_share() && !job.given && (job.tests.size() != 1 || job.ahead);
 }
 
 /// Joins the jobs of each suite whose tests may share processes.
@@ -17,6 +17,9 @@ std::vector<Job> join_jobs(std::vector<Job> jobs);
 
 /// The job for one of its tests.
 Job alone(const Job& job, const std::string& test);
+
+/// The results of each of the job's tests. Those of no test are under the empty name.
+std::map<std::string, Results> split_by_test(const Job& job, Results results);
 
 /// A pass, or a case with nothing to be held against.
 inline bool is_good_news(Verdict verdict) {

@@ -31,7 +31,7 @@ TEST_P(Work, Case) {
   if (mode == "slow the next") left_behind = 2;
   if (mode == "break the next") left_behind = 0;
 }
-INSTANTIATE_TEST_SUITE_P(, Work, testing::Range(0, 6));
+INSTANTIATE_TEST_SUITE_P(, Work, testing::Range(0, getenv("UNLISTED") && getenv("PACELINE_OUTPUT") ? 5 : 6));
 """
 ALL = [0, 1, 2, 3, 4, 5]
 
@@ -62,10 +62,10 @@ class Sharing(Project):
         self.assertEqual(len(run.verdicts), len(ALL), run.text)
         return {int(name[-1]): each for name, each in run.verdicts.items() if each != "pass"}
 
-    def check_build(self, **modes):
+    def check_build(self, *options, **modes):
         report = self.folder / "out.json"
         return self.tool(
-            "check", "--test-dir", self.build, "--json", report, report=report, **modes
+            "check", "--test-dir", self.build, "--json", report, *options, report=report, **modes
         )
 
     def test_start_up_is_paid_once_and_bad_news_comes_from_fresh_processes(self):
@@ -73,7 +73,7 @@ class Sharing(Project):
         with self.subTest("ctest"):
             self.assertEqual(self.not_passed(self.ctest("-L", "perf", expect=0)), {})
             self.assertEqual(self.processes(), [[0], ALL[1:]])
-            self.assertFalse((self.build / "paceline/.ahead").exists())
+            self.assertEqual(list((self.build / "paceline/.ahead").iterdir()), [])
         with self.subTest("check"):
             self.check_build(expect=0)
             self.assertEqual(self.processes(), [ALL])
@@ -101,6 +101,15 @@ class Sharing(Project):
             with self.subTest(mode):
                 self.assertEqual(self.not_passed(self.ctest("-L", "perf", T2=mode)), expected)
                 self.assertEqual(self.not_passed(self.check_build(T2=mode)), expected)
+        with self.subTest("a fault at exit, in a process that a later test ends"):
+            run = self.check_build(T1="crash at exit", T4="crash")
+            self.assertEqual(self.not_passed(run), {1: "error", 4: "error"})
+        with self.subTest("results of some tests replace only their own"):
+            self.check_build("--results", "kept", expect=1, T3="slow")
+            self.check_build("--results", "kept", "-R", "Case/[23]", expect=0)
+            self.tool("check", "--strict", "--baselines", "baselines", "--from", "kept", expect=0)
+        with self.subTest("a test that only lists itself"):
+            self.assertEqual(self.not_passed(self.check_build(UNLISTED=1)), {5: "error"})
         with self.subTest("a hang that was not asked for"):
             self.ctest("-R", "Case/[0-3]", expect=0, T4="hang", PACELINE_AHEAD_SECONDS=0.2)
         with self.subTest("no stake"):
@@ -123,6 +132,25 @@ class Sharing(Project):
             self.make()
             run = self.ctest("-L", "perf", expect=8)
             self.assertEqual(self.not_passed(run), dict.fromkeys(ALL, "regressed"))
+
+    def test_a_name_with_the_separators_of_a_filter_loses_no_test(self):
+        tests = """#include <paceline/paceline.hpp>
+void work(int units);
+struct Named : testing::Test {
+  void TestBody() override { paceline::host().reset([] {}).samples(5).measure([] { work(1); }); }
+};
+int main(int argc, char** argv) {
+  testing::InitGoogleTest(&argc, argv);
+  for (const char* name : {"A/row-major", "B/std::byte", "C"})
+    testing::RegisterTest(name, "Run", nullptr, nullptr, "", 0, [] { return new Named; });
+  paceline::init();
+  return RUN_ALL_TESTS();
+}
+"""
+        self.write(SUITE.format(""), tests=tests)
+        self.set_cost(2)
+        self.configure()
+        self.assertIn("3 cases: 3 added", self.update_baselines().text)
 
     def test_one_process_spares_the_others_too_and_isolated_shares_nothing(self):
         self.set_up("ONE_PROCESS")

@@ -148,11 +148,11 @@ TEST_F(Running, TwoBuildsTakeTurnsInTheSameLoop) {
   EXPECT_EQ(launches, (Launches{"A0:", "B0:", "B1:a,b", "A1:a,b"}));
 }
 
-TEST(CountingDown, AShortRunIsSilentAndALongOneSaysWhatIsLeft) {
-  Countdown countdown("tests", 0);
-  EXPECT_EQ(countdown.line(10, 100, 4e6), "");
+TEST(CountingDown, ALineSaysWhatIsLeft) {
+  const Countdown countdown("tests", 0);
+  EXPECT_EQ(countdown.line(0, 100, 4e6), "");
   EXPECT_EQ(countdown.line(20, 100, 5e6), "20 of 100 tests; about 20 s left.\n");
-  EXPECT_EQ(countdown.line(30, 100, 6e6), "");
+  EXPECT_EQ(countdown.line(100, 100, 6e6), "");
   EXPECT_EQ(countdown.line(50, 100, 20e6, 4), "50 of 100 tests; up to 3 min left.\n");
 }
 

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "paceline/detail/run.hpp"
@@ -77,7 +78,12 @@ void init() {
   if (std::exchange(done, true)) return;
   if (const auto wanted = detail::select_tests(list_tests(false))) {
     std::string filter = wanted->empty() ? "-*" : "";
-    for (const std::string& name : *wanted) filter += name + ":";
+    for (std::string name : *wanted) {
+      // A filter cannot escape its two separators, which a type's name may hold.
+      std::replace_if(
+          name.begin(), name.end(), [](char c) { return c == ':' || c == '-'; }, '?');
+      filter += name + ":";
+    }
     testing::GTEST_FLAG(filter) = filter;
   }
   testing::UnitTest::GetInstance()->listeners().Append(new Listener);

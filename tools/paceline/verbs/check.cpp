@@ -155,17 +155,16 @@ class Check {
       if (needs_reference_build(result) && reference_->predates_a_reason(job, result))
         leave_unpaired(result, "a change of it was accepted after the reference build");
     }
-    for (auto& [place, paired] : job.ahead_seconds ? reference_->run_together(job, cases, launch)
-                                                   : reference_->run(job, cases, launch))
+    for (auto& [place, paired] : job.ahead ? reference_->run_together(job, cases, launch)
+                                           : reference_->run(job, cases, launch))
       take_pairs(cases[place], std::move(paired.result), paired.a);
   }
 
   void keep(const Job& job, Results results) {
-    if (!results_folder_.empty()) {
-      save_results(
-          results_folder_,
-          job.given ? job.suite.name + " given " + std::to_string(++given_) : job.entry_name(),
-          results);
+    if (!results_folder_.empty() && job.given) {
+      save_results(results_folder_, job.suite.name + " given " + std::to_string(++given_), results);
+    } else if (!results_folder_.empty()) {
+      save_results_by_entry(results_folder_, job, results);
     }
     if (all_.whole_run) {
       for (const CaseResult* result : worst_first(results)) print(verdict_line(*result, coloured_));
