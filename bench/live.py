@@ -295,7 +295,6 @@ class Card:
             ("1% more work at TOLERANCE 0.5", "live", "plus_1", OVER_20_US, "0.5"),
             ("unchanged at TOLERANCE 0.5", "live", "unchanged", OVER_20_US, "0.5"),
             ("unchanged", "live", "unchanged", None, None),
-            ("unchanged", "sweep", "unchanged", None, None),
         ]:
             self.score(
                 "reference build: " + trial,
@@ -306,6 +305,10 @@ class Card:
                 reference=True,
                 baselines=self.scratch / "none",
             )
+
+    def reference_of_sweep(self) -> None:
+        none = self.scratch / "none"
+        self.score("reference build: unchanged", suites=["sweep"], reference=True, baselines=none)
 
     def mistakes(self) -> None:
         for own in (True, False):
@@ -457,6 +460,7 @@ def main(arguments: list[str]) -> None:
             "other_kind": card.other_kind,
             "recordings": card.recordings,
             "reference": card.reference,
+            "reference_sweep": card.reference_of_sweep,
             "short_kernels": card.short_kernels,
             "tight": card.tight,
             "mistakes": card.mistakes,
