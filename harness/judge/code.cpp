@@ -43,14 +43,15 @@ bool measures(const Measurement& process, const Excess& excess) {
 
 Sameness compare_code(const Fingerprint& known, const Processes& processes) {
   Sameness found = Sameness::same;
-  for (const Measurement* process : processes) {
-    for (const Part part : every<Part>()) {
-      if (known[part] == 0 || process->fingerprint[part] == 0) {
-        found = Sameness::unknown;
-      } else if (known[part] != process->fingerprint[part]) {
-        return Sameness::changed;
-      }
-    }
+  for (const Part part : every<Part>()) {
+    const auto having = [&](Digest digest) {
+      return static_cast<std::size_t>(std::count_if(
+          processes.begin(), processes.end(),
+          [&](const Measurement* each) { return each->fingerprint[part] == digest; }));
+    };
+    if (known[part] != 0 && having(known[part]) == 0 && having(0) < processes.size())
+      return Sameness::changed;
+    if (known[part] == 0 || having(known[part]) < processes.size()) found = Sameness::unknown;
   }
   return found;
 }

@@ -6,7 +6,8 @@
 
 namespace paceline {
 
-/// `same` takes every part, in every process. One that is unknown on either side proves nothing.
+/// `same` takes every part, in every process. One that is unknown on either side, or that only
+/// some of the processes have, proves nothing.
 Sameness compare_code(const Fingerprint& known, const Processes& processes);
 
 /// The counter that sets the pace of a call: instructions, if it has many for each sector.

@@ -48,7 +48,7 @@ std::string describe_changes(const Fingerprint& known, const Fingerprint& now,
   if (!kernels.empty()) return join(at_most(std::move(kernels), kMostKernelsNamed), ", ");
   const std::string parts = changed_parts(known, now);
   if (parts == kPartWords[Part::shape] && !pairs.empty()) return "its streams, memsets or copies";
-  return parts.empty() ? "it differs between processes" : parts;
+  return parts.empty() ? "in a part that varies between processes" : parts;
 }
 
 std::string describe_sameness(const Reference& reference, const Processes& processes,

@@ -54,5 +54,6 @@ PACELINE_TEST(Code, Launch) {
   paceline::gpu("rounds").measure(launch(first, x.data(), {2 * kSizes.rounds, kSizes.count}));
   measure("graph", make_graph(launch(first, x.data())));
   measure("graph rounds", make_graph(launch(first, x.data(), {2 * kSizes.rounds, kSizes.count})));
+  paceline::gpu("after a graph").measure(launch(first, x.data()));
   check(cudaFree(pooled));
 }

@@ -176,7 +176,9 @@ class Code(OnGpu):
             name: [part for part in base if line["kernels"][0]["fingerprint"][part] != base[part]]
             for name, line in lines.items()
         }
-        expected = {name: [] for name in ("base", "moved", "pooled", "renamed", "graph")}
+        expected = {
+            name: [] for name in ("base", "moved", "pooled", "renamed", "graph", "after a graph")
+        }
         expected |= {"block": ["shape"], "rounds": ["arguments"], "graph rounds": ["arguments"]}
         self.assertEqual(changed, expected | {"strided": ["code"]})
         for name, line in lines.items():
@@ -190,6 +192,12 @@ class Code(OnGpu):
                 with self.subTest(name):
                     self.assertEqual(set(line["fingerprint"]), {"code", "shape", "arguments"})
                     self.assertEqual(line["fingerprint"], second[name]["fingerprint"])
+
+    def test_a_fingerprint_does_not_depend_on_the_tests_before(self):
+        program = BUILD / "bench/live_unchanged"
+        together = self.measure(program)
+        for name, line in self.measure(program, "*.two_streams:*.gemm_*:*.occupancy").items():
+            self.assertEqual(line["fingerprint"], together[name]["fingerprint"], name)
 
     def test_work_is_counted(self):
         lines = self.lines(PACELINE_WORK=1)

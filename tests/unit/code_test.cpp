@@ -105,6 +105,11 @@ TEST_F(CodeOrCard, APartThatVariesProvesNothing) {
   EXPECT_EQ(planned(seven({100}, seeded(kOwnUs)), &entry).change, Change::unchanged);
 }
 
+TEST_F(CodeOrCard, APartThatOnlySomeProcessesHaveIsNeitherTheSameNorChanged) {
+  const std::vector lines{process(1, kOriginal.on(kOwnUs)), process(1, kEdited.on(kOwnUs))};
+  EXPECT_EQ(compare_code(entry.references[0].fingerprint, all_of(lines)), Sameness::unknown);
+}
+
 TEST_F(CodeOrCard, WorkThatRoseAsTheTimeDidIsNotTheCards) {
   const Checked result = on(kSlowerUs, 105, kMoreWork);
   EXPECT_EQ(result.verdict, Verdict::regressed);

@@ -39,10 +39,11 @@ std::vector<double> dimensions(double x, double y, double z) {
   return sizes;
 }
 
-/// All that decides how a launch's blocks are placed.
+/// What decides how a launch's blocks are placed. Not `sharedMemoryExecuted`, which reads zero once
+/// the process has made a graph.
 Digest shape_of(const CUpti_ActivityKernel9& launch) {
-  Digest shape = digest_of({launch.clusterX, launch.clusterY, launch.clusterZ,
-                            launch.registersPerThread, launch.sharedMemoryExecuted});
+  Digest shape =
+      digest_of({launch.clusterX, launch.clusterY, launch.clusterZ, launch.registersPerThread});
   for (const auto size : {launch.gridX, launch.gridY, launch.gridZ, launch.blockX, launch.blockY,
                           launch.blockZ, launch.staticSharedMemory, launch.dynamicSharedMemory})
     shape = digest_of({shape, static_cast<std::uint64_t>(size)});
