@@ -31,6 +31,7 @@ TUNED = {"live": ("live/*", "live/*"), "study": ("study/*", "study/*")}
 HELD_OUT = {"held out": ("held_out/*", "live/*")}
 CAPPED = {"200 W by 700 W": ("capped/*-200w.*", "capped/*-700w.*")}
 CALLS = {"whole calls": ("calls/*", "calls/*")}  # bench/calls.cu
+CODE = {"code or card": ("code/*", "code/*")}  # Two kinds, with fingerprints and work.
 
 HARMLESS = ["unchanged", "moved_buffers", "cpu_loaded", "gpu_shared", "gpu_shared_lightly"]
 FEED = ["sh", "-c", 'cat "$0/$PACELINE_ATTEMPT" >> "$PACELINE_OUTPUT"']
@@ -166,8 +167,8 @@ def main(arguments: list[str]) -> int:
         "| recordings | condition | kind of card | verdicts | regressed | inconclusive | faster |"
     )
     print("| --- | --- | --- | ---: | ---: | ---: | ---: |")
-    tuned, held_out, capped, calls = (
-        score_sets(arguments[0], sets) for sets in (TUNED, HELD_OUT, CAPPED, CALLS)
+    tuned, held_out, capped, calls, code = (
+        score_sets(arguments[0], sets) for sets in (TUNED, HELD_OUT, CAPPED, CALLS, CODE)
     )
     print()
     met = [
@@ -178,8 +179,18 @@ def main(arguments: list[str]) -> int:
         share("Capped, unchanged (target: 70%)", capped, "pass", ["unchanged"]) >= 0.70,
         share("Whole calls, unchanged (target: none)", calls, "regressed", ["unchanged"]) == 0,
         share("Whole calls, mistakes (target: 8 in 9)", calls, "regressed", ["mistake"]) >= 8 / 9,
+        share("Another kind, unchanged (target: 98%)", code, "pass", ["unchanged"]) >= 0.98,
+        share(
+            "Another kind, unchanged or harmless (target: none)",
+            code,
+            "regressed",
+            ["unchanged", "harmless"],
+        )
+        == 0,
+        share("Another kind, 5% more work (target: 90%)", code, "regressed", ["work_plus_5"])
+        >= 0.9,
     ]
-    share("5% more work, kind unknown", tuned, "regressed", ["work_plus_5"], [False])
+    share("5% more work, kind unknown, by time alone", tuned, "regressed", ["work_plus_5"], [False])
     share("Held out, unchanged", held_out, "regressed", HARMLESS)
     share("Held out, 5% more work, kind known", held_out, "regressed", ["work_plus_5"], [True])
     return 0 if all(met) else 1
