@@ -199,7 +199,7 @@ class CommandLine {
              number(
                  verb, "--timeout", "SECONDS",
                  [&](double value) { suite.command.timeout_seconds = value; },
-                 "For each process (default: 600)"),
+                 "For each test, or else each process (default: 600)"),
          }) {
       option->group("With `-- COMMAND...` or --from, in place of --test-dir")->excludes(build);
     }
