@@ -289,17 +289,17 @@ class Card:
 
     def reference(self) -> None:
         """By a reference build, with no baseline."""
-        for trial, suite, change, only, tolerance in [
-            ("5% more work", "live", "plus_5", SCALED, None),
-            ("5% slower, same work", "live", "stalled", STALLED, None),
-            ("1% more work at TOLERANCE 0.5", "live", "plus_1", OVER_20_US, "0.5"),
-            ("unchanged at TOLERANCE 0.5", "live", "unchanged", OVER_20_US, "0.5"),
-            ("unchanged", "live", "unchanged", None, None),
+        for trial, change, only, tolerance in [
+            ("5% more work", "plus_5", SCALED, None),
+            ("5% slower, same work", "stalled", STALLED, None),
+            ("1% more work at TOLERANCE 0.5", "plus_1", OVER_20_US, "0.5"),
+            ("unchanged at TOLERANCE 0.5", "unchanged", OVER_20_US, "0.5"),
+            ("unchanged", "unchanged", None, None),
         ]:
             self.score(
                 "reference build: " + trial,
                 change,
-                suites=[suite],
+                suites=["live"],
                 only=only,
                 tolerance=tolerance,
                 reference=True,

@@ -70,8 +70,6 @@ std::string remarks_on(const CaseResult& result, const Update& update, const Ref
       remarks.push_back("now gated: " + join(added, ", "));
     if (const auto falls = fallen_gauges(known, reference.gauges); !falls.empty())
       remarks.push_back("tightened: " + join(falls, ", "));
-  }
-  if (update.change == Change::recounted && result.reference) {
     if (reference.fingerprint.values != result.reference->fingerprint.values)
       remarks.emplace_back(empty(result.reference->fingerprint) ? "fingerprint added"
                                                                 : "fingerprint renewed");

@@ -50,6 +50,11 @@ bool has_error(const Output& output) {
                      [](const Measurement& each) { return each.status == Status::error; });
 }
 
+void append(Output& all, Output more) {
+  std::move(more.lines.begin(), more.lines.end(), std::back_inserter(all.lines));
+  all.faults.insert(all.faults.end(), more.faults.begin(), more.faults.end());
+}
+
 }  // namespace
 
 Launcher::Launcher(Suite suite, const Path& scratch) : suite_(std::move(suite)), folder_(scratch) {
@@ -124,9 +129,7 @@ Output Launcher::measure_together(const Order& order) {
     Order again = order;
     again.wanted = std::exchange(interrupted, {});
     if (again.ahead) again.ahead->seconds *= kPatienceWithKnownTests;
-    Output more = measure_in_turn(again, interrupted);
-    std::move(more.lines.begin(), more.lines.end(), std::back_inserter(all.lines));
-    all.faults.insert(all.faults.end(), more.faults.begin(), more.faults.end());
+    append(all, measure_in_turn(again, interrupted));
   }
   std::set<std::string> answered(all.unreached.begin(), all.unreached.end());
   for (const Measurement& line : all.lines) {
@@ -173,8 +176,7 @@ Output Launcher::measure_in_turn(Order order, std::vector<std::string>& interrup
            "test program must link Paceline::main or call paceline::init()" +
                process.log});
     }
-    std::move(found.lines.begin(), found.lines.end(), std::back_inserter(all.lines));
-    all.faults.insert(all.faults.end(), found.faults.begin(), found.faults.end());
+    append(all, std::move(found));
 
     if (order.ahead) {
       all.unreached.insert(all.unreached.end(), progress.waiting.begin(), progress.waiting.end());

@@ -26,8 +26,8 @@ struct Ahead {
   double seconds = 0;
 };
 
-/// Tests that have met the deadline once get so many times as long: counting their work takes
-/// three times as long as timing them.
+/// Tests that have met the deadline once get so many times as long, so that a later process,
+/// such as the one that counts their work, is not cut short by chance.
 constexpr double kPatienceWithKnownTests = 4;
 
 /// Follows the file while the program runs. Each test has the time limit to itself.

@@ -142,8 +142,8 @@ std::vector<CaseResult> Runner::run_as_it_is(Job& job, Goal goal) {
       if (is_first && goal != Goal::verdict) order.repeats = kProcesses;
       Output output = launch(order);
       if (order.task == Task::time) cards_.observe(all_of(output.lines));
-      for (const std::string& test : output.unreached) {
-        if (is_first) job.tests.erase(test);
+      if (is_first) {
+        for (const std::string& test : output.unreached) job.tests.erase(test);
       }
       return output;
     };

@@ -45,6 +45,9 @@ std::set<std::string> take_out_doubtful(const Job& job, std::vector<CaseResult>&
     const std::vector<std::string>& listed = list_tests(job.suite).enabled;
     tests.insert(listed.begin(), listed.end());
   }
+  const auto test_of = [&](const CaseResult& result) {
+    return result.name ? owner_among(tests, *result.name) : nullptr;
+  };
   std::set<std::string> doubtful;
   for (const CaseResult& result : results) {
     if (!result.name && !tests.empty()) {
@@ -52,11 +55,11 @@ std::set<std::string> take_out_doubtful(const Job& job, std::vector<CaseResult>&
       results.clear();
       return tests;
     }
-    const std::string* test = result.name ? owner_among(tests, *result.name) : nullptr;
+    const std::string* test = test_of(result);
     if (test != nullptr && !stands(result)) doubtful.insert(*test);
   }
   const auto is_doubtful = [&](const CaseResult& result) {
-    const std::string* test = result.name ? owner_among(tests, *result.name) : nullptr;
+    const std::string* test = test_of(result);
     return test != nullptr && doubtful.count(*test) > 0;
   };
   results.erase(std::remove_if(results.begin(), results.end(), is_doubtful), results.end());
