@@ -112,15 +112,18 @@ void assess_card(Machine& machine, const Measurement& process, const Expectation
 void assess_host(Machine& machine, const Measurement& process, const Expectation& expected) {
   if (process.cpu_wait_percent > kMostCpuWaitPercent)
     add(machine, Cause::busy_host, {1, kAny}, process.cpu_wait_percent);
+  Canaries slowed;
+  double factor = 1;
   for (const auto& [canary, noise] : kHostNoise) {
     const double ratio = ratio_of(process.canaries_us[canary], expected.canaries_us[canary]);
     if (ratio > 1 + noise) {
-      add(machine, Cause::slow_host, {1, 1 + kHostAmplification * (ratio - 1)})
-          .canary_ratios[canary] = ratio;
+      slowed[canary] = ratio;
+      factor *= 1 + kHostAmplification * (ratio - 1);
     } else if (ratio < 1 / (1 + noise)) {
       machine.head_start.host = std::max(machine.head_start.host, 1 / ratio);
     }
   }
+  if (factor > 1) add(machine, Cause::slow_host, {1, factor}).canary_ratios = slowed;
 }
 
 }  // namespace

@@ -90,15 +90,8 @@ std::string describe(const Effect& effect) {
 
 std::string describe(const std::vector<Effect>& effects) {
   std::vector<std::string> parts;
-  for (auto effect = effects.begin(); effect != effects.end();) {
-    Effect whole = *effect;  // Each of the host's canaries has an effect of its own.
-    for (++effect; effect != effects.end() && effect->cause == whole.cause; ++effect) {
-      for (const Canary canary : every<Canary>())
-        whole.canary_ratios[canary] =
-            std::max(whole.canary_ratios[canary], effect->canary_ratios[canary]);
-    }
-    parts.push_back(describe(whole));
-  }
+  parts.reserve(effects.size());
+  for (const Effect& effect : effects) parts.push_back(describe(effect));
   return join(parts, ", and ");
 }
 

@@ -16,11 +16,12 @@ void clocked_down(Measurement& each) {
 }
 
 TEST(Effects, ACauseIsToldOnceWithAllItsCanaries) {
-  std::vector<Effect> effects(2);
-  effects[0].cause = effects[1].cause = Cause::slow_host;
-  effects[0].canary_ratios[Canary::cpu] = 1.5;
-  effects[1].canary_ratios[Canary::memory] = 1.2;
-  EXPECT_EQ(describe(effects),
+  Measurement slow = process(100);
+  Expectation expected;
+  expected.canaries_us[Canary::cpu] = expected.canaries_us[Canary::memory] = 10;
+  slow.canaries_us[Canary::cpu] = 15;
+  slow.canaries_us[Canary::memory] = 12;
+  EXPECT_EQ(describe(assess(slow, expected).effects),
             "the host is slower than the baseline's (canaries: cpu +50.0%, memory +20.0%)");
 }
 
