@@ -8,20 +8,6 @@
 namespace paceline {
 namespace {
 
-Tolerance tolerance_for(Metric metric, const Measurement& process, const Number& suite_percent) {
-  const TestLimits& own = process.limits;
-  Tolerance tolerance = default_tolerance(figure_of(metric));
-  Number percent = tolerance_percent_of(process, suite_percent);
-  if (metric == Metric::gpu) tolerance.floor_us = gpu_floor_us(process);
-  if (metric == Metric::wall && own.wall_tolerance_percent) percent = own.wall_tolerance_percent;
-  // A tolerance is meant for kernels. Only a test of copies can narrow their band.
-  if (metric == Metric::transfer &&
-      !(own.tolerance_percent && main_metric(process.samples_us) == metric))
-    percent = std::max(percent, Number(100 * tolerance.share));
-  if (percent) tolerance.share = *percent / 100;
-  return tolerance;
-}
-
 /// Raises the band's upper edges to those of a level that lies on top of `base_us`.
 void cover(Band& band, const Level& level, double base_us) {
   const auto at = [&](Statistic each) { return base_us + level[each].value_or(0); };
@@ -47,10 +33,9 @@ Band band_of_call(const Measurement& process, const Reference& reference, const 
   const Level& wall = limits.levels[Figure::wall];
   const double overhead_us = std::max(0.0, overhead[Statistic::typical].value_or(0));
 
-  const Tolerance& allowed =
-      has_risen(limits.counts, process.counts) ? kRisenCountTolerance : kOverheadTolerance;
   Band band;
-  double rise_us = std::max({overhead_us * allowed.share, allowed.floor_us, drift_us});
+  double rise_us =
+      overhead_rise_us(overhead_us, drift_us, has_risen(limits.counts, process.counts));
   double fall_us = std::max({overhead_us / 2, kOverheadTolerance.floor_us, drift_us});
   if (const Number& percent = process.limits.wall_tolerance_percent)
     rise_us = fall_us = wall[Statistic::typical].value_or(0) * *percent / 100;
@@ -91,12 +76,31 @@ double gpu_floor_us(const Measurement& process) {
                   kFloorTicks * process.tick_us.value_or(0));
 }
 
+Tolerance tolerance_for(Metric metric, const Measurement& process, const Number& suite_percent) {
+  const TestLimits& own = process.limits;
+  Tolerance tolerance = default_tolerance(figure_of(metric));
+  Number percent = tolerance_percent_of(process, suite_percent);
+  if (metric == Metric::gpu) tolerance.floor_us = gpu_floor_us(process);
+  if (metric == Metric::wall && own.wall_tolerance_percent) percent = own.wall_tolerance_percent;
+  // A tolerance is meant for kernels. Only a test of copies can narrow their band.
+  if (metric == Metric::transfer &&
+      !(own.tolerance_percent && main_metric(process.samples_us) == metric))
+    percent = std::max(percent, Number(100 * tolerance.share));
+  if (percent) tolerance.share = *percent / 100;
+  return tolerance;
+}
+
 double wall_drift_us(const Measurement& process, const Number& tolerance_percent) {
   const double own_share = tolerance_for(Metric::gpu, process, tolerance_percent).share;
   const double gpu_share =
       process.setup.sustained ? kSustainedDrift : std::max(kGpuTolerance.share, own_share);
   return median(process.samples_us[Metric::gpu]) * gpu_share +
          median(process.samples_us[Metric::transfer]) * kTransferDrift;
+}
+
+double overhead_rise_us(double overhead_us, double drift_us, bool has_risen_count) {
+  const Tolerance& allowed = has_risen_count ? kRisenCountTolerance : kOverheadTolerance;
+  return std::max({overhead_us * allowed.share, allowed.floor_us, drift_us});
 }
 
 bool has_risen(const Counts& known, const Counts& now) {

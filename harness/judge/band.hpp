@@ -24,8 +24,14 @@ struct Band {
 /// The default floor for GPU time, by the process's timer.
 double gpu_floor_us(const Measurement& process);
 
+/// What a process may add to a baseline's time. `suite_percent` is for a case that states none.
+Tolerance tolerance_for(Metric metric, const Measurement& process, const Number& suite_percent);
+
 /// How far `wall` may drift from the GPU's times, which come from other samples.
 double wall_drift_us(const Measurement& process, const Number& tolerance_percent);
+
+/// How much a GPU case's call may gain on top of the GPU's times.
+double overhead_rise_us(double overhead_us, double drift_us, bool has_risen_count);
 
 bool has_risen(const Counts& known, const Counts& now);
 

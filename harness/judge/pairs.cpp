@@ -47,24 +47,16 @@ double usual_gpu_share(const Measurement& process, double a_us) {
 /// build would let through what the baseline caught.
 double least_failure(Metric metric, const Terms& terms, double a_us) {
   const Measurement& process = terms.process;
-  const TestLimits& own = process.limits;
   const Number percent = tolerance_percent_of(process, terms.policy.tolerance_percent);
-  const bool is_main = metric == main_metric(process.samples_us);
-  if (metric == Metric::wall && own.wall_tolerance_percent)
-    return *own.wall_tolerance_percent / 100;
-  if (metric == Metric::gpu && !percent) return usual_gpu_share(process, a_us);
-  if (metric == Metric::wall && is_main && !percent) return kHostTolerance.share;
-  if (metric == Metric::transfer) {
-    const double share = is_main && own.tolerance_percent
-                             ? *own.tolerance_percent / 100
-                             : std::max(kTransferTolerance.share, percent.value_or(0) / 100);
-    return std::max(share, kTransferTolerance.floor_us / a_us);
-  }
   const double least = least_difference(metric, process, a_us, percent);
-  if (metric != Metric::wall || is_main) return least;
-  const Tolerance& allowed = terms.has_risen_count ? kRisenCountTolerance : kOverheadTolerance;
-  const double rise_us = std::max({(a_us - busy_us(process)) * allowed.share, allowed.floor_us,
-                                   wall_drift_us(process, terms.policy.tolerance_percent)});
+  if (metric == Metric::gpu && percent) return least;
+  if (metric != Metric::wall || is_host_case(process.samples_us) ||
+      process.limits.wall_tolerance_percent) {
+    const Tolerance tolerance = tolerance_for(metric, process, percent);
+    return std::max(tolerance.share, tolerance.floor_us / a_us);
+  }
+  const double rise_us = overhead_rise_us(a_us - busy_us(process), wall_drift_us(process, percent),
+                                          terms.has_risen_count);
   return std::min(least, rise_us / a_us);
 }
 

@@ -2,6 +2,7 @@
 
 #include "baseline/rise.hpp"
 #include "builders.hpp"
+#include "judge/pairs.hpp"
 
 namespace paceline {
 namespace {
@@ -188,6 +189,36 @@ TEST_P(Property, NoPlainUpdateTurnsARunGreenAndDiffAcceptsEveryUpdate) {
             << story << to_line(run[0]);
       }
       history.push_back(*update.entry);
+    }
+  }
+}
+
+TEST_P(Property, AReferenceBuildFailsWhatABaselineFails) {
+  for (int round = 0; round < 20; ++round) {
+    Measurement before = process(between(1, 300));
+    Times& times = before.samples_us;
+    if (chance(0.4)) times[Metric::gpu].clear();
+    if (chance(0.5)) times[Metric::transfer] = {between(1, 300)};
+    times[Metric::wall] = {busy_us(before) + between(1, 60)};
+    if (chance(0.4)) before.limits.tolerance_percent = between(0.5, 60);
+    if (chance(0.2)) before.limits.wall_tolerance_percent = between(1, 60);
+    Policy policy;
+    if (chance(0.3)) policy.tolerance_percent = between(0.5, 60);
+    const std::vector<Measurement> a(kMostPairs, before);
+    const Entry entry = recorded({kProcesses, before});
+
+    for (const Metric metric : every<Metric>()) {
+      if (times[metric].empty()) continue;
+      Measurement after = before;
+      do {
+        const double more_us = after.samples_us[metric][0] * 0.02;
+        after.samples_us[metric][0] += more_us;
+        if (metric != Metric::wall) after.samples_us[Metric::wall][0] += more_us;
+      } while (check({kProcesses, after}, &entry, policy).verdict != Verdict::regressed);
+      const std::vector<Measurement> b(kMostPairs, after);
+      EXPECT_EQ(judge_pairs({a, {}}, {b, {}}, {policy.tolerance_percent, Question::gate}).verdict,
+                Verdict::regressed)
+          << name_of(metric);
     }
   }
 }
