@@ -143,6 +143,11 @@ Verdict verdict_by_baseline(const CaseResult& result) {
   return result.excesses.empty() ? by_times : std::min(by_times, result.excesses.front().verdict);
 }
 
+bool may_have_moved(const CaseResult& result) {
+  if (result.mismatch) return result.mismatch->aspects.front() == Aspect::sweep;
+  return result.verdict == Verdict::new_case && !text_of(result.sweep).empty();
+}
+
 bool is_gated(Verdict verdict) {
   return verdict == Verdict::pass || verdict == Verdict::faster || verdict == Verdict::regressed;
 }

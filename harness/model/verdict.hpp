@@ -220,6 +220,9 @@ Processes witnesses_of(const CaseResult& result);
 /// What a case's baseline says of it, whatever its budgets say. It must have a reference and times.
 Verdict verdict_by_baseline(const CaseResult& result);
 
+/// Whether a case of a sweep has no baseline of its value under its name.
+bool may_have_moved(const CaseResult& result);
+
 /// Whether the case was held against a baseline or failed a budget.
 bool is_gated(Verdict verdict);
 

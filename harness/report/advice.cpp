@@ -114,7 +114,7 @@ void advise(CaseResult& result, const UpdateCommand& here,
     result.advice.push_back("If the value only moved: " + rename_command(here.tool, result) +
                             words({"--value=" + text_of(result.sweep),
                                    full_name(result.suite, result.moved_from), full_name(result)}));
-  } else if (result.mismatch && result.mismatch->aspects.front() == Aspect::sweep) {
+  } else if (result.mismatch && may_have_moved(result)) {
     result.advice.emplace_back("If another case has its old value now, rename that one first.");
   }
   for (const Remedy& remedy : result.remedies)

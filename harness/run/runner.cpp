@@ -32,12 +32,6 @@ void name_case(CaseResult& result, const Suite& suite, const CaseKey& key) {
     result.baseline_file = suite.baselines / baseline_path(key.device, suite.variant, suite.name);
 }
 
-/// Whether a case of a sweep has no baseline of its value under its name.
-bool may_have_moved(const CaseResult& result) {
-  if (result.mismatch) return result.mismatch->aspects.front() == Aspect::sweep;
-  return result.verdict == Verdict::new_case && !text_of(result.sweep).empty();
-}
-
 void note_moves(std::vector<CaseResult>& results, const Suite& suite, Baselines& baselines) {
   std::set<std::string> stayed;
   for (const CaseResult& result : results) {
