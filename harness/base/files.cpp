@@ -130,6 +130,11 @@ Path resolved(const Path& path) {
   return full.has_filename() ? full : full.parent_path();
 }
 
+bool is_within(const Path& path, const Path& folder) {
+  return std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first ==
+         folder.end();
+}
+
 void write_file(const Path& path, std::string_view content) {
   struct stat old {};
   if (::stat(path.c_str(), &old) == 0 && !S_ISREG(old.st_mode)) {

@@ -49,6 +49,9 @@ std::vector<Path> list_folder(const Path& folder, Hidden hidden = Hidden::left_o
 /// One spelling for a path, whatever links and dots it holds. It need not exist.
 Path resolved(const Path& path);
 
+/// Whether a path is a folder, or lies in it, as they are spelled.
+bool is_within(const Path& path, const Path& folder);
+
 /// The next version of a file that must not be lost. While it lasts, no other process has one for
 /// that file, by whichever link it came.
 class Draft {

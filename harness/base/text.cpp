@@ -22,6 +22,12 @@ std::string with_decimals(double number, int decimals) {
   return stream.str();
 }
 
+/// Whether the name of a case's test, or of its file, could end there.
+bool is_owner_end(std::string_view name, std::size_t end) {
+  return end == name.size() || name[end] == '/' ||
+         (ends_with(name.substr(0, end), ".py") && starts_with(name.substr(end), "::"));
+}
+
 }  // namespace
 
 std::string decode_text(std::string bytes) {
@@ -87,12 +93,14 @@ std::vector<std::string> at_most(std::vector<std::string> items, std::size_t mos
   return items;
 }
 
+bool belongs_to(std::string_view name, std::string_view test) {
+  return starts_with(name, test) && is_owner_end(name, test.size());
+}
+
 std::vector<std::string> possible_owners(std::string_view name) {
-  std::vector<std::string> owners{std::string(name)};
-  for (std::size_t end = name.size(); end-- > 0;) {
-    const std::string_view start = name.substr(0, end);
-    if (name[end] == '/' || (ends_with(start, ".py") && starts_with(name.substr(end), "::")))
-      owners.emplace_back(start);
+  std::vector<std::string> owners;
+  for (std::size_t end = name.size() + 1; end-- > 0;) {
+    if (is_owner_end(name, end)) owners.emplace_back(name.substr(0, end));
   }
   return owners;
 }

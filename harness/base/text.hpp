@@ -37,12 +37,10 @@ inline bool contains(std::string_view text, std::string_view part) {
 }
 
 /// Whether a case belongs to a test: it has the test's name, or that name and a `/label`.
-inline bool belongs_to(std::string_view name, std::string_view test) {
-  return starts_with(name, test) && (name.size() == test.size() || name[test.size()] == '/');
-}
+/// pytest's `a.py::b` belongs to its file too.
+bool belongs_to(std::string_view name, std::string_view test);
 
 /// Every name that a case could belong to, longest first: `a/b/c`, `a/b`, `a`.
-/// pytest's `a.py::b` belongs to its file too.
 std::vector<std::string> possible_owners(std::string_view name);
 
 /// The longest of `tests` that a case belongs to, or null.

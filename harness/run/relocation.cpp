@@ -90,7 +90,7 @@ std::vector<std::string> libraries_of(const Path& program, const Suite& suite) {
 std::optional<std::string> original_in(const Suite& suite, const Move& move, const Path& build) {
   constexpr std::size_t kLongestScript = std::size_t{1} << 16;
   for (const Path& file : files_of(suite)) {
-    if (!belongs_to(file.native(), build.native())) continue;
+    if (!os::is_within(file, build)) continue;
     if (move.names_original(os::resolved(file))) return "the link " + file.string();
     const std::string text = os::read_tail(file, kLongestScript);
     const bool is_script =

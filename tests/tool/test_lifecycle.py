@@ -132,6 +132,17 @@ class Lifecycle(Scratch):
         self.follow(self.check(*self.script([line("T.c"), line("T.b/x")])), "If it was renamed")
         self.assertEqual(list(self.stored()["cases"]), ["T.b/x", "T.c"])
 
+    def test_rename_takes_a_file_of_pytest_with_its_tests(self):
+        self.record([line("a.py::x"), line("a.py::T::y/label"), line("a.pyx::z"), line("c::d")])
+        self.commit()
+        self.tool("rename", "s.a.py", "s.perf/b.py", expect=0)
+        self.tool("rename", "s.c", "s.e", expect=2)
+        self.assertEqual(
+            list(self.stored()["cases"]),
+            ["a.pyx::z", "c::d", "perf/b.py::T::y/label", "perf/b.py::x"],
+        )
+        self.assertIn("No case left its band", self.tool("diff", "HEAD", expect=0).text)
+
     def test_rename_serves_every_device_that_links_to_a_file(self):
         self.record([line("a")])
         (self.baselines / "twin").mkdir()

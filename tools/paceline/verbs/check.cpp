@@ -42,8 +42,8 @@ void clear_last_run(const CheckOptions& options) {
     for (const Suite& suite : build.suites()) suites.insert(suite.name);
   }
   const auto is_read = [&](const std::string& path) {
-    return belongs_to(os::resolved(options.results).native(), os::resolved(path).native()) ||
-           belongs_to(os::resolved(path).native(), os::resolved(options.results).native());
+    return os::is_within(os::resolved(options.results), os::resolved(path)) ||
+           os::is_within(os::resolved(path), os::resolved(options.results));
   };
   if (!options.results.empty() && is_of_whole_suites(request) &&
       std::none_of(request.from.begin(), request.from.end(), is_read))
