@@ -98,9 +98,10 @@ bool has_removal(const Baseline& baseline, const Removal& removal) {
   });
 }
 
-bool is_slower(const Entry& old, const Entry& now) {
+bool is_worse(const Entry& old, const Entry& now) {
   const std::optional<Difference> drift = drift_of(old, now, {});
-  return drift && drift->drift == Drift::slower;
+  return (drift && drift->drift != Drift::faster) ||
+         !risen_gauges(limits(old), limits(now).gauges, 1).empty();
 }
 
 std::vector<std::string> reasons_for_removal(const std::string& name, const Baseline& old,

@@ -12,8 +12,8 @@ namespace paceline {
 
 bool has_removal(const Baseline& baseline, const Removal& removal);
 
-/// Whether the times of an entry are above the band of an older one.
-bool is_slower(const Entry& old, const Entry& now);
+/// Whether an entry would not pass by an older one, for its times, its gauges or its set-up.
+bool is_worse(const Entry& old, const Entry& now);
 
 /// The reasons for which a case was pruned since.
 std::vector<std::string> reasons_for_removal(const std::string& name, const Baseline& old,

@@ -1,10 +1,14 @@
 #include "baseline/lineage.hpp"
 
+#include <algorithm>
 #include <map>
 #include <set>
+#include <tuple>
 #include <utility>
 
 #include "baseline/history.hpp"
+#include "baseline/rename.hpp"
+#include "baseline/rise.hpp"
 
 namespace paceline {
 namespace {
@@ -31,28 +35,40 @@ std::string insert(Baseline& baseline, std::string name, Entry entry) {
   return name;
 }
 
-using Lineage = std::pair<std::filesystem::path, std::vector<std::string>>;
+/// What identifies a case on a device. Its list of names only grows.
+struct Lineage {
+  std::filesystem::path folder;
+  Number generation;
+  std::vector<std::string> names;
 
+  bool operator<(const Lineage& other) const {
+    return std::tie(folder, generation, names) <
+           std::tie(other.folder, other.generation, other.names);
+  }
+};
+
+/// `record` is an entry or a removal.
+template <class Record>
 Lineage lineage_of(const std::filesystem::path& file, const std::string& name,
-                   std::vector<std::string> former_names) {
-  former_names.push_back(full_name(file.stem(), name));
-  return {file.parent_path(), std::move(former_names)};
+                   const Record& record) {
+  Lineage lineage{file.parent_path(), record.generation, record.former_names};
+  lineage.names.push_back(full_name(file.stem(), name));
+  return lineage;
 }
 
-/// The cases of an old snapshot. An entry's list of names only grows, so the list that it had back
-/// then identifies it.
+/// The cases of an old snapshot.
 class Ancestors {
  public:
   explicit Ancestors(Snapshot& old) {
     for (auto& [file, baseline] : old) {
       for (const auto& [name, entry] : baseline.cases)
-        homes_[lineage_of(file, name, entry.former_names)] = {&baseline, name};
+        homes_[lineage_of(file, name, entry)] = {&baseline, name};
     }
   }
 
   /// The lineage that a case had in the old snapshot, if it was there.
   std::optional<Lineage> find(Lineage lineage) const {
-    for (; !lineage.second.empty(); lineage.second.pop_back()) {
+    for (; !lineage.names.empty(); lineage.names.pop_back()) {
       if (homes_.count(lineage) > 0) return lineage;
     }
     return std::nullopt;
@@ -74,59 +90,81 @@ class Ancestors {
   std::map<Lineage, std::pair<Baseline*, std::string>> homes_;
 };
 
-bool has_value(const Baseline& baseline, const std::string& name, const Sweep& sweep) {
-  const auto found = baseline.cases.find(name);
-  return found != baseline.cases.end() && found->second.setup.sweep == sweep;
-}
+/// Generations are counted within a file, so a case that left for another suite may share its
+/// ancestor with a namesake. One that has the ancestor's times comes first.
+enum class Clue { times, names };
 
-/// The old case whose value has moved to this one. One that was recorded afresh differs by noise,
-/// and so counts only if it is slower.
-std::optional<Lineage> by_value(const std::filesystem::path& file, const Baseline& old,
-                                const Baseline& now, const std::string& name) {
-  const Entry& entry = now.cases.at(name);
-  const Sweep& sweep = entry.setup.sweep;
-  if (text_of(sweep).empty() || has_value(old, name, sweep)) return std::nullopt;
-  for (const auto& [former, before] : old.cases) {
-    if (!(before.setup.sweep == sweep) || !are_of_one_sweep(name, former, sweep) ||
-        has_value(now, former, sweep) || !reasons_for_removal(former, old, now).empty())
-      continue;
-    if (!entry.former_names.empty() || is_slower(before, entry))
-      return lineage_of(file, former, before.former_names);
-  }
-  return std::nullopt;
-}
-
-/// A name can be used again, so several cases may seem to have one ancestor. The surest come first.
-enum class Clue { value, times, names };
-
-void follow_cases(Clue clue, const Snapshot& old, const Snapshot& now, Ancestors& ancestors,
-                  Snapshot& moved) {
+void follow_cases(Clue clue, const Snapshot& now, Ancestors& ancestors, Snapshot& moved) {
   for (const auto& [file, baseline] : now) {
     for (const auto& [name, entry] : baseline.cases) {
       if (moved.count(file) > 0 && moved[file].cases.count(name) > 0) continue;
-      const Lineage own = lineage_of(file, name, entry.former_names);
-      std::optional<Lineage> ancestor;
-      if (clue != Clue::value) {
-        ancestor = ancestors.find(own);
-      } else if (old.count(file) > 0) {
-        ancestor = by_value(file, old.at(file), baseline, name);
-      }
-      if (!ancestor || ancestor == own) continue;
-      if (clue != Clue::times || ancestors.at(*ancestor).references.front().medians_us.values ==
+      const Lineage own = lineage_of(file, name, entry);
+      const std::optional<Lineage> ancestor = ancestors.find(own);
+      if (!ancestor || ancestor->names == own.names) continue;
+      if (clue == Clue::names || ancestors.at(*ancestor).references.front().medians_us.values ==
                                      entry.references.front().medians_us.values)
         ancestors.move(*ancestor, moved[file], name);
     }
   }
 }
 
+bool keeps_value(const Baseline& old, const Baseline& now, const std::string& name) {
+  return old.cases.count(name) > 0 && now.cases.count(name) > 0 &&
+         !contradict(old.cases.at(name).setup.sweep, now.cases.at(name).setup.sweep);
+}
+
+/// Sets aside the case that had a name before a value moved there, with the reason for its end.
+void make_way(Baseline& old, Baseline& now, const std::string& name) {
+  const std::string gone = name + kReplaced;
+  for (Removal& removal : now.removed) {
+    if (removal.name == name && !has_removal(old, removal)) removal.name = gone;
+  }
+  auto replaced = old.cases.extract(name);
+  if (!replaced) return;
+  const std::vector<Acceptance> accepted = accepted_since(replaced.mapped(), now.cases.at(name));
+  const std::string given = insert(old, gone, std::move(replaced.mapped()));
+  if (!accepted.empty()) now.removed.push_back({given, accepted.front()});
+}
+
+/// Follows the values that were recorded afresh in another place, with no rename.
+void follow_values(Baseline& old, Baseline& now, Values which) {
+  std::set<std::string> settled;
+  for (const auto& each : old.cases) {
+    if (keeps_value(old, now, each.first) || !reasons_for_removal(each.first, old, now).empty())
+      settled.insert(each.first);
+  }
+  std::map<std::string, Entry> moved;
+  for (const auto& [name, entry] : now.cases) {
+    if (text_of(entry.setup.sweep).empty() || keeps_value(old, now, name)) continue;
+    const std::string former = former_place(old, name, entry.setup.sweep, settled);
+    if (!former.empty() && (which == Values::all || is_worse(old.cases.at(former), entry)))
+      moved[name] = std::move(old.cases.extract(former).mapped());
+  }
+  for (auto& [name, entry] : moved) {
+    make_way(old, now, name);
+    old.cases[name] = std::move(entry);
+  }
+}
+
 }  // namespace
 
-void follow_renames(Snapshot& old, Snapshot& now) {
+std::map<std::string, double> next_generations(const std::string& suite, const Baseline& baseline) {
+  std::map<std::string, double> next;
+  const auto count = [&](const std::string& name, const auto& record) {
+    const std::vector<std::string>& former = record.former_names;
+    double& generation = next[former.empty() ? full_name(suite, name) : former.front()];
+    generation = std::max(generation, record.generation.value_or(0) + 1);
+  };
+  for (const auto& [name, entry] : baseline.cases) count(name, entry);
+  for (const Removal& removal : baseline.removed) count(removal.name, removal);
+  return next;
+}
+
+void follow_renames(Snapshot& old, Snapshot& now, Values which) {
   follow_renamed_checks(old, now);
   Ancestors ancestors(old);
   Snapshot moved;
-  for (const Clue clue : {Clue::value, Clue::times, Clue::names})
-    follow_cases(clue, old, now, ancestors, moved);
+  for (const Clue clue : {Clue::times, Clue::names}) follow_cases(clue, now, ancestors, moved);
   std::map<std::filesystem::path, std::set<std::string>> renamed;
   for (const auto& [file, baseline] : moved) {
     for (const auto& each : baseline.cases) renamed[file].insert(each.first);
@@ -134,8 +172,7 @@ void follow_renames(Snapshot& old, Snapshot& now) {
   for (auto& [file, baseline] : now) {
     for (Removal& removal : baseline.removed) {
       if (old.count(file) > 0 && has_removal(old[file], removal)) continue;
-      if (const auto ancestor =
-              ancestors.find(lineage_of(file, removal.name, removal.former_names))) {
+      if (const auto ancestor = ancestors.find(lineage_of(file, removal.name, removal))) {
         removal.name = ancestors.move(*ancestor, moved[file], removal.name);
       } else if (renamed.count(file) > 0 && renamed.at(file).count(removal.name) > 0) {
         removal.name += kReplaced;  // It was of a case that came and went.
@@ -146,6 +183,9 @@ void follow_renames(Snapshot& old, Snapshot& now) {
     for (auto& [name, entry] : old[file].cases) insert(baseline, name, std::move(entry));
     old[file].device = baseline.device;
     old[file].cases = std::move(baseline.cases);
+  }
+  for (auto& [file, baseline] : now) {
+    if (old.count(file) > 0) follow_values(old[file], baseline, which);
   }
 }
 

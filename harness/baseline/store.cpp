@@ -136,7 +136,7 @@ Store::Store(Path folder, const std::string& revision)
   if (!historic_) return;
   loaded_ = snapshot_at(folder_, revision);
   Snapshot present = load_snapshot(folder_);
-  follow_renames(loaded_, present);
+  follow_renames(loaded_, present, Values::all);
   for (auto& [file, old] : loaded_) {
     const Baseline& now = present[file];
     for (const auto& [name, entry] : now.cases) {

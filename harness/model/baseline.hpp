@@ -89,6 +89,7 @@ struct Entry {
   std::vector<Acceptance> accepted;
   std::vector<Reference> references;
   Extra extra;
+  Number generation = {};  ///< How many cases of its file began under its first name before it.
 };
 
 /// A case that `--prune` took out, kept so that `paceline diff` can give the reason.
@@ -96,6 +97,7 @@ struct Removal {
   std::string name;
   Acceptance acceptance;
   std::vector<std::string> former_names = {};
+  Number generation = {};
 };
 
 /// One suite on one device: one file.

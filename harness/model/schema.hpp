@@ -255,6 +255,7 @@ template <class A>
 void fields(A& a, Removal& value) {
   a.required("case", value.name);
   a.optional("former_names", value.former_names);
+  a.optional("generation", value.generation);
   fields(a, value.acceptance);  // Last, since it takes the unknown keys.
 }
 
@@ -301,6 +302,7 @@ template <class A>
 void fields(A& a, Entry& value) {
   fields(a, value.setup);
   a.optional("former_names", value.former_names);
+  a.optional("generation", value.generation);
   a.optional("accepted", value.accepted);
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/machine.hpp"
+#include "baseline/lineage.hpp"
 #include "baseline/names.hpp"
 
 namespace paceline {
@@ -11,15 +12,23 @@ namespace {
 
 bool changes_entry(const CaseUpdate* each) { return each->update.entry || each->update.removal; }
 
-void apply(Baseline& baseline, CaseUpdate& each) {
-  const std::string& name = *each.result.name;
-  if (each.update.removal) {
-    baseline.removed.push_back({name, *each.update.removal, baseline.cases[name].former_names});
-    baseline.cases.erase(name);
-  } else if (each.update.entry) {
-    baseline.cases[name] = *std::exchange(each.update.entry, std::nullopt);
+void apply(Baseline& baseline, const std::string& suite, const std::vector<CaseUpdate*>& cases) {
+  const std::map<std::string, double> generations = next_generations(suite, baseline);
+  for (CaseUpdate* each : cases) {
+    auto& [result, update] = *each;
+    const std::string& name = *result.name;
+    if (update.removal) {
+      const Entry& gone = baseline.cases[name];
+      baseline.removed.push_back({name, *update.removal, gone.former_names, gone.generation});
+      baseline.cases.erase(name);
+    } else if (update.entry) {
+      const auto used = generations.find(full_name(suite, name));
+      if (baseline.cases.count(name) == 0 && used != generations.end())
+        update.entry->generation = used->second;
+      baseline.cases[name] = *std::exchange(update.entry, std::nullopt);
+    }
+    if (baseline.device.empty()) baseline.device = result.device;
   }
-  if (baseline.device.empty()) baseline.device = each.result.device;
 }
 
 }  // namespace
@@ -87,7 +96,7 @@ void Updater::update_file(const Job& job, const std::vector<CaseUpdate*>& cases)
   bool has_written = false;
   const auto edit = [&](Baseline& baseline, bool has_changed) {
     has_written = !has_changed || plan_all(baseline, true);  // Another update may have come first.
-    for (CaseUpdate* each : cases) apply(baseline, *each);
+    apply(baseline, suite.name, cases);
     return has_written;
   };
   settings_.dry_run ? store.pretend(file, edit) : store.edit(file, edit);

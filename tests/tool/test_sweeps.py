@@ -2,13 +2,15 @@
 
 import json
 import random
+from itertools import product
 
 from support import Scratch, line, main
 
 
-def sweep(*values, test="Norm.Forward"):
+def sweep(*values, test="Norm.Forward", times=None):
+    """Each value takes as many microseconds, unless `times` has others for it."""
     return [
-        line(f"{test}/{i}", value, sweep={"parameter": str(value)})
+        line(f"{test}/{i}", (times or {}).get(value, value), sweep={"parameter": str(value)})
         for i, value in enumerate(values)
     ]
 
@@ -50,7 +52,7 @@ class Sweeps(Scratch):
 
     def test_a_value_that_moved_to_a_new_name_is_not_recorded_afresh(self):
         self.record(sweep(100))
-        slower = sweep(50) + [line("Norm.Forward/1", 300, sweep={"parameter": "100"})]
+        slower = sweep(50, 100, times={100: 300})
         for more in ([], ["--only-new"]):
             run = self.update(*more, *self.script(slower), expect=1)
             self.assertIn("its value has a baseline as Norm.Forward/0", run.text)
@@ -62,7 +64,15 @@ class Sweeps(Scratch):
             ("All/T.F/Case{}/{}", "parameter"),
             ("a1.py::test_f[x{}]/{}", "parameter"),
             ("Typed/{}.F/{}", "type"),
+            ("a1.py::test_f[x{}]/bits [{}]", "parameter"),
+            ("All/Typed/{}.F/a - {}", "type"),
             ("listed - Types - {}/{}", "type"),
+            ("read/write - Types - {}/0.{}", "type"),
+            ("cub::Sort - Types - {}/bits [0] - {}", "type"),
+            ("sort/stable/#{}/{}.5", "parameter"),
+            ("sort/0.5/{1}/#{0}", "parameter"),
+            ("gemm/fp{1}/#{0}", "parameter"),
+            ("sort - Types - {1}/#{0}", "parameter"),
         ]:
             self.file.unlink(missing_ok=True)
             old, moved, other = (pattern.format(*each) for each in [(0, 256), (1, 256), (1, 512)])
@@ -73,20 +83,83 @@ class Sweeps(Scratch):
             told = [name for name, case in run.cases.items() if "only moved" in str(case)]
             self.assertEqual(told, [moved])
 
-    def test_diff_sees_a_moved_value_that_was_recorded_slower(self):
-        self.record(sweep(100))
+    def record_afresh(self, now, test="Norm.Forward"):
+        """Replaces the first value, so that a plain update does not see where it went."""
+        self.update("--case", f"s.{test}/0", "--accept", "smaller", *now, expect=0)
+        self.update(*now, expect=0)
+
+    def test_diff_sees_a_moved_value_that_was_recorded_worse(self):
+        def hundred(name, gpu=100, peak=1e7, **more):
+            return line(name, gpu, sweep={"parameter": "100"}, gauges={"peak_bytes": peak}, **more)
+
+        self.record([hundred("Norm.Forward/0")])
         self.commit()
-        for time, code in ((101, 0), (300, 1)):
-            now = self.script(
-                sweep(50) + [line("Norm.Forward/1", time, sweep={"parameter": "100"})]
-            )
+        changes = [({"gpu": 101}, 0), ({"peak": 1e8}, 1), ({"bytes": 400}, 1), ({"gpu": 300}, 1)]
+        for test, (change, code) in product(["Norm.Renamed", "Norm.Forward"], changes):
+            if test != "Norm.Forward":
+                self.tool("rename", "s.Norm.Forward", "s." + test, expect=0)
+            now = self.script(sweep(50, test=test) + [hundred(test + "/1", **change)])
             self.assertIn("rename that one first", self.check(*now).text)
-            self.update("--case", "s.Norm.Forward/0", "--accept", "smaller", *now, expect=0)
-            self.update(*now, expect=0)
+            self.record_afresh(now, test)
             self.tool("diff", "HEAD", expect=code)
+            verdict = self.check("--against", "HEAD", *now).verdicts[test + "/1"]
+            self.assertEqual(verdict == "pass", code == 0, change)
             self.git("checkout", "baselines")
         self.update("--accept", "all anew", *now, expect=0)
         self.assertRegex(self.tool("diff", "HEAD", expect=0).text, r"\(100.*\+200.*all anew")
+
+    def test_the_reason_for_a_pruned_value_covers_no_other_in_its_place(self):
+        self.record(sweep(100, 200))
+        self.commit()
+        self.update("--prune", "--accept", "fewer", *self.script(sweep(100)), expect=0)
+        self.record_afresh(self.script(sweep(50, 100, times={100: 150})))
+        self.assertRegex(self.tool("diff", "HEAD", expect=1).text, r"\(200.*removed.*fewer")
+
+    def test_the_noise_of_a_value_recorded_afresh_fails_no_diff_after_a_rename(self):
+        self.record(sweep(100))
+        self.commit()
+        self.record_afresh(self.script(sweep(50, 100, times={100: 101})))
+        now = self.script(sweep(25, 50, 100, times={100: 101}))
+        for command in renames(self.check(*now)):
+            self.execute("sh", "-c", command, expect=0)
+        self.update(*now, expect=0)
+        self.tool("diff", "HEAD", expect=0)
+
+    def test_the_reason_for_a_new_value_covers_the_one_that_it_replaced(self):
+        self.record(sweep(100, 200))
+        self.commit()
+        now = self.script(sweep(50, 100, times={100: 120}))
+        self.update("--accept", "smaller", *now, expect=0)
+        self.assertRegex(self.tool("diff", "HEAD", expect=0).text, r"\(200.*removed.*smaller")
+        self.assertNotIn("missing", self.check("--against", "HEAD", *now).verdicts.values())
+
+    def test_diff_accepts_any_history_of_values_in_which_the_advice_was_followed(self):
+        chance = random.Random(1)
+        histories = [
+            [chance.sample(range(100, 500, 100), chance.randint(1, 4)) for _ in "abcd"]
+            for _ in range(5)
+        ]
+        # In these, two values come to have the same former names.
+        histories.append([[400, 500], [500], [100, 500, 300], [400, 100]])
+        histories.append([[400], [200, 400, 100, 300], [400, 200, 300], [200, 100, 300, 500]])
+        histories.append([[200, 300, 500], [500, 300, 100, 200], [400, 200], [100, 300]])
+        for history in histories:
+            self.file.unlink(missing_ok=True)
+            for values in history:
+                now = self.script(sweep(*values))
+                for command in renames(self.check(*now)):
+                    self.execute("sh", "-c", command, expect=0)
+                self.update("--accept", "other values", *now, expect=0)
+                self.update("--prune", "--accept", "fewer", *now, expect=0)
+                (self.baselines / "step").write_text(str(chance.random()))  # No commit is empty.
+                self.commit()
+            slower = self.script(sweep(*values, times={each: 2 * each for each in values}))
+            for back in (1, 2, 3):
+                self.tool("diff", f"HEAD~{back}", expect=0)
+                verdicts = self.check("--against", f"HEAD~{back}", *slower).verdicts
+                for i, value in enumerate(values):
+                    if all(value in each for each in history[-1 - back :]):
+                        self.assertEqual(verdicts[f"Norm.Forward/{i}"], "regressed", history)
 
     def test_diff_follows_values_through_several_insertions(self):
         self.record(sweep(100))
@@ -95,7 +168,7 @@ class Sweeps(Scratch):
             for command in renames(self.check(*self.script(sweep(*values)))):
                 self.execute("sh", "-c", command, expect=0)
             self.record(sweep(*values))
-        slower = sweep(25, 50) + [line("Norm.Forward/2", 300, sweep={"parameter": "100"})]
+        slower = sweep(25, 50, 100, times={100: 300})
         for commit in ("HEAD", "HEAD~"):
             self.tool("diff", commit, expect=0)
             self.check("--against", commit, *self.script(slower), expect=1)
@@ -110,6 +183,16 @@ class Sweeps(Scratch):
         self.update("--prune", "--accept", "gone", *self.script([line("z", 100)]), expect=0)
         self.tool("rename", "s.z", "s.b", expect=0)
         self.assertNotIn("gone", self.tool("diff", "HEAD", expect=0).text)
+
+    def test_namesakes_are_told_apart_by_their_generation_or_their_times(self):
+        self.record([line("m", 100)])
+        self.commit()
+        for first_heir in ("s.z", "t.z"):
+            self.tool("rename", "s.m", first_heir, expect=0)
+            self.record([line("m", 300), line("z", 80)])
+            self.tool("rename", "s.m", "s.b", expect=0)
+            self.assertRegex(self.tool("diff", "HEAD", expect=0).text, r"s\.b .*added")
+            self.git("checkout", "baselines")
 
     def test_a_new_case_takes_no_baseline_that_another_still_uses(self):
         self.record(sweep(100, test="Gemm.Fp32"))

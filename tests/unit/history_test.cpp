@@ -80,7 +80,7 @@ TEST(History, CasesThatSwappedNamesKeepTheirOwnPast) {
   auto& cases = now.begin()->second.cases;
   cases["a"].former_names = {"s.b"};
   cases["b"].former_names = {"s.a", "s.between"};
-  follow_renames(old, now);
+  follow_renames(old, now, Values::worse);
   EXPECT_EQ(main_time_us(old.begin()->second.cases.at("a").references[0]), 2);
   EXPECT_EQ(main_time_us(old.begin()->second.cases.at("b").references[0]), 1);
 }

@@ -21,7 +21,7 @@ std::size_t diff_folder(const Path& folder, const std::string& revision,
     const Path file = path.lexically_relative(git.relative());
     if (old.count(file) == 0 && now.erase(file) > 0) found.not_compared.push_back(path);
   }
-  follow_renames(old, now);
+  follow_renames(old, now, Values::worse);
   for (const auto& each : old) now.try_emplace(each.first);
   for (const auto& [file, baseline] : now) {
     const std::string variant = variant_of(file.parent_path());
