@@ -5,7 +5,7 @@ import shutil
 import tarfile
 from pathlib import Path
 
-from project import CMAKE, OWN_MAIN, SUITE, TESTS, Project
+from project import CMAKE, OWN_MAIN, PLACE, STRICT, SUITE, TESTS, Project
 from support import BUILD, main
 
 GOOGLETEST_SOURCE = Path("/usr/src/googletest")
@@ -75,14 +75,13 @@ class Subproject(Project):
     def test_add_subdirectory_in_a_parent_with_its_own_dependencies(self):
         self.copy_of_paceline()
         # Stand-ins for a parent's vendored copies: targets of its own, over the system's files.
-        before = """
-            add_compile_options(-Wall -Wextra -Werror)
+        before = f"""
             add_library(nlohmann_json INTERFACE)
             add_library(nlohmann_json::nlohmann_json ALIAS nlohmann_json)
             add_library(fmt INTERFACE)
             target_compile_definitions(fmt INTERFACE FMT_HEADER_ONLY)
             add_library(fmt::fmt ALIAS fmt)
-            add_subdirectory("third party/paceline" paceline)
+            add_subdirectory("{PLACE}" paceline)
         """
         after = (
             f"add_subdirectory({GOOGLETEST_SOURCE}/googletest gtest EXCLUDE_FROM_ALL)\n"
@@ -97,7 +96,7 @@ class Subproject(Project):
             get=before,
         )
         (self.folder / "plain.cpp").write_text("int main() {}")
-        self.catches_a_slowdown("-DCMAKE_EXPORT_COMPILE_COMMANDS=ON")
+        self.catches_a_slowdown(STRICT, "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON")
 
         self.assertEqual(
             sorted(self.entries()), ["paceline.start", "paceline.summary", "s.Work.Small"]
@@ -105,7 +104,7 @@ class Subproject(Project):
         commands = json.loads((self.build / "compile_commands.json").read_text())
         plain = next(each["command"] for each in commands if each["file"].endswith("plain.cpp"))
         self.assertEqual(
-            plain.split(" -o ")[0].split()[1:], ["-O3", "-DNDEBUG", "-Wall", "-Wextra", "-Werror"]
+            plain.split(" -o ")[0].split()[1:], ["-Wall", "-Wextra", "-Werror", "-O3", "-DNDEBUG"]
         )
         link = self.execute("ninja", "-C", self.build, "-t", "commands", "s").text.splitlines()[-1]
         self.assertNotRegex(link, "cublas|cusparse|cudart")
@@ -113,12 +112,17 @@ class Subproject(Project):
             self.assertNotIn("/usr/lib/x86_64-linux-gnu/libgtest", link)
 
     def test_fetch_content_from_git_without_cuda(self):
-        copy = self.copy_of_paceline()
+        copy = self.copy_of_paceline("the origin")
         for step in (["init", "-q", "-b", "main"], ["add", "."], ["commit", "-qm", "Paceline"]):
             self.git(*step, cwd=copy)
-        fetch = f'include(FetchContent)\nFetchContent_Declare(Paceline GIT_REPOSITORY "file://{copy}" GIT_TAG main)\nFetchContent_MakeAvailable(Paceline)'
+        fetch = f"""
+            include(FetchContent)
+            FetchContent_Declare(Paceline GIT_REPOSITORY "file://{copy}" GIT_TAG main
+                SOURCE_DIR "{self.folder / PLACE}" BINARY_DIR "{self.build}/paceline")
+            FetchContent_MakeAvailable(Paceline)
+        """
         self.write(SUITE, get=fetch)
-        self.catches_a_slowdown("-DCMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit=ON")
+        self.catches_a_slowdown(STRICT, "-DCMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit=ON")
         self.write(SUITE.replace("HOST", ""), get=fetch)
         self.make()
         self.assertIn("built without CUDA", self.ctest("-L", "perf", expect=0).text)

@@ -5,7 +5,7 @@ import re
 import shutil
 from pathlib import Path
 
-from project import SUITE, Project
+from project import STRICT, SUITE, Project
 from support import SOURCE, main
 
 
@@ -15,11 +15,19 @@ class Toolchains(Project):
             self.skipTest(variable + " is not set")
         return Path(os.environ[variable])
 
-    def test_cmake_4_and_clang_as_a_subproject(self):
+    def test_cmake_4_as_a_subproject(self):
         self.cmake = self.named("TEST_CMAKE_4")
         self.write(SUITE, get=f'add_subdirectory("{self.copy_of_paceline()}" paceline)')
         self.config = ("-C", "Release")
-        self.catches_a_slowdown("-G", "Ninja Multi-Config", "-DCMAKE_CXX_COMPILER=clang++")
+        self.catches_a_slowdown("-G", "Ninja Multi-Config", STRICT)
+
+    def test_clang_builds_the_cuda_device(self):
+        """The preset `sanitize` has it build the rest."""
+        self.cmake = self.named("TEST_CMAKE_4")
+        self.write(SUITE, get=f'add_subdirectory("{self.copy_of_paceline()}" paceline)')
+        self.configure("-DCMAKE_CXX_COMPILER=clang++")
+        self.make("--target", "paceline_probe")
+        self.assertIn(b"cuMemcpyDtoH", (self.build / "paceline/bin/paceline-probe").read_bytes())
 
     def test_ctest_4_behaves_alike(self):
         for file, *tests in (["test_ctest.py"], ["test_copies.py", "Elsewhere"]):
@@ -34,7 +42,7 @@ class Toolchains(Project):
         options = [
             f"-DCMAKE_CUDA_COMPILER={nvcc}",
             "-DCMAKE_CUDA_FLAGS=-ccbin g++ -allow-unsupported-compiler -maxrregcount=32",
-            "-DCMAKE_CXX_FLAGS=-DCUDA_API_PER_THREAD_DEFAULT_STREAM",
+            STRICT + " -DCUDA_API_PER_THREAD_DEFAULT_STREAM",
             "-DCMAKE_DISABLE_FIND_PACKAGE_Paceline=ON",
         ]
         self.assertRegex(

@@ -39,6 +39,9 @@ int main(int argc, char** argv) {
   return RUN_ALL_TESTS();
 }
 """
+# A parent's flags. Projects that compile Paceline share its objects if they also put it in PLACE.
+STRICT = "-DCMAKE_CXX_FLAGS=-Wall -Wextra -Werror"
+PLACE = "third party/paceline"
 SUITE = "add_library(work OBJECT work.cpp)\npaceline_add_tests(s HOST SOURCES perf.cpp LIBRARIES work)\n"
 
 
@@ -161,8 +164,8 @@ class Project(Scratch):
         self.assertEqual((run.verdicts, run.report["exit_code"]), ({"Work.Small": "regressed"}, 1))
         self.assertIn("(+20.0%, limit +10.0%)", run.text)
 
-    def copy_of_paceline(self):
-        copy = self.folder / "third party/paceline"
+    def copy_of_paceline(self, place=PLACE):
+        copy = self.folder / place
         copy.mkdir(parents=True)
         for part in ("cmake", "harness", "tools"):
             shutil.copytree(SOURCE / part, copy / part)
