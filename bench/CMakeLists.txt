@@ -66,6 +66,14 @@ foreach(change unchanged planted)
   target_link_libraries(calls_${change} PRIVATE Paceline::main device_support)
 endforeach()
 
+# The changed builds differ by constants, and only bench/live.py runs them.
+list(REMOVE_ITEM changes unchanged)
+list(TRANSFORM changes PREPEND workloads_ OUTPUT_VARIABLE libraries)
+list(TRANSFORM changes PREPEND live_ OUTPUT_VARIABLE programs)
+set_target_properties(${libraries} ${programs} calls_planted PROPERTIES EXCLUDE_FROM_ALL ON)
+add_custom_target(live_changes)
+add_dependencies(live_changes ${programs} calls_planted)
+
 add_library(sweep_workloads SHARED workloads/sweep.cu)
 target_link_libraries(sweep_workloads PRIVATE device_support)
 target_include_directories(sweep_workloads PUBLIC workloads)

@@ -4,6 +4,7 @@
     bench/live.py BUILD OUT [TRIAL...]      run the trials, and write OUT/<card>.json
     bench/live.py --table FILE...           add up those files
 
+Build the target live_changes first.
 The card is judged by a baseline of its own, and by those that other cards recorded: bench/baselines,
 or the folder that FLEET names.
 OUT/<card>.jsonl.gz is a recording for bench/replay.py; OUT/results.tar.gz is for `update --from`.
