@@ -1,14 +1,23 @@
 #include "model/sweep.hpp"
 
+#include <algorithm>
+#include <vector>
+
 #include "base/text.hpp"
 
 namespace paceline {
 namespace {
 
+using Parts = std::vector<std::string_view>;
+
 constexpr std::size_t kEnd = std::string_view::npos;
 
 bool is_number(std::string_view text) {
   return !text.empty() && text.find_first_not_of("0123456789") == kEnd;
+}
+
+bool is_marked(std::string_view part) {
+  return starts_with(part, "#") && is_number(part.substr(1));
 }
 
 std::string without_digits(std::string_view text, std::size_t start = 0, std::size_t end = kEnd) {
@@ -24,31 +33,45 @@ bool is_suite_and_test(std::string_view part) {
   return contains(part, ".") && !contains(part, " ") && part.find_first_of("-0123456789") != 0;
 }
 
-/// A part of a name, between slashes, less the number that its framework gave it. Catch2 writes
-/// `test/#0` for a value and `test - Types - 0` for a type, and GoogleTest `Suite.Test/0` and
+/// Which part of a name, between slashes, numbers its value. Catch2 writes `test/#0`, GoogleTest
+/// `Suite.Test/0`, and a command `test/0`, unless it writes the value itself.
+Parts::const_iterator place_of_value(const Parts& parts, const Sweep& sweep) {
+  const auto first = [&](auto is) { return std::find_if(parts.begin(), parts.end(), is); };
+  if (sweep.parameter.empty() || first(is_marked) != parts.end()) return parts.end();
+  if (const auto test = first(is_suite_and_test); test != parts.end()) return test + 1;
+  const auto place = first(is_number);
+  for (auto part = parts.begin(); part != parts.end(); ++part) {
+    if (part != place && *part == sweep.parameter) return parts.end();
+  }
+  return place;
+}
+
+/// A part less the number of its type. Catch2 writes `test - Types - 0`, and GoogleTest
 /// `Suite/0.Test`.
-std::string without_place(std::string_view part, std::string_view before, const Sweep& sweep) {
-  if ((starts_with(part, "#") && is_number(part.substr(1))) ||
-      (!sweep.parameter.empty() && is_suite_and_test(before)))
-    return without_digits(part);
-  if (sweep.type.empty()) return std::string(part);
+std::string without_type(std::string_view part, bool is_first) {
   const std::size_t dash = part.rfind(" - ");
   if (dash != part.find(" - ") && is_number(part.substr(dash + 3)))
     return without_digits(part, dash);
   const std::size_t dot = part.find('.');
-  const bool is_typed_test = !before.empty() && dot != kEnd && !is_number(part.substr(dot + 1));
+  const bool is_typed_test = !is_first && dot != kEnd && !is_number(part.substr(dot + 1));
   return without_digits(part, 0, is_typed_test ? dot : 0);
 }
 
 std::string without_places(std::string_view name, const Sweep& sweep) {
   if (const std::size_t file = name.find(".py::"); file != kEnd)  // `file.py::test[shape0]`
     return without_digits(name, name.find('[', file), name.find("]/", file));
+  Parts parts;
+  for (std::size_t start = 0; start < name.size(); start += parts.back().size() + 1)
+    parts.push_back(name.substr(start, name.find('/', start) - start));
+  const auto place = place_of_value(parts, sweep);
   std::string rest;
-  std::string_view before;
-  for (std::size_t start = 0; start < name.size(); start += before.size() + 1) {
-    const std::string_view part = name.substr(start, name.find('/', start) - start);
-    rest += without_place(part, before, sweep) + "/";
-    before = part;
+  for (auto part = parts.cbegin(); part != parts.cend(); ++part) {
+    if (part == place || is_marked(*part)) {
+      rest += without_digits(*part);
+    } else {
+      rest += sweep.type.empty() ? std::string(*part) : without_type(*part, part == parts.cbegin());
+    }
+    rest += '/';
   }
   return rest;
 }

@@ -73,6 +73,9 @@ class Sweeps(Scratch):
             ("sort/0.5/{1}/#{0}", "parameter"),
             ("gemm/fp{1}/#{0}", "parameter"),
             ("sort - Types - {1}/#{0}", "parameter"),
+            ("blas.gemm/fp{1}/#{0}", "parameter"),
+            ("gemm/{}/{}", "parameter"),
+            ("gemm/fp{1}/{0}", "parameter"),
         ]:
             self.file.unlink(missing_ok=True)
             old, moved, other = (pattern.format(*each) for each in [(0, 256), (1, 256), (1, 512)])
@@ -82,6 +85,12 @@ class Sweeps(Scratch):
             run = self.check(*self.script(now))
             told = [name for name, case in run.cases.items() if "only moved" in str(case)]
             self.assertEqual(told, [moved])
+
+    def test_a_name_that_spells_its_value_has_no_place(self):
+        for pattern in ("gemm/{}/half", "gemm/half/{}"):
+            self.record([line(pattern.format(256), sweep={"parameter": "half"})])
+            now = self.script([line(pattern.format(512), sweep={"parameter": "half"})])
+            self.assertNotIn("only moved", self.check(*now).text)
 
     def record_afresh(self, now, test="Norm.Forward"):
         """Replaces the first value, so that a plain update does not see where it went."""
