@@ -203,6 +203,47 @@ class Sweeps(Scratch):
             self.assertRegex(self.tool("diff", "HEAD", expect=0).text, r"s\.b .*added")
             self.git("checkout", "baselines")
 
+    def test_a_case_that_was_pruned_and_recorded_afresh_keeps_its_past_through_a_rename(self):
+        self.record([line("m", 100), line("other")])
+        self.commit()
+        for suite in "st":
+            self.update("--prune", "--accept", "gone", *self.script([line("other")]), expect=0)
+            self.record([line("m", 300), line("other")])
+            self.tool("rename", "s.m", "s.z", expect=0)
+            if suite == "t":
+                self.tool("rename", "s", "t", expect=0)
+            self.assertRegex(self.tool("diff", "HEAD", expect=0).text, rf"{suite}\.z .*\+200.*gone")
+            if suite == "s":
+                run = self.check("--against", "HEAD", *self.script([line("z", 300), line("other")]))
+                self.assertEqual(run.verdicts, {"z": "regressed", "other": "pass"})
+            self.git("checkout", "baselines")
+
+    def test_a_value_that_was_pruned_and_came_back_elsewhere_keeps_its_past(self):
+        self.record(sweep(100, 200))
+        self.commit()
+        self.update("--prune", "--accept", "fewer", *self.script(sweep(100)), expect=0)
+        now = self.script(sweep(100, 150, 200, times={200: 600}))
+        self.update(*now, expect=0)
+        self.assertRegex(self.tool("diff", "HEAD", expect=0).text, r"/2 .*\(200.*\+200.*fewer")
+        verdicts = self.check("--against", "HEAD", *now).verdicts
+        self.assertEqual(list(verdicts.values()), ["pass", "new", "regressed"])
+
+    def test_a_file_that_was_recorded_afresh_keeps_its_past_through_a_rename(self):
+        self.record([line("m"), line("a")])
+        self.update("--prune", "--accept", "gone", *self.script([line("a")]), expect=0)
+        self.tool("rename", "s.a", "s.b", expect=0)
+        self.record([line("m", 100), line("b", 100)])
+        self.commit()
+        for time, code in ((100, 0), (300, 1)):
+            self.file.unlink()
+            self.record([line("m", time), line("b", time)])
+            self.tool("rename", "s.m", "s.y", expect=0)
+            self.tool("rename", "s.b", "s.z", expect=0)
+            self.assertNotIn("removed", self.tool("diff", "HEAD", expect=code).text)
+            now = self.script([line("y", time), line("z", time)])
+            verdicts = self.check("--against", "HEAD", *now).verdicts
+            self.assertEqual(set(verdicts.values()), {"regressed" if code else "pass"})
+
     def test_a_new_case_takes_no_baseline_that_another_still_uses(self):
         self.record(sweep(100, test="Gemm.Fp32"))
         for now in (sweep(100, test="Gemm.Fp16"), sweep(100, 100, test="Gemm.Fp32")):
