@@ -33,17 +33,14 @@ bool is_suite_and_test(std::string_view part) {
   return contains(part, ".") && !contains(part, " ") && part.find_first_of("-0123456789") != 0;
 }
 
-/// Which part of a name, between slashes, numbers its value. Catch2 writes `test/#0`, GoogleTest
-/// `Suite.Test/0`, and a command `test/0`, unless it writes the value itself.
-Parts::const_iterator place_of_value(const Parts& parts, const Sweep& sweep) {
-  const auto first = [&](auto is) { return std::find_if(parts.begin(), parts.end(), is); };
-  if (sweep.parameter.empty() || first(is_marked) != parts.end()) return parts.end();
-  if (const auto test = first(is_suite_and_test); test != parts.end()) return test + 1;
-  const auto place = first(is_number);
-  for (auto part = parts.begin(); part != parts.end(); ++part) {
-    if (part != place && *part == sweep.parameter) return parts.end();
-  }
-  return place;
+/// The part that numbers a value in GoogleTest's `Prefix/Suite.Test/0`. Catch2 and commands mark
+/// theirs, as in `test/#0`, and may have a dot anywhere. Any other number may be a size.
+Parts::const_iterator unmarked_place(const Parts& parts, const Sweep& sweep) {
+  const auto test = std::find_if(parts.begin(), parts.end(), is_suite_and_test);
+  if (sweep.parameter.empty() || parts.end() - test < 2) return parts.end();
+  const bool is_google_test = std::none_of(parts.begin(), parts.end(), is_marked) ||
+                              (test != parts.begin() && is_number(test[1]));
+  return is_google_test ? test + 1 : parts.end();
 }
 
 /// A part less the number of its type. Catch2 writes `test - Types - 0`, and GoogleTest
@@ -63,7 +60,7 @@ std::string without_places(std::string_view name, const Sweep& sweep) {
   Parts parts;
   for (std::size_t start = 0; start < name.size(); start += parts.back().size() + 1)
     parts.push_back(name.substr(start, name.find('/', start) - start));
-  const auto place = place_of_value(parts, sweep);
+  const auto place = unmarked_place(parts, sweep);
   std::string rest;
   for (auto part = parts.cbegin(); part != parts.cend(); ++part) {
     if (part == place || is_marked(*part)) {

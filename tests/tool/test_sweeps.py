@@ -74,8 +74,9 @@ class Sweeps(Scratch):
             ("gemm/fp{1}/#{0}", "parameter"),
             ("sort - Types - {1}/#{0}", "parameter"),
             ("blas.gemm/fp{1}/#{0}", "parameter"),
-            ("gemm/{}/{}", "parameter"),
-            ("gemm/fp{1}/{0}", "parameter"),
+            ("blas.gemm/{1}/#{0}", "parameter"),
+            ("gemm/{1}/#{0}", "type"),
+            ("All/T.F/{}/#1/{}", "parameter"),
         ]:
             self.file.unlink(missing_ok=True)
             old, moved, other = (pattern.format(*each) for each in [(0, 256), (1, 256), (1, 512)])
@@ -86,8 +87,8 @@ class Sweeps(Scratch):
             told = [name for name, case in run.cases.items() if "only moved" in str(case)]
             self.assertEqual(told, [moved])
 
-    def test_a_name_that_spells_its_value_has_no_place(self):
-        for pattern in ("gemm/{}/half", "gemm/half/{}"):
+    def test_a_size_in_a_name_is_no_place(self):
+        for pattern in ("gemm/{}", "gemm/{}/half", "gemm/half/{}"):
             self.record([line(pattern.format(256), sweep={"parameter": "half"})])
             now = self.script([line(pattern.format(512), sweep={"parameter": "half"})])
             self.assertNotIn("only moved", self.check(*now).text)
