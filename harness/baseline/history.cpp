@@ -60,6 +60,12 @@ std::optional<Difference> drift_of(const Entry& old, const Entry& now,
   return worst;
 }
 
+void add_reasons(std::vector<std::string>& reasons, const std::vector<Acceptance>& accepted) {
+  for (const Acceptance& each : accepted) {
+    if (reasons.empty() || reasons.back() != each.reason) reasons.push_back(each.reason);
+  }
+}
+
 std::optional<Difference> compare(const Entry& old, const Entry& now,
                                   const Number& tolerance_percent) {
   std::optional<Difference> difference = drift_of(old, now, tolerance_percent);
@@ -81,12 +87,7 @@ std::optional<Difference> compare(const Entry& old, const Entry& now,
     }
     if (difference) difference->gauges = rises;
   }
-  for (const Acceptance& acceptance : accepted) {
-    if (!difference) break;
-    std::vector<std::string>& reasons = difference->reasons;
-    if (reasons.empty() || reasons.back() != acceptance.reason)
-      reasons.push_back(acceptance.reason);
-  }
+  if (difference) add_reasons(difference->reasons, accepted);
   return difference;
 }
 
@@ -120,10 +121,13 @@ std::vector<Difference> differences(const Baseline& old, const Baseline& now,
   for (const auto& [name, entry] : old.cases) {
     const auto present = now.cases.find(name);
     // A case may have been pruned and recorded anew. Then the reason covers its new times.
-    const std::vector<std::string> reasons = reasons_for_removal(name, old, now);
+    std::vector<std::string> reasons = reasons_for_removal(name, old, now);
     if (present == now.cases.end() || !reasons.empty()) {
       Number to_us;
-      if (present != now.cases.end()) to_us = main_time_us(present->second.references.front());
+      if (present != now.cases.end()) {
+        to_us = main_time_us(present->second.references.front());
+        add_reasons(reasons, accepted_since(entry, present->second));
+      }
       found.push_back({name, to_us ? Drift::changed : Drift::removed, Metric::gpu,
                        main_time_us(entry.references.front()), to_us, reasons, reasons.empty()});
     } else if (std::optional<Difference> difference =

@@ -8,7 +8,6 @@
 
 #include "baseline/history.hpp"
 #include "baseline/rename.hpp"
-#include "baseline/rise.hpp"
 
 namespace paceline {
 namespace {
@@ -24,15 +23,6 @@ void follow_renamed_checks(Snapshot& old, const Snapshot& now) {
       old[file].usage = std::exchange(former->second.usage, std::nullopt);
     }
   }
-}
-
-constexpr const char* kReplaced = " (replaced)";
-
-/// Returns the name that the entry got: a renamed case may have taken its own.
-std::string insert(Baseline& baseline, std::string name, Entry entry) {
-  while (baseline.cases.count(name) > 0) name += kReplaced;
-  baseline.cases[name] = std::move(entry);
-  return name;
 }
 
 /// What identifies a case on a device. Its list of names only grows.
@@ -83,7 +73,7 @@ class Ancestors {
   std::string move(const Lineage& ancestor, Baseline& moved, const std::string& name) {
     const auto [home, old_name] = homes_.extract(ancestor).mapped();
     moved.device = home->device;
-    return insert(moved, name, std::move(home->cases.extract(old_name).mapped()));
+    return insert_case(moved, name, std::move(home->cases.extract(old_name).mapped()));
   }
 
  private:
@@ -104,92 +94,6 @@ void follow_cases(Clue clue, const Snapshot& now, Ancestors& ancestors, Snapshot
       if (clue == Clue::names || ancestors.at(*ancestor).references.front().medians_us.values ==
                                      entry.references.front().medians_us.values)
         ancestors.move(*ancestor, moved[file], name);
-    }
-  }
-}
-
-bool keeps_value(const Baseline& old, const Baseline& now, const std::string& name) {
-  return old.cases.count(name) > 0 && now.cases.count(name) > 0 &&
-         !contradict(old.cases.at(name).setup.sweep, now.cases.at(name).setup.sweep);
-}
-
-/// Sets aside the case that had a name before a value moved there, with the reason for its end.
-void make_way(Baseline& old, Baseline& now, const std::string& name) {
-  const std::string gone = name + kReplaced;
-  for (Removal& removal : now.removed) {
-    if (removal.name == name && !has_removal(old, removal)) removal.name = gone;
-  }
-  auto replaced = old.cases.extract(name);
-  if (!replaced) return;
-  const std::vector<Acceptance> accepted = accepted_since(replaced.mapped(), now.cases.at(name));
-  const std::string given = insert(old, gone, std::move(replaced.mapped()));
-  if (!accepted.empty()) now.removed.push_back({given, accepted.front()});
-}
-
-/// An old case, with the reasons for which it was pruned since.
-struct Past {
-  Entry entry;
-  std::vector<Removal> removals;
-};
-
-Past take(Baseline& old, Baseline& now, const std::string& name) {
-  const auto own = std::stable_partition(
-      now.removed.begin(), now.removed.end(),
-      [&](const Removal& each) { return each.name != name || has_removal(old, each); });
-  Past past{std::move(old.cases.extract(name).mapped()), {own, now.removed.end()}};
-  now.removed.erase(own, now.removed.end());
-  return past;
-}
-
-void give(Baseline& old, Baseline& now, const std::string& name, Past past) {
-  old.cases[name] = std::move(past.entry);
-  for (Removal& removal : past.removals) now.removed.emplace_back(std::move(removal)).name = name;
-}
-
-/// Follows the values that were recorded afresh in another place, with no rename.
-void follow_values(Baseline& old, Baseline& now, Values which) {
-  std::set<std::string> settled;
-  for (const auto& each : old.cases) {
-    if (keeps_value(old, now, each.first)) settled.insert(each.first);
-  }
-  std::map<std::string, Past> moved;
-  for (const auto& [name, entry] : now.cases) {
-    if (text_of(entry.setup.sweep).empty() || keeps_value(old, now, name)) continue;
-    const std::string former = former_place(old, name, entry.setup.sweep, settled);
-    if (!former.empty() && (which == Values::all || is_worse(old.cases.at(former), entry)))
-      moved[name] = take(old, now, former);
-  }
-  for (auto& [name, past] : moved) {
-    make_way(old, now, name);
-    give(old, now, name, std::move(past));
-  }
-}
-
-/// Follows the cases that were recorded afresh and then renamed. Each is compared with what it
-/// would have been under a former name, unless another case has that name now.
-void follow_former_names(Snapshot& old, Snapshot& now) {
-  using Place = std::pair<std::filesystem::path, std::string>;
-  std::map<Place, Place> vacant;  // A file and a case, by its folder and `<suite>.<case>`.
-  for (const auto& [file, baseline] : old) {
-    for (const auto& each : baseline.cases) {
-      if (now.count(file) == 0 || now[file].cases.count(each.first) == 0)
-        vacant[{file.parent_path(), full_name(file.stem(), each.first)}] = {file, each.first};
-    }
-  }
-  for (auto& [file, baseline] : now) {
-    for (const auto& [name, entry] : baseline.cases) {
-      for (const std::string& former : entry.former_names) {
-        const auto found = vacant.find({file.parent_path(), former});
-        if (found == vacant.end() || (old.count(file) > 0 && old[file].cases.count(name) > 0))
-          continue;
-        const auto [home, old_name] = found->second;
-        if (contradict(old[home].cases.at(old_name).setup.sweep, entry.setup.sweep)) continue;
-        Baseline deleted;
-        old[file].device = old[home].device;
-        give(old[file], baseline, name,
-             take(old[home], now.count(home) > 0 ? now[home] : deleted, old_name));
-        vacant.erase(found);
-      }
     }
   }
 }
@@ -228,14 +132,11 @@ void follow_renames(Snapshot& old, Snapshot& now, Values which) {
     }
   }
   for (auto& [file, baseline] : moved) {
-    for (auto& [name, entry] : old[file].cases) insert(baseline, name, std::move(entry));
+    for (auto& [name, entry] : old[file].cases) insert_case(baseline, name, std::move(entry));
     old[file].device = baseline.device;
     old[file].cases = std::move(baseline.cases);
   }
-  for (auto& [file, baseline] : now) {
-    if (old.count(file) > 0) follow_values(old[file], baseline, which);
-  }
-  follow_former_names(old, now);
+  follow_fresh_cases(old, now, which);
 }
 
 }  // namespace paceline

@@ -232,8 +232,9 @@ std::string former_place(const Baseline& baseline, const std::string& name, cons
                          const std::set<std::string>& stayed) {
   std::string best;
   for (const auto& [other, entry] : baseline.cases) {
-    if (entry.setup.sweep == sweep && are_of_one_sweep(name, other, sweep) && other != name &&
-        stayed.count(other) == 0 && (best.empty() || likeness(name, other) > likeness(name, best)))
+    if (entry.setup.sweep == sweep && other != name && stayed.count(other) == 0 &&
+        are_of_one_sweep(name, other.substr(0, other.find(kReplaced)), sweep) &&
+        (best.empty() || likeness(name, other) > likeness(name, best)))
       best = other;
   }
   return best;

@@ -26,6 +26,9 @@ struct Renamed {
   bool earlier = false;  ///< A run before this one did it.
 };
 
+/// What follows the name of an old case, in a comparison of commits, once another has that name.
+inline constexpr const char* kReplaced = " (replaced)";
+
 /// The other case of a sweep whose baseline is of this one's value; empty if there is none. Those
 /// that have `stayed` still have their values.
 std::string former_place(const Baseline& baseline, const std::string& name, const Sweep& sweep,

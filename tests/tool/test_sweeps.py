@@ -219,15 +219,32 @@ class Sweeps(Scratch):
                 self.assertEqual(run.verdicts, {"z": "regressed", "other": "pass"})
             self.git("checkout", "baselines")
 
-    def test_a_value_that_was_pruned_and_came_back_elsewhere_keeps_its_past(self):
-        self.record(sweep(100, 200))
+    def test_a_value_that_was_pruned_and_came_back_anywhere_keeps_its_past(self):
+        self.record(sweep(100, 200, 300))
         self.commit()
-        self.update("--prune", "--accept", "fewer", *self.script(sweep(100)), expect=0)
-        now = self.script(sweep(100, 150, 200, times={200: 600}))
-        self.update(*now, expect=0)
-        self.assertRegex(self.tool("diff", "HEAD", expect=0).text, r"/2 .*\(200.*\+200.*fewer")
-        verdicts = self.check("--against", "HEAD", *now).verdicts
-        self.assertEqual(list(verdicts.values()), ["pass", "new", "regressed"])
+        for seed, test in product(range(5), ("Norm.Forward", "Norm.Wide")):
+            values = random.Random(seed).sample([100, 150, 200, 300], 4)
+            fewer, now = sweep(100, 300), sweep(*values, times={200: 600})
+            for lines, options in ((fewer, ["--prune", "--accept", "fewer"]), (now, [])):
+                for command in renames(self.check(*self.script(lines))):
+                    self.execute("sh", "-c", command, expect=0)
+                self.update(*options, *self.script(lines), expect=0)
+            if test != "Norm.Forward":
+                self.tool("rename", "s.Norm.Forward", f"s.{test}", expect=0)
+            self.assertRegex(self.tool("diff", "HEAD", expect=0).text, r"\(200.*\+200.*fewer")
+            now = self.script(sweep(*values, test=test, times={200: 600}))
+            verdicts = self.check("--against", "HEAD", *now).verdicts
+            right = [{150: "new", 200: "regressed"}.get(value, "pass") for value in values]
+            self.assertEqual(verdicts, {f"{test}/{i}": each for i, each in enumerate(right)})
+            self.git("checkout", "baselines")
+
+    def test_diff_shows_the_reasons_for_a_prune_and_for_what_came_after(self):
+        self.record([line("m", 100), line("other")])
+        self.commit()
+        self.update("--prune", "--accept", "gone", *self.script([line("other")]), expect=0)
+        self.record([line("m", 100), line("other")])
+        self.update("--accept", "checks", *self.script([line("m", 300), line("other")]), expect=0)
+        self.assertRegex(self.tool("diff", "HEAD", expect=0).text, r"s\.m .*\+200.*gone.*checks")
 
     def test_a_file_that_was_recorded_afresh_keeps_its_past_through_a_rename(self):
         self.record([line("m"), line("a")])
@@ -244,6 +261,18 @@ class Sweeps(Scratch):
             now = self.script([line("y", time), line("z", time)])
             verdicts = self.check("--against", "HEAD", *now).verdicts
             self.assertEqual(set(verdicts.values()), {"regressed" if code else "pass"})
+
+    def test_cases_that_were_recorded_afresh_keep_their_pasts_when_they_trade_names(self):
+        self.record([line("m"), line("x")])
+        self.update("--prune", "--accept", "gone", *self.script([line("x")]), expect=0)
+        self.record([line("m", 100), line("x")])
+        self.commit()
+        self.file.unlink()
+        self.record([line("m", 300), line("x")])
+        for old, new in ("mt", "xm", "tx"):
+            self.tool("rename", f"s.{old}", f"s.{new}", expect=0)
+        run = self.check("--against", "HEAD", *self.script([line("x", 300), line("m")]))
+        self.assertEqual(run.verdicts, {"x": "regressed", "m": "pass"})
 
     def test_a_new_case_takes_no_baseline_that_another_still_uses(self):
         self.record(sweep(100, test="Gemm.Fp32"))
