@@ -77,6 +77,7 @@ std::string remarks_on(const CaseResult& result, const Update& update, const Ref
                                                                 : "fingerprint renewed");
     if (empty(result.reference->work) && !empty(reference.work))
       remarks.emplace_back("work counted");
+    if (result.is_sweep_new) remarks.emplace_back("sweep value added");
   }
   if (update.change == Change::new_kind && reference.same_code)
     remarks.emplace_back("the device code is the same");

@@ -333,7 +333,8 @@ class Sweeps(Scratch):
         self.record([line("Norm.Forward/0", 99)])
         before = self.stored()["cases"]["Norm.Forward/0"]
         self.check("--strict", *self.script(sweep(100)), expect=0)
-        self.record(sweep(100))
+        run = self.update(*self.script(sweep(100)), expect=0)
+        self.assertRegex(run.text, "recounted +sweep value added")
         self.assertEqual(
             self.stored()["cases"]["Norm.Forward/0"], before | {"sweep": {"parameter": "100"}}
         )
