@@ -7,10 +7,10 @@ import json
 import shutil
 from pathlib import Path
 
-from project import Project
+from project import Project, cuobjdump
 from support import line, main
 
-FROZEN = Path(__file__).parent / "0.1.0"
+FIRST, SECOND = (Path(__file__).parent / version for version in ("0.1.0", "0.2.0"))
 STORED_VERDICTS = {
     "Gather": "pass",
     "Upload": "pass",
@@ -33,7 +33,7 @@ def read(file):
 
 class Programs(Project):
     def test_a_project_builds_records_and_catches_a_slowdown(self):
-        shutil.copytree(FROZEN / "project", self.folder, dirs_exist_ok=True)
+        shutil.copytree(FIRST / "project", self.folder, dirs_exist_ok=True)
         self.configure("-DPACELINE_STRICT=ON")
         self.make()
         self.ctest("-L", "perf", expect=8)
@@ -83,12 +83,42 @@ class Programs(Project):
         ]:
             self.execute(self.prefix / "bin/paceline", *words, expect=code, **environment)
 
+    def test_a_project_of_the_second_release_gates_counters_and_kernels(self):
+        shutil.copytree(SECOND / "project", self.folder, dirs_exist_ok=True)
+        shutil.copy(FIRST / "project/work.cpp", self.folder)
+        self.configure("-DPACELINE_STRICT=ON", f"-DPACELINE_CUOBJDUMP={cuobjdump()}")
+        self.make()
+        self.execute(self.build / "update_baselines", expect=0, ARENA=100)
+        self.assertTrue((self.folder / "kernel_baselines/sm_90/fill_kernels.json").exists())
+        self.assertEqual(self.ctest("-L", "quick", expect=0).verdicts, {"sm_90": "pass"})
+        self.assertEqual(
+            self.ctest("-L", "perf", expect=8, ARENA=120, PACELINE_AHEAD_SECONDS=0).verdicts,
+            {
+                "Work.Counted": "regressed",
+                "Work.Counted/loose": "pass",
+                "Work.First": "pass",
+                "sm_90": "pass",
+            },
+        )
+
+        build = ["--test-dir", self.build]
+        other = shutil.copytree(self.build, self.folder / "other", symlinks=True)
+        for words, code in [
+            (["check", *build, "--no-kernels"], 1),
+            (["check", *build, "--case", "plain.Work.First", "--reference", other], 0),
+            (["compare", other, self.build, "--case", "plain.Work.Counted/*"], 0),
+            (["affected", *build, "--reference", other, "--regex"], 0),
+            (["rename", *build, "--suite", "plain", "--exact", "Work.Counted", "Work.Other"], 0),
+            (["check", *build, "--case", "plain.Work.Counted/loose"], 0),
+        ]:
+            self.execute(self.prefix / "bin/paceline", *words, expect=code, ARENA=120)
+
 
 class StoredFiles(Project):
     def setUp(self):
         super().setUp()
         for name in ("baselines", "results"):
-            shutil.copytree(FROZEN / name, self.folder / name)
+            shutil.copytree(FIRST / name, self.folder / name)
 
     def test_an_update_keeps_all_that_a_baseline_held(self):
         files = sorted(self.baselines.glob("*/*.json"))
