@@ -1,6 +1,7 @@
 """The two promises: what was written against a release, or by it, works in every later one.
 
-Each folder here is frozen. Its release's own tool wrote the baselines and results.
+Each folder here is frozen. Its release's own tool wrote the baselines and results. Those of 0.2.0
+are from an H100, with their paths made relative; `paired` was judged by a reference build.
 """
 
 import json
@@ -115,10 +116,25 @@ class Programs(Project):
 
 
 class StoredFiles(Project):
+    release = None
+
     def setUp(self):
         super().setUp()
-        for name in ("baselines", "results"):
-            shutil.copytree(FIRST / name, self.folder / name)
+        shutil.copytree(self.release, self.folder, dirs_exist_ok=True)
+
+    def report_keeps_all_of(self, folder):
+        self.tool("report", folder, "--out", "out", expect=0)
+        evidence = ("processes", "reference", "resource_usage")
+        stored = [
+            {key: value for key, value in case.items() if key not in evidence}
+            for file in sorted((self.folder / folder).iterdir())
+            for case in read(file)["cases"]
+        ]
+        self.assertEqual(read(self.folder / "out/summary.json")["cases"], stored)
+
+
+class FilesOfTheFirstRelease(StoredFiles):
+    release = FIRST
 
     def test_an_update_keeps_all_that_a_baseline_held(self):
         files = sorted(self.baselines.glob("*/*.json"))
@@ -139,13 +155,7 @@ class StoredFiles(Project):
         self.assertEqual(self.check("--from", "results", expect=2).verdicts, STORED_VERDICTS)
 
     def test_a_report_keeps_all_that_results_said(self):
-        self.tool("report", "results", "--out", "out", expect=0)
-        stored = [
-            {key: value for key, value in case.items() if key not in ("processes", "reference")}
-            for file in sorted((self.folder / "results").iterdir())
-            for case in read(file)["cases"]
-        ]
-        self.assertEqual(read(self.folder / "out/summary.json")["cases"], stored)
+        self.report_keeps_all_of("results")
 
     def test_results_update_baselines(self):
         self.update("--from", "results", "-R", "Checked|Fresh", expect=0)
@@ -157,6 +167,50 @@ class StoredFiles(Project):
             [verdicts[name] for name in ("Checked", "Fresh", "New.Name", "Cold", "Deleted")],
             ["pass"] * 4 + ["skipped"],
         )
+
+
+class FilesOfTheSecondRelease(StoredFiles):
+    release = SECOND
+
+    def verdicts(self, folder, expect):
+        report = self.folder / "verdicts.json"
+        words = ["check", "--baselines", "baselines", "--from", folder, "--json", report]
+        return self.tool(*words, report=report, expect=expect).verdicts
+
+    def test_an_update_keeps_all_that_a_baseline_held(self):
+        file = self.baselines / "nvidia-h100-80gb-hbm3/saxpy_perf.json"
+        before = read(file)
+        added = self.script([line("added", device=before["device"])])
+        self.tool("update", "--baselines", "baselines", "--suite", file.stem, *added, expect=0)
+        after = read(file)
+        del after["cases"]["added"]
+        self.assertEqual(after, before)
+
+    def test_results_are_judged_as_they_were(self):
+        for folder in ("results", "paired"):
+            self.assertEqual(
+                self.verdicts(folder, expect=1),
+                {
+                    "All/Sweep.Size/0": "pass",
+                    "Saxpy.Arena": "regressed",
+                    "Saxpy.Gone": "missing",
+                    "Saxpy.Large": "regressed",
+                    "sm_90": "pass",
+                },
+            )
+
+    def test_a_report_keeps_all_that_results_said(self):
+        for folder in ("results", "paired"):
+            self.report_keeps_all_of(folder)
+
+    def test_results_update_baselines(self):
+        update = ["update", "--baselines", "baselines", "--from", "results"]
+        self.tool(*update, expect=1)
+        self.tool(*update, "--accept", "why", expect=0)
+        self.tool(*update, "--prune", "--accept", "why", expect=0)
+        verdicts = self.verdicts("results", expect=0)
+        self.assertEqual(verdicts.pop("Saxpy.Gone"), "skipped")
+        self.assertEqual(list(verdicts.values()), ["pass"] * 4)
 
 
 if __name__ == "__main__":
