@@ -15,6 +15,13 @@ class Toolchains(Project):
             self.skipTest(variable + " is not set")
         return Path(os.environ[variable])
 
+    def configure(self, *options):
+        """Drops the comments that CMake 4 adds to joined sources, so that ccache knows them."""
+        run = super().configure(*options)
+        for file in self.build.rglob("unity_*.cxx"):
+            file.write_text(re.sub(r"/\* NOLINT.*\*/\n", "", file.read_text()))
+        return run
+
     def test_cmake_4_as_a_subproject(self):
         self.cmake = self.named("TEST_CMAKE_4")
         self.write(SUITE, get=f'add_subdirectory("{self.copy_of_paceline()}" paceline)')
