@@ -21,7 +21,7 @@ bool keeps_value(const Baseline& old, const Baseline& now, const std::string& na
 void make_way(Baseline& old, Baseline& now, const std::string& name) {
   const std::string gone = name + kReplaced;
   for (Removal& removal : now.removed) {
-    if (removal.name == name && !has_removal(old, removal)) removal.name = gone;
+    if (removes_since(removal, name, old)) removal.name = gone;
   }
   auto replaced = old.cases.extract(name);
   if (!replaced) return;
@@ -37,9 +37,9 @@ struct Past {
 };
 
 Past take(Baseline& old, Baseline& now, const std::string& name) {
-  const auto own = std::stable_partition(
-      now.removed.begin(), now.removed.end(),
-      [&](const Removal& each) { return each.name != name || has_removal(old, each); });
+  const auto own =
+      std::stable_partition(now.removed.begin(), now.removed.end(),
+                            [&](const Removal& each) { return !removes_since(each, name, old); });
   Past past{std::move(old.cases.extract(name).mapped()), {own, now.removed.end()}};
   now.removed.erase(own, now.removed.end());
   return past;

@@ -99,6 +99,10 @@ bool has_removal(const Baseline& baseline, const Removal& removal) {
   });
 }
 
+bool removes_since(const Removal& removal, const std::string& name, const Baseline& old) {
+  return removal.name == name && !has_removal(old, removal);
+}
+
 bool is_worse(const Entry& old, const Entry& now) {
   const std::optional<Difference> drift = drift_of(old, now, {});
   return (drift && drift->drift != Drift::faster) ||
@@ -109,8 +113,7 @@ std::vector<std::string> reasons_for_removal(const std::string& name, const Base
                                              const Baseline& now) {
   std::vector<std::string> reasons;
   for (const Removal& removal : now.removed) {
-    if (removal.name == name && !has_removal(old, removal))
-      reasons.push_back(removal.acceptance.reason);
+    if (removes_since(removal, name, old)) reasons.push_back(removal.acceptance.reason);
   }
   return reasons;
 }

@@ -12,6 +12,9 @@ namespace paceline {
 
 bool has_removal(const Baseline& baseline, const Removal& removal);
 
+/// Whether the removal is of that case, and came after `old`.
+bool removes_since(const Removal& removal, const std::string& name, const Baseline& old);
+
 /// Whether an entry would not pass by an older one, for its times, its gauges or its set-up.
 bool is_worse(const Entry& old, const Entry& now);
 
