@@ -13,6 +13,9 @@ std::string decode_text(std::string bytes);
 /// The lines of a text, without their LF or CRLF.
 std::vector<std::string_view> split_lines(std::string_view text);
 
+/// A separator at the end starts no further part.
+std::vector<std::string_view> split(std::string_view text, char separator);
+
 std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);

@@ -57,9 +57,7 @@ std::string without_type(std::string_view part, bool is_first) {
 std::string without_places(std::string_view name, const Sweep& sweep) {
   if (const std::size_t file = name.find(".py::"); file != kEnd)  // `file.py::test[shape0]`
     return without_digits(name, name.find('[', file), name.find("]/", file));
-  Parts parts;
-  for (std::size_t start = 0; start < name.size(); start += parts.back().size() + 1)
-    parts.push_back(name.substr(start, name.find('/', start) - start));
+  const Parts parts = split(name, '/');
   const auto place = unmarked_place(parts, sweep);
   std::string rest;
   for (auto part = parts.cbegin(); part != parts.cend(); ++part) {
