@@ -122,6 +122,18 @@ class StoredFiles(Project):
         super().setUp()
         shutil.copytree(self.release, self.folder, dirs_exist_ok=True)
 
+    def update_keeps_all_of(self, file):
+        before = read(file)
+        self.tool(
+            *["update", "--baselines", "baselines", "--suite", file.stem],
+            *self.script([line("added", device=before["device"])]),
+            expect=0,
+            PACELINE_VARIANT=file.parent.name.partition("+")[2],
+        )
+        after = read(file)
+        del after["cases"]["added"]
+        self.assertEqual(after, before)
+
     def report_keeps_all_of(self, folder):
         self.tool("report", folder, "--out", "out", expect=0)
         evidence = ("processes", "reference", "resource_usage")
@@ -140,16 +152,7 @@ class FilesOfTheFirstRelease(StoredFiles):
         files = sorted(self.baselines.glob("*/*.json"))
         self.assertEqual(len(files), 4)
         for file in files:
-            before = read(file)
-            self.tool(
-                *["update", "--baselines", "baselines", "--suite", file.stem],
-                *self.script([line("added", device=before["device"])]),
-                expect=0,
-                PACELINE_VARIANT=file.parent.name.partition("+")[2],
-            )
-            after = read(file)
-            del after["cases"]["added"]
-            self.assertEqual(after, before)
+            self.update_keeps_all_of(file)
 
     def test_results_are_judged_as_they_were(self):
         self.assertEqual(self.check("--from", "results", expect=2).verdicts, STORED_VERDICTS)
@@ -178,13 +181,7 @@ class FilesOfTheSecondRelease(StoredFiles):
         return self.tool(*words, report=report, expect=expect).verdicts
 
     def test_an_update_keeps_all_that_a_baseline_held(self):
-        file = self.baselines / "nvidia-h100-80gb-hbm3/saxpy_perf.json"
-        before = read(file)
-        added = self.script([line("added", device=before["device"])])
-        self.tool("update", "--baselines", "baselines", "--suite", file.stem, *added, expect=0)
-        after = read(file)
-        del after["cases"]["added"]
-        self.assertEqual(after, before)
+        self.update_keeps_all_of(self.baselines / "nvidia-h100-80gb-hbm3/saxpy_perf.json")
 
     def test_results_are_judged_as_they_were(self):
         for folder in ("results", "paired"):
