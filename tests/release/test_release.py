@@ -1,15 +1,17 @@
 """The two promises: what was written against a release, or by it, works in every later one.
 
 Each folder here is frozen. Its release's own tool wrote the baselines and results. Those of 0.2.0
-are from an H100, with their paths made relative; `paired` was judged by a reference build.
+are from an H100, with their paths made relative; `paired` was judged by a reference build. Its
+`history` is three commits of scripted baselines, with all that an update or a rename could leave.
 """
 
 import json
 import shutil
 from pathlib import Path
 
+import probes
 from project import Project, cuobjdump
-from support import line, main
+from support import Scratch, line, main
 
 FIRST, SECOND = (Path(__file__).parent / version for version in ("0.1.0", "0.2.0"))
 STORED_VERDICTS = {
@@ -208,6 +210,33 @@ class FilesOfTheSecondRelease(StoredFiles):
         verdicts = self.verdicts("results", expect=0)
         self.assertEqual(verdicts.pop("Saxpy.Gone"), "skipped")
         self.assertEqual(list(verdicts.values()), ["pass"] * 4)
+
+
+class HistoryOfTheSecondRelease(Scratch):
+    def setUp(self):
+        super().setUp()
+        for step in "123":
+            shutil.rmtree(self.baselines, ignore_errors=True)
+            shutil.copytree(SECOND / "history" / step, self.baselines)
+            self.commit()
+            self.git("tag", "v" + step)
+
+    def kernel_verdicts(self, results, *options):
+        (self.folder / "built.json").write_text(json.dumps(results))
+        report = self.folder / "verdicts.json"
+        words = ["check", "--baselines", "baselines", "--from", "built.json", "--json", report]
+        verdicts = self.tool(*words, "--suite", "kernels", *options, report=report).verdicts
+        return " ".join(verdicts.get(name, "pass") for name in probes.KERNELS)
+
+    def verdicts(self):
+        return {
+            name: " ".join(self.check(*self.script(*processes)).verdicts.values())
+            for name, processes in probes.timed_probes()
+        } | {name: self.kernel_verdicts(results) for name, results in probes.kernel_probes()}
+
+    def test_its_verdicts_stand(self):
+        self.assertEqual(self.verdicts(), read(SECOND / "history/verdicts.json"))
+        self.assertEqual(self.git("status", "--short", "baselines").text, "")
 
 
 if __name__ == "__main__":
