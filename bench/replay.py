@@ -82,6 +82,7 @@ class Replay:
         environment = {
             key: value for key, value in os.environ.items() if not key.startswith("PACELINE_")
         }
+        environment["PACELINE_STRICT"] = "0"  # The scoreboard is the same in CI.
         run = subprocess.run(
             [*command, "--", *FEED, str(self.scratch)],
             capture_output=True,

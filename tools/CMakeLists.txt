@@ -9,6 +9,7 @@ add_executable(
   paceline/verbs/ctest.cpp
   paceline/verbs/diff.cpp
   paceline/verbs/doctor.cpp
+  paceline/verbs/migrate.cpp
   paceline/verbs/profile.cpp
   paceline/verbs/rename.cpp
   paceline/verbs/report.cpp

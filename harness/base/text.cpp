@@ -68,6 +68,26 @@ std::string_view trim(std::string_view text) {
   return text.substr(0, text.find_last_not_of(kSpace) + 1);
 }
 
+bool is_blank(std::string_view text) {
+  // No-break, U+2000 to U+203F less its punctuation, ideographic, and zero-width ones.
+  while (!text.empty()) {
+    const auto byte = [&](std::size_t i) {
+      return i < text.size() ? static_cast<unsigned char>(text[i]) : 0;
+    };
+    std::size_t length = byte(0) <= ' ' || byte(0) == 0x7F ? 1 : 0;
+    if (starts_with(text, "\u00A0")) length = 2;
+    if (byte(0) == 0xE2 && byte(1) == 0x80 &&
+        (byte(2) <= 0x8F || (byte(2) >= 0xA8 && byte(2) <= 0xAF)))
+      length = 3;
+    for (const char* space : {"\u205F", "\u2060", "\u3000", "\uFEFF"}) {
+      if (starts_with(text, space)) length = 3;
+    }
+    if (length == 0) return false;
+    text.remove_prefix(std::min(length, text.size()));
+  }
+  return true;
+}
+
 std::string lower_case(std::string_view text) {
   std::string lower(text);
   for (char& c : lower) {

@@ -17,6 +17,9 @@ std::vector<std::string_view> split_lines(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
 
 std::string_view trim(std::string_view text);
+/// Whether a text holds nothing but spaces, those of Unicode too.
+bool is_blank(std::string_view text);
+
 std::string lower_case(std::string_view text);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
 

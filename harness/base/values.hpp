@@ -39,8 +39,8 @@ template <class Enum, class T>
 struct Per {
   std::array<T, names(Enum{}).size()> values{};
 
-  T& operator[](Enum key) { return values[static_cast<std::size_t>(key)]; }
-  const T& operator[](Enum key) const { return values[static_cast<std::size_t>(key)]; }
+  constexpr T& operator[](Enum key) { return values[static_cast<std::size_t>(key)]; }
+  constexpr const T& operator[](Enum key) const { return values[static_cast<std::size_t>(key)]; }
 };
 
 }  // namespace paceline

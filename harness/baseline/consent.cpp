@@ -1,79 +1,62 @@
 #include "baseline/consent.hpp"
 
-#include <algorithm>
-
+#include "baseline/groups.hpp"
 #include "judge/code.hpp"
-#include "judge/gauges.hpp"
 
 namespace paceline {
 namespace {
 
-Need need_of_kernels(const CaseResult& result) {
-  switch (result.verdict) {
-    case Verdict::regressed:
-    case Verdict::incomparable:
-      return Need::slower;
-    case Verdict::faster:
-      return Need::gain;
-    case Verdict::new_case:
-      return Need::first_baseline;
-    case Verdict::missing:
-      return Need::removal;
-    default:
-      return Need::nothing;
+Need need_of_doubt(const CaseResult& result) {
+  const Finding* by_kind = result.worst([](const Finding& each) {
+    return each.verdict == Verdict::inconclusive && each.kind_explains;
+  });
+  if (by_kind != nullptr) {
+    const bool is_set_higher = by_kind->proof == Proof::head_start && result.kind->familiar;
+    return is_set_higher ? Need::refresh : Need::slower_kind;
   }
+  return Need::better_machine;
+}
+
+bool lacks_evidence(const CaseResult& result, const Processes& processes) {
+  const Reference& reference = *result.reference;
+  // No time says what another compiler did to a kernel, so its figures name their own.
+  const std::string& toolkit = processes.front()->software.toolkit;
+  return is_other_code(result.change) || result.is_sweep_new || !result.moved_from.empty() ||
+         (empty(reference.fingerprint) && !empty(fingerprint_of(processes))) ||
+         (empty(reference.work) && !empty(work_of(processes))) ||
+         (is_kernel(reference.values) && !toolkit.empty() &&
+          reference.origin.software.toolkit != toolkit);
 }
 
 }  // namespace
 
-std::vector<Count> changed_counts(const Processes& processes, const Reference& reference) {
-  std::vector<Count> changed;
-  for (const Count count : every<Count>()) {
-    const auto [fewest, most] =
-        std::minmax_element(processes.begin(), processes.end(),
-                            [&](auto* a, auto* b) { return a->counts[count] < b->counts[count]; });
-    const Number& known = reference.counts[count];
-    const Number& highest = (*most)->counts[count];
-    if (known && highest && (known < (*fewest)->counts[count] || known > highest))
-      changed.push_back(count);
-  }
-  return changed;
-}
-
 Need need_of(const CaseResult& result, const Evidence& evidence) {
-  if (result.usage) return need_of_kernels(result);
-  if (const std::optional<Absence>& absence = evidence.absence)
-    return result.verdict == Verdict::missing && absence->was_run ? Need::removal : Need::nothing;
+  if (const std::optional<Absence>& absence = evidence.absence) {
+    const bool is_gone = result.verdict == Verdict::missing && absence->skip != Skip::not_run;
+    return is_gone ? Need::removal : Need::nothing;
+  }
+  if (evidence.processes.empty()) return Need::nothing;
   if (result.is_paired) {
     if (result.verdict == Verdict::regressed) return Need::slower;
     return result.verdict == Verdict::inconclusive ? Need::better_machine : Need::nothing;
   }
-  if (!result.reference) return result.moved_from.empty() ? Need::first_baseline : Need::moved;
-  if (result.mismatch) return Need::slower;
-
+  if (!result.reference) return Need::first_baseline;
   // A budget is the test's own and no baseline changes it, so it does not count.
-  const std::vector<Comparison>& comparisons = result.comparisons;
   const Verdict compared = verdict_by_baseline(result);
-  if (compared == Verdict::regressed) return Need::slower;
-  if (compared == Verdict::inconclusive) {
-    const auto is_kinds = [](const Comparison& each) {
-      return each.verdict == Verdict::inconclusive && each.kind_explains;
-    };
-    return std::any_of(comparisons.begin(), comparisons.end(), is_kinds) ? Need::slower_kind
-                                                                         : Need::better_machine;
-  }
-  if (!result.kind->familiar) return Need::kind;
-  if (compared == Verdict::faster) return Need::gain;
+  if (compared <= Verdict::incomparable) return Need::slower;
+  const auto is_doubt = [](const Finding& each) {
+    return each.verdict == Verdict::inconclusive && each.now && each.against == Against::baseline;
+  };
+  if (result.worst(is_doubt) != nullptr) return need_of_doubt(result);
+
   const Processes processes = all_of(evidence.processes);
-  const bool wall_is_new = result.reference->medians_us[Metric::wall].empty() &&
-                           !processes.front()->samples_us[Metric::wall].empty();
-  if (wall_is_new || !changed_counts(processes, *result.reference).empty()) return Need::counts;
-  const Reference& reference = *result.reference;
-  if (!(tightened(reference, processes) == reference.gauges)) return Need::gauges;
-  const bool is_first = empty(reference.fingerprint) && !empty(fingerprint_of(processes));
-  const bool has_first_work = empty(reference.work) && !empty(work_of(processes));
-  const bool lacks_any = is_first || has_first_work || result.is_sweep_new;
-  return is_other_code(result.change) || lacks_any ? Need::fingerprint : Need::nothing;
+  const Moves moves = moves_of(result, processes);
+  if (compared == Verdict::inconclusive)
+    return moves.held.empty() ? Need::better_machine : Need::raised;
+  if (!result.kind->familiar) return Need::kind;
+  if (!moves.free.empty()) return compared == Verdict::faster ? Need::gain : Need::gauges;
+  if (!moves.held.empty()) return Need::raised;
+  return lacks_evidence(result, processes) ? Need::evidence : Need::nothing;
 }
 
 }  // namespace paceline

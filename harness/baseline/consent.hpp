@@ -13,16 +13,16 @@ namespace paceline {
 enum class Need {
   nothing,
   first_baseline,
-  fingerprint,  ///< Other device code or work passes, or the baseline lacks either, or its sweep.
-  gauges,       ///< The reference lacks one, or one has fallen. No update fails for want of this.
-  counts,       ///< They changed, or the case has wall times and its reference none.
+  evidence,  ///< Other device code or work passes, or the baseline lacks either, or its value or
+             ///< name.
+  gauges,    ///< The reference lacks one, or one has fallen.
+  raised,    ///< It passes, but a count rose or a gauge is gone. Only a reason records that.
   gain,
   kind,            ///< The card is of a new kind, and inside the band.
   better_machine,  ///< The case is slow, and this machine cannot say why.
   // Those below raise a limit.
   slower_kind,
   slower,  ///< Or measured otherwise.
-  moved,   ///< The name is new, but its value has a baseline that a first one would bypass.
   refresh,
   removal
 };
@@ -31,6 +31,8 @@ Need need_of(const CaseResult& result, const Evidence& evidence);
 inline Need need_of(const CaseResult& result) { return need_of(result, result.evidence); }
 
 inline bool needs_reason(Need need) { return need >= Need::slower_kind; }
+
+inline bool is_optional(Need need) { return need >= Need::evidence && need <= Need::raised; }
 
 /// Whether more processes would give `update` something to record.
 inline bool records_times(Need need) {
@@ -48,8 +50,5 @@ struct Consent {
     return reason && (refresh || !prune);
   }
 };
-
-/// The counts that no process has as the reference has them.
-std::vector<Count> changed_counts(const Processes& processes, const Reference& reference);
 
 }  // namespace paceline

@@ -182,6 +182,37 @@ std::vector<GitFolder::Commit> GitFolder::history(const Path& file, std::size_t 
   return commits;
 }
 
+std::vector<GitFolder::Commit> GitFolder::reverted_since(const std::string& commit) const {
+  constexpr std::string_view kMark = "This reverts commit ";
+  std::vector<Commit> reverted;
+  for (const Path& each :
+       paths_from({"log", "-z", "--no-show-signature", "--format=%B", commit + "..HEAD"})) {
+    const std::string& text = each.native();
+    for (auto at = text.find(kMark); at != std::string::npos; at = text.find(kMark, at)) {
+      at += kMark.size();
+      const std::string name = text.substr(at, text.find_first_not_of("0123456789abcdef", at) - at);
+      if (ask_git(top_, {"merge-base", "--is-ancestor", name, commit}).exit.succeeded())
+        reverted.push_back({name, {}, text.substr(0, text.find('\n'))});
+    }
+  }
+  return reverted;
+}
+
+std::map<Path, std::array<std::string, 3>> GitFolder::conflicts() const {
+  std::map<Path, std::array<std::string, 3>> found;
+  if (top_.empty()) return found;
+  for (const Path& line : paths_from({"ls-files", "-z", "--unmerged", "--", relative_})) {
+    std::istringstream fields(line.native());
+    std::string mode;
+    std::string object;
+    std::size_t stage = 0;
+    fields >> mode >> object >> stage;
+    const Path file = line.native().substr(line.native().find('\t') + 1);
+    found[file].at(stage - 1) = output_of({"cat-file", "blob", object});
+  }
+  return found;
+}
+
 const GitFolder& git_folder(const Path& folder) {
   static std::map<Path, GitFolder> known;
   return known.try_emplace(folder, folder).first->second;

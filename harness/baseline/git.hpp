@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -58,6 +60,15 @@ class GitFolder {
 
   /// The last commits that changed a file, newest first.
   std::vector<Commit> history(const Path& file, std::size_t most) const;
+
+  /// The commits that were reverted since one which had them, each with its revert's subject.
+  std::vector<Commit> reverted_since(const std::string& commit) const;
+
+  /// The base, ours and theirs of each file under this folder that is in conflict. A side that
+  /// lacks the file is empty.
+  std::map<Path, std::array<std::string, 3>> conflicts() const;
+
+  void mark_resolved(const Path& file) const { output_of({"add", "--all", "--", file}); }
 
  private:
   std::string output_of(const std::vector<std::string>& arguments,

@@ -5,23 +5,11 @@
 
 #include "base/statistics.hpp"
 #include "base/text.hpp"
-#include "judge/band.hpp"
-#include "judge/gauges.hpp"
 
 namespace paceline {
 namespace {
 
 double stored(double value) { return round_to_digits(value, 4); }
-
-std::vector<double> stored_medians(const Processes& processes, Metric metric) {
-  std::vector<double> medians;
-  for (const Measurement* process : processes)
-    medians.push_back(stored(median(process->samples_us[metric])));
-  const auto absent = static_cast<std::size_t>(std::count(medians.begin(), medians.end(), 0.0));
-  // A process without copies took no time for them. One without wall times is simply unknown.
-  if (absent == medians.size() || (absent > 0 && metric != Metric::transfer)) medians.clear();
-  return medians;
-}
 
 /// Why the driver held the clock down, if it did in most of the processes.
 std::string usual_throttle(const Processes& processes) {
@@ -68,8 +56,8 @@ Processes without_outlier(Processes fit, const std::vector<Measurement>& all) {
   times_us.reserve(by_layout.size());
   for (const auto& each : by_layout) times_us.push_back(each.second);
   const Metric metric = main_metric(all.front().samples_us);
-  Tolerance tolerance = default_tolerance(figure_of(metric));
-  if (metric == Metric::gpu) tolerance.floor_us = gpu_floor_us(all.front());
+  Tolerance tolerance = gauge_of(key_of(metric)).tolerance;
+  if (metric == Metric::gpu) tolerance.floor = gpu_floor_us(all.front());
   if (const Number most_us = slowest_but_outlier(std::move(times_us), tolerance)) {
     const auto is_outlier = [&](auto* process) { return main_time_us(*process) > *most_us; };
     fit.erase(std::remove_if(fit.begin(), fit.end(), is_outlier), fit.end());
@@ -86,40 +74,63 @@ bool needs_more_to_record(const std::vector<Measurement>& processes) {
 }
 
 bool is_unoptimized(const Measurement& process) {
-  return process.unoptimized || lower_case(process.setup.build_type) == "debug";
+  // A kernel's code is optimized in any type of build, unless it is compiled with -G.
+  return process.unoptimized ||
+         (has_times(process) && lower_case(process.setup.build_type) == "debug");
 }
 
 Reference make_reference(const Processes& processes, const Card& card, const Origin& origin) {
   Reference reference;
-  for (const Metric metric : every<Metric>())
-    reference.medians_us[metric] = stored_medians(processes, metric);
   const Measurement& first = *processes.front();
+  CanaryTimes canaries_us;
   for (const Canary canary : every<Canary>()) {
-    if (first.canaries_us[canary]) reference.canaries_us[canary] = card.canaries_us()[canary];
+    if (first.canaries_us[canary]) canaries_us[canary] = card.canaries_us()[canary];
   }
-  std::vector<double> clocks;
   for (const Measurement* process : processes) {
-    if (process->sm_mhz) clocks.push_back(*process->sm_mhz);
     if (const Number& launch_us = process->canaries_us[Canary::launch])
-      reference.canaries_us[Canary::launch].push_back(*launch_us);
+      canaries_us[Canary::launch].push_back(*launch_us);
   }
-  for (std::vector<double>& times : reference.canaries_us.values)
+  for (std::vector<double>& times : canaries_us.values)
     std::transform(times.begin(), times.end(), times.begin(), stored);
-  if (!clocks.empty()) reference.sm_mhz = stored(median(clocks));
-  reference.power_limit_w = first.device.power_limit_w;
+  set_canaries(reference, canaries_us);
+  reference.values = values_of(processes);
   reference.throttle = usual_throttle(processes);
-  reference.counts = counts_of(processes);
-  reference.gauges = gauges_of(processes);
   reference.traits = traits_of(processes);
   reference.kernels = kernels_of(processes);
   for (Kernel& kernel : reference.kernels) kernel.time_us = stored(kernel.time_us);
   reference.fingerprint = fingerprint_of(processes);
-  reference.origin = origin;
+  if (has_times(first)) reference.origin = origin;
+  if (is_kernel(reference.values)) reference.kind.name = first.device.name;
   reference.origin.software = first.software;
   return reference;
 }
 
-void carry_extras(const Reference& old, Reference& fresh) {
+std::optional<Mismatch> mismatch_among(const Processes& processes) {
+  const Setup setup = setup_of(processes);
+  Values first = values_of({processes.front()});
+  first.erase(kOverhead);  // A process may lack wall times.
+  for (const Measurement* process : processes) {
+    if (auto found = find_mismatch(setup, first, *process)) return found;
+  }
+  return std::nullopt;
+}
+
+Kind nearest_kind(const std::map<std::string, Kind>& kinds, const Kind& own) {
+  const auto is_empty = [](auto& a, auto& b) { return a.empty() == b.empty(); };
+  const auto& times = own.canaries_us.values;
+  for (const auto& [name, kind] : kinds) {
+    if (std::equal(times.begin(), times.end(), kind.canaries_us.values.begin(), is_empty) &&
+        match_kind(kind.canaries_us, own.canaries_us).distance < kSameKindDistance)
+      return kind;
+  }
+  return own;
+}
+
+void inherit(Reference old, Reference& fresh) {
+  lift_ceiling(old);
+  // A kind without canaries was of a command that had none, and any card passed for it.
+  if (old.kind.canaries_us.values != CanaryTimes().values) fresh.kind = old.kind;
+  fresh.extra_evidence = old.extra_evidence;
   fresh.extra = old.extra;
   fresh.extra_canaries = old.extra_canaries;
   fresh.origin.extra = old.origin.extra;

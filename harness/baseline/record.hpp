@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "judge/machine.hpp"
+#include "judge/judge.hpp"
 
 namespace paceline {
 
@@ -30,7 +30,14 @@ bool is_unoptimized(const Measurement& process);
 
 Reference make_reference(const Processes& processes, const Card& card, const Origin& origin);
 
-/// Gives `fresh` the keys that a person or a later version added to the reference it replaces.
-void carry_extras(const Reference& old, Reference& fresh);
+/// Why processes of one run cannot make one reference, if they cannot.
+std::optional<Mismatch> mismatch_among(const Processes& processes);
+
+/// Gives `fresh` the kind of the reference that it replaces, and the keys that a person or a later
+/// version added to that.
+void inherit(Reference old, Reference& fresh);
+
+/// The one of `kinds` that a card's own is well within; else its own.
+Kind nearest_kind(const std::map<std::string, Kind>& kinds, const Kind& own);
 
 }  // namespace paceline

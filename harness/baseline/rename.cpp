@@ -7,7 +7,6 @@
 #include "base/text.hpp"
 #include "baseline/names.hpp"
 #include "baseline/store.hpp"
-#include "model/verdict.hpp"
 
 namespace paceline {
 namespace {
@@ -28,15 +27,9 @@ Address split_address(const std::string& text, const std::set<std::string>& suit
   return {suite, text.substr(suite.size() + 1)};
 }
 
-bool is_copy(const Entry& a, const Entry& b) {
-  return to_text(Baseline{{}, {{"case", a}}, {}, {}}) ==
-         to_text(Baseline{{}, {{"case", b}}, {}, {}});
-}
-
 class Renamer {
  public:
-  Renamer(const std::set<Path>& folders, const Renaming& renaming)
-      : exact_(renaming.exact), value_(renaming.value) {
+  Renamer(const std::set<Path>& folders, const Renaming& renaming) : exact_(renaming.exact) {
     std::set<std::string> suites;
     std::set<Path> devices;
     for (const Path& folder : folders) {
@@ -53,8 +46,6 @@ class Renamer {
     if (!from_.name) to_ = {renaming.to, {}};
     if (from_.name && !to_.name)
       throw Error(renaming.to + " names no case. Give it as <suite>.<case>, or pass --suite.");
-    if (value_ && (!from_.name || from_.suite != to_.suite))
-      throw Error("--value moves a case within its suite. Give both names as <suite>.<case>.");
     if (from_.suite == to_.suite && from_.name == to_.name)
       throw Error(renaming.to + " is its name already. Give the old name first, then the new.");
 
@@ -74,7 +65,7 @@ class Renamer {
       file.draft.emplace(path);
       file.baseline = file.loaded = load_baseline(path);
     }
-    for (const Move& move : moves_) value_ ? plan_trade(move) : plan(move);
+    for (const Move& move : moves_) plan(move);
     // The copies are written before the originals are taken out, so no interruption loses a case.
     for (const Move& move : moves_) write(move.target);
     for (const Move& move : moves_) write(move.source);
@@ -103,7 +94,7 @@ class Renamer {
   }
 
   /// The old name of a case that this renaming has made.
-  std::optional<std::string> old_name(const std::string& name, const Entry& entry) const {
+  std::optional<std::string> old_name(const std::string& name, const Case& entry) const {
     const std::string start = from_.suite + ".";
     if (entry.former_names.empty() || !starts_with(entry.former_names.back(), start))
       return std::nullopt;
@@ -124,13 +115,13 @@ class Renamer {
         &source == &target && from_.name && belongs_to(*to_.name, *from_.name);
     const bool is_alone = is_into_itself && (source.loaded.cases.count(*from_.name) > 0 ||
                                              earlier.count(*to_.name) > 0);
-    std::map<std::string, Entry> moved;
+    std::map<std::string, Case> moved;
     for (const auto& [name, old] : source.loaded.cases) {
       const std::optional<std::string> renamed = new_name(name);
       if (!renamed || (is_alone && name != from_.name) ||
           (&source == &target && earlier.count(name) > 0))
         continue;
-      Entry& entry = moved[*renamed] = old;
+      Case& entry = moved[*renamed] = old;
       entry.former_names.push_back(full_name(from_.suite, name));
       source.baseline.cases.erase(name);
       renamed_.push_back({device, entry.former_names.back(), full_name(to_.suite, *renamed)});
@@ -138,64 +129,23 @@ class Renamer {
     }
     for (auto& [name, entry] : moved) {
       const auto [taken, is_free] = target.baseline.cases.try_emplace(name, entry);
-      if (!is_free && !is_copy(taken->second, entry)) refuse(move, name);
+      if (!is_free && !(taken->second == entry)) refuse(move, name);
     }
     for (const auto& [name, former] : earlier) {
       if (moved.count(name) == 0)
         renamed_.push_back(
             {device, full_name(from_.suite, former), full_name(to_.suite, name), true});
     }
-    if (!from_.name) plan_kernel_check(move, source, target);
+    // What was pruned goes along, so that it is still held to its past if it comes back.
+    for (const auto& [name, old] : source.loaded.removed) {
+      const std::optional<std::string> renamed = is_into_itself ? std::nullopt : new_name(name);
+      if (!renamed || moved.empty()) continue;
+      source.baseline.removed.erase(name);
+      if (&source == &target || find_by_id(target.baseline, old.id) == nullptr)
+        target.baseline.removed.emplace(*renamed, old)
+            ->second.former_names.push_back(full_name(from_.suite, name));
+    }
     if (target.baseline.device.empty()) target.baseline.device = source.baseline.device;
-  }
-
-  /// An earlier trade may have moved the case on, so the trades of a sweep work in any order.
-  void plan_trade(const Move& move) {
-    File& file = files_[os::resolved(move.source)];
-    std::map<std::string, Entry>& cases = file.baseline.cases;
-    const std::string from = full_name(from_.suite, *from_.name);
-    const std::string to = full_name(to_.suite, *to_.name);
-    const auto has_value = [&](const auto& each) {
-      return each != cases.end() && text_of(each->second.setup.sweep) == value_;
-    };
-    const bool is_done = has_value(cases.find(*to_.name));
-    auto source = cases.find(*from_.name);
-    for (auto each = cases.begin(); each != cases.end() && !has_value(source); ++each) {
-      const std::vector<std::string>& names = each->second.former_names;
-      if (std::count(names.begin(), names.end(), from) > 0) source = each;
-    }
-    if (!is_done && !has_value(source)) return;
-    renamed_.push_back({move.source.parent_path().filename(), from, to, is_done});
-    if (is_done) return;
-    const std::string place = source->first;
-    auto moved = cases.extract(source);
-    if (auto displaced = cases.extract(*to_.name)) {
-      displaced.mapped().former_names.push_back(to);
-      cases[place] = std::move(displaced.mapped());
-    }
-    moved.mapped().former_names.push_back(full_name(from_.suite, place));
-    cases[*to_.name] = std::move(moved.mapped());
-    file.has_changed = true;
-  }
-
-  void plan_kernel_check(const Move& move, File& source, File& target) {
-    const std::string architecture = move.source.parent_path().filename();
-    const std::optional<UsageTable>& taken = target.loaded.usage;
-    const bool is_done =
-        taken && !taken->former_names.empty() && taken->former_names.back() == from_.suite;
-    if (!source.loaded.usage) {
-      if (is_done) renamed_.push_back({architecture, from_.suite, to_.suite, true});
-      return;
-    }
-    UsageTable table = *source.loaded.usage;
-    table.former_names.push_back(from_.suite);
-    if (taken &&
-        to_text(Baseline{{}, {}, {}, {}, taken}) != to_text(Baseline{{}, {}, {}, {}, table}))
-      refuse(move, to_.suite);
-    source.baseline.usage.reset();
-    target.baseline.usage = std::move(table);
-    renamed_.push_back({architecture, from_.suite, to_.suite});
-    source.has_changed = target.has_changed = true;
   }
 
   [[noreturn]] static void refuse(const Move& move, const std::string& name) {
@@ -210,7 +160,7 @@ class Renamer {
     const Baseline& baseline = file.baseline;
     // Behind a link the file stays, so that no link is left to lead nowhere.
     if (baseline.cases.empty() && baseline.removed.empty() && baseline.extra.empty() &&
-        !baseline.usage && !file.is_linked) {
+        !file.is_linked) {
       os::remove(path);
     } else {
       file.draft->commit(storable_text(path, baseline));
@@ -218,7 +168,6 @@ class Renamer {
   }
 
   bool exact_;
-  std::optional<std::string> value_;
   Address from_;
   Address to_;
   std::vector<Move> moves_;
@@ -227,18 +176,6 @@ class Renamer {
 };
 
 }  // namespace
-
-std::string former_place(const Baseline& baseline, const std::string& name, const Sweep& sweep,
-                         const std::set<std::string>& stayed) {
-  std::string best;
-  for (const auto& [other, entry] : baseline.cases) {
-    if (entry.setup.sweep == sweep && other != name && stayed.count(other) == 0 &&
-        are_of_one_sweep(name, other.substr(0, other.find(kReplaced)), sweep) &&
-        (best.empty() || likeness(name, other) > likeness(name, best)))
-      best = other;
-  }
-  return best;
-}
 
 std::vector<Renamed> rename_cases(const std::set<Path>& folders, const Renaming& renaming) {
   return Renamer(folders, renaming).run();

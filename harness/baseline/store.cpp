@@ -5,9 +5,9 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "baseline/git.hpp"
-#include "baseline/lineage.hpp"
+#include "baseline/identity.hpp"
+#include "baseline/log.hpp"
 #include "baseline/names.hpp"
-#include "baseline/rise.hpp"
 
 namespace paceline {
 namespace {
@@ -30,6 +30,25 @@ bool is_baseline_of_its_folder(const Path& file) {
   } catch (const Error&) {
     return false;
   }
+}
+
+/// What was pruned since is no baseline any more, and what has vanished is missing.
+Snapshot under_present_names(const Snapshot& old, const Snapshot& now) {
+  Snapshot renamed;
+  for (const Link& link : link_cases(old, now)) {
+    const auto& [was, is] = link;
+    if (was.entry == nullptr || was.is_removed) continue;
+    Case entry = *was.entry;
+    entry.log = is.entry == nullptr ? std::vector<LogRow>() : rows_since(entry, *is.entry);
+    Baseline& baseline = renamed[link.latest().file];
+    baseline.device = old.at(was.file).device;
+    if (is.is_removed || is_dropped_kernel(link, old)) {
+      baseline.removed.emplace(link.latest().name, std::move(entry));
+    } else {
+      insert_case(baseline, link.latest().name, std::move(entry));
+    }
+  }
+  return renamed;
 }
 
 }  // namespace
@@ -133,21 +152,8 @@ Store::Store(Path folder, const std::string& revision)
       if (is_baseline_of_its_folder(file)) refuse_device_folder(folder_);
     }
   }
-  if (!historic_) return;
-  loaded_ = snapshot_at(folder_, revision);
-  Snapshot present = load_snapshot(folder_);
-  follow_renames(loaded_, present, Values::all);
-  for (auto& [file, old] : loaded_) {
-    const Baseline& now = present[file];
-    for (const auto& [name, entry] : now.cases) {
-      const auto before = old.cases.find(name);
-      if (before != old.cases.end())
-        accepted_since_[{file, name}] = paceline::accepted_since(before->second, entry);
-    }
-    for (const Removal& removal : now.removed) {
-      if (now.cases.count(removal.name) == 0) old.cases.erase(removal.name);
-    }
-  }
+  if (historic_)
+    loaded_ = under_present_names(snapshot_at(folder_, revision), load_snapshot(folder_));
 }
 
 std::vector<Path> Store::files() const {
@@ -188,11 +194,6 @@ void Store::edit(const Path& file, const Edit& edit) {
   std::string text = storable_text(folder_ / file, loaded_[file]);
   draft.commit(text);
   texts_[file] = std::move(text);
-}
-
-std::vector<Acceptance> Store::accepted_since(const Path& file, const std::string& name) const {
-  const auto found = accepted_since_.find({file, name});
-  return found == accepted_since_.end() ? std::vector<Acceptance>() : found->second;
 }
 
 }  // namespace paceline

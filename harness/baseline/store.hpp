@@ -29,7 +29,8 @@ Snapshot snapshot_at(const Path& folder, const std::string& revision);
 /// The baselines of one folder, each read once.
 class Store {
  public:
-  /// With a revision, it gives the baselines of that commit under their cases' present names.
+  /// With a revision, it gives the baselines of that commit under their cases' present names, each
+  /// with the rows that were logged since.
   /// Throws if the folder is that of one device.
   Store(Path folder, const std::string& revision);
 
@@ -46,9 +47,6 @@ class Store {
   /// The same in memory alone.
   void pretend(const Path& file, const Edit& edit) { edit(loaded_[file], false); }
 
-  /// What was accepted for a case since the revision.
-  std::vector<Acceptance> accepted_since(const Path& file, const std::string& name) const;
-
  private:
   bool reload(const Path& file);
 
@@ -58,7 +56,6 @@ class Store {
   Snapshot loaded_;
   std::map<Path, std::optional<std::string>> texts_;  ///< Empty where there was no file.
   std::map<Path, std::string> faults_;
-  std::map<std::pair<Path, std::string>, std::vector<Acceptance>> accepted_since_;
 };
 
 }  // namespace paceline

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "baseline/consent.hpp"
+#include "baseline/groups.hpp"
 #include "judge/judge.hpp"
 
 namespace paceline {
@@ -12,8 +13,9 @@ struct UpdateRules {
   Policy policy;
   Consent consent;
   Origin origin;
-  bool is_stale = false;      ///< The result is older than a reason that the baseline has stored.
-  bool is_first = false;      ///< This same update made the entry, so no stored limit can rise.
+  const std::map<std::string, Kind>* kinds = nullptr;  ///< Those that the case's file has.
+  bool is_stale = false;      ///< The result is older than a reason or a rename in the baseline.
+  bool is_first = false;      ///< This same update made the case, so no stored limit can rise.
   bool failed_pairs = false;  ///< In its run, it was slower than a reference build.
 };
 
@@ -45,25 +47,20 @@ struct Update {
   bool is_stale = false;
   bool failed_pairs = false;
   bool dropped_kinds = false;
-  std::string moved_to;              ///< The case that now has the value of this missing one.
+  Groups held;                       ///< Those that differ, and would take a reason.
   std::vector<Effect> obstacles;     ///< Why it is `disturbed`.
   std::optional<Mismatch> mismatch;  ///< Between its own processes.
   Number from_us;
   Number to_us;
   Number outlier_us;  ///< A time that was left out.
   std::optional<Reference> recorded;
-  std::optional<Entry> entry;         ///< Replaces the case's entry.
-  std::optional<Acceptance> removal;  ///< Removes it.
+  std::optional<Case> entry;    ///< Takes the case's place. A new one has no id yet.
+  std::optional<Case> removed;  ///< Leaves that place.
 };
 
 /// `result` is the case as `judge` found it against `entry` and `card`, with evidence and
 /// reference.
-Update plan_update(const CaseResult& result, const Entry* entry, const Card& card,
+Update plan_update(const CaseResult& result, const Case* entry, const Card& card,
                    const UpdateRules& rules);
-
-/// Whether results in which a case was judged by `then`, or by nothing, cannot have seen all that a
-/// person has decided about it since: a reason, a removal or a new name.
-bool is_stale(const std::optional<Reference>& then, const std::string& suite,
-              const std::string& name, const Baseline& now, const Card& card);
 
 }  // namespace paceline

@@ -126,7 +126,7 @@ void add_kernel(UsageTable& table, const Module& module, const std::string& mang
   std::string key = name;
   for (int number = 2; !is_instance && table.kernels.count(key) > 0; ++number)
     key = name + " #" + std::to_string(number);
-  Usage& stored = table.kernels[key].usage;
+  Usage& stored = table.kernels[key];
   stored = highest_of(usage, stored);
 }
 

@@ -10,16 +10,15 @@ namespace {
 
 /// Raises the band's upper edges to those of a level that lies on top of `base_us`.
 void cover(Band& band, const Level& level, double base_us) {
-  const auto at = [&](Statistic each) { return base_us + level[each].value_or(0); };
-  const double slowest_us = at(Statistic::slowest) * kRounding;
-  const double limit_us = std::max(upper_limit(at(Statistic::typical), band.tolerance), slowest_us);
-  const double spread_us = at(Statistic::far) - at(Statistic::slowest);
+  const auto at = [&](Statistic each) { return base_us + level.at(each); };
+  const double slowest_us = at(kSlowest) * kRounding;
+  const double limit_us = std::max(upper_limit(at(kTypical), band.tolerance), slowest_us);
+  const double spread_us = at(kFar) - at(kSlowest);
   band.near_us = std::max({band.near_us, slowest_us, limit_us - spread_us});
   band.limit_us = std::max(band.limit_us, limit_us);
-  band.far_us = std::max({band.far_us, limit_us, at(Statistic::far),
-                          upper_limit(at(Statistic::slowest), band.tolerance)});
-  band.fast_limit_us =
-      std::max(band.fast_limit_us, upper_limit(at(Statistic::fast_mode), band.tolerance));
+  band.far_us =
+      std::max({band.far_us, limit_us, at(kFar), upper_limit(at(kSlowest), band.tolerance)});
+  band.fast_limit_us = std::max(band.fast_limit_us, upper_limit(at(kFastMode), band.tolerance));
 }
 
 /// The wall time of a GPU case passes if the whole call is no slower, or its overhead is not. What
@@ -29,27 +28,28 @@ Band band_of_call(const Measurement& process, const Reference& reference, const 
   const double gpu_us = median(process.samples_us[Metric::gpu]);
   const double transfer_us = median(process.samples_us[Metric::transfer]);
   const double drift_us = wall_drift_us(process, suite_percent);
-  const Level& overhead = limits.levels[Figure::overhead];
-  const Level& wall = limits.levels[Figure::wall];
-  const double overhead_us = std::max(0.0, overhead[Statistic::typical].value_or(0));
+  const Level& overhead = limits.of(kOverhead);
+  const Level& wall = limits.of(kWall);
+  const double overhead_us = std::max(0.0, overhead[kTypical]);
 
   Band band;
-  double rise_us =
-      overhead_rise_us(overhead_us, drift_us, has_risen(limits.counts, process.counts));
-  double fall_us = std::max({overhead_us / 2, kOverheadTolerance.floor_us, drift_us});
+  double rise_us = overhead_rise_us(overhead_us, drift_us, has_risen_count(limits, process));
+  double fall_us = std::max({overhead_us / 2, gauge_of(kOverhead).tolerance.floor, drift_us});
   if (const Number& percent = process.limits.wall_tolerance_percent)
-    rise_us = fall_us = wall[Statistic::typical].value_or(0) * *percent / 100;
+    rise_us = fall_us = wall[kTypical] * *percent / 100;
   band.tolerance = {0, rise_us};
   cover(band, wall, 0);
   cover(band, overhead, gpu_us + transfer_us);
 
   const double was_busy_us =
-      mode.median_us - modes_of(reference, Figure::overhead).front().median_us;
+      mode.median_us - modes_of(reference.values, kOverhead).front().median_us;
   band.lower_us = std::min(mode.median_us - fall_us, mode.fastest_us / kRounding) -
                   std::max(0.0, was_busy_us - gpu_us - transfer_us);
+  // A gain on the GPU may be what pays for the overhead, and a slower card takes some of it back.
+  if (gpu_us + transfer_us + drift_us < was_busy_us) band.gpu_part_us = gpu_us;
   // Launches that the GPU's work hid on the baseline's host may stick out on a slower one.
-  const double launching_us = process.counts[Count::launch_calls].value_or(0) *
-                              median(reference.canaries_us[Canary::launch]);
+  const double launching_us =
+      process.gauges.of(kLaunchCalls).value_or(0) * median(reference.canaries_us[Canary::launch]);
   band.host_part_us = std::max(overhead_us + rise_us, launching_us);
   return band;
 }
@@ -58,7 +58,7 @@ Band band_of_call(const Measurement& process, const Reference& reference, const 
 /// launch shortens the overlap of two streams.
 void expose_to_host(Band& band, const Measurement& process, const Reference& reference,
                     double typical_us) {
-  const Number& operations = process.counts[Count::operations];
+  const Number& operations = process.gauges.of(kOperations);
   const double launch_us = median(reference.canaries_us[Canary::launch]);
   if (operations) band.host_part_us = launch_us * *operations;
   if (process.setup.timer != "cupti") return;
@@ -72,15 +72,15 @@ void expose_to_host(Band& band, const Measurement& process, const Reference& ref
 }  // namespace
 
 double gpu_floor_us(const Measurement& process) {
-  return std::max(process.setup.timer == "events" ? kEventsFloorUs : kGpuTolerance.floor_us,
+  return std::max(process.setup.timer == "events" ? kEventsFloorUs : gauge_of(kGpu).tolerance.floor,
                   kFloorTicks * process.tick_us.value_or(0));
 }
 
 Tolerance tolerance_for(Metric metric, const Measurement& process, const Number& suite_percent) {
   const TestLimits& own = process.limits;
-  Tolerance tolerance = default_tolerance(figure_of(metric));
+  Tolerance tolerance = gauge_of(key_of(metric)).tolerance;
   Number percent = tolerance_percent_of(process, suite_percent);
-  if (metric == Metric::gpu) tolerance.floor_us = gpu_floor_us(process);
+  if (metric == Metric::gpu) tolerance.floor = gpu_floor_us(process);
   if (metric == Metric::wall && own.wall_tolerance_percent) percent = own.wall_tolerance_percent;
   // A tolerance is meant for kernels. Only a test of copies can narrow their band.
   if (metric == Metric::transfer &&
@@ -92,21 +92,23 @@ Tolerance tolerance_for(Metric metric, const Measurement& process, const Number&
 
 double wall_drift_us(const Measurement& process, const Number& tolerance_percent) {
   const double own_share = tolerance_for(Metric::gpu, process, tolerance_percent).share;
-  const double gpu_share =
-      process.setup.sustained ? kSustainedDrift : std::max(kGpuTolerance.share, own_share);
+  const double gpu_share = process.setup.sustained
+                               ? kSustainedDrift
+                               : std::max(gauge_of(kGpu).tolerance.share, own_share);
   return median(process.samples_us[Metric::gpu]) * gpu_share +
          median(process.samples_us[Metric::transfer]) * kTransferDrift;
 }
 
-double overhead_rise_us(double overhead_us, double drift_us, bool has_risen_count) {
-  const Tolerance& allowed = has_risen_count ? kRisenCountTolerance : kOverheadTolerance;
-  return std::max({overhead_us * allowed.share, allowed.floor_us, drift_us});
+double overhead_rise_us(double overhead_us, double drift_us, bool does_more) {
+  const Tolerance& allowed = does_more ? kRisenCountTolerance : gauge_of(kOverhead).tolerance;
+  return std::max({overhead_us * allowed.share, allowed.floor, drift_us});
 }
 
-bool has_risen(const Counts& known, const Counts& now) {
-  constexpr auto kCounts = every<Count>();
-  return std::any_of(kCounts.begin(), kCounts.end(),
-                     [&](Count count) { return known[count] && now[count] > known[count]; });
+bool has_risen_count(const Limits& known, const Measurement& process) {
+  return std::any_of(known.begin(), known.end(), [&](const auto& each) {
+    return process.gauges.of(each.first) > each.second.front() &&
+           gauge_of(each.first).rule == Rule::hint;
+  });
 }
 
 Band plain_band(Metric metric, const Measurement& process, double limit_us) {
@@ -121,14 +123,14 @@ Band plain_band(Metric metric, const Measurement& process, double limit_us) {
 Band band_of(Metric metric, const Measurement& process, const Reference& reference,
              const std::vector<Mode>& modes, const Limits& limits,
              const Number& tolerance_percent) {
-  if (metric == Metric::wall && !is_host_case(reference.medians_us))
+  if (metric == Metric::wall && !is_host_case(reference.values))
     return band_of_call(process, reference, modes.front(), limits, tolerance_percent);
   Band band;
   const Tolerance& tolerance = band.tolerance = tolerance_for(metric, process, tolerance_percent);
-  cover(band, limits.levels[figure_of(metric)], 0);
+  cover(band, limits.of(key_of(metric)), 0);
   const Mode& fast = modes.front();
   band.lower_us = std::min({fast.median_us / (1 + tolerance.share),
-                            fast.median_us - tolerance.floor_us, fast.fastest_us / kRounding});
+                            fast.median_us - tolerance.floor, fast.fastest_us / kRounding});
   band.host_part_us = band.limit_us;
   band.is_gpu_time = metric == Metric::gpu;
   if (band.is_gpu_time) expose_to_host(band, process, reference, modes.back().median_us);
@@ -140,7 +142,7 @@ double excusable_us(const Band& band, const Factors& slowdown) {
   const double host_us =
       std::isinf(slowdown.host) ? slowdown.host : band.host_part_us * (slowdown.host - 1);
   return band.limit_us * (band.is_gpu_time ? slowdown.gpu : 1) +
-         std::min(host_us, band.most_host_us);
+         band.gpu_part_us * (1 - 1 / slowdown.gpu) + std::min(host_us, band.most_host_us);
 }
 
 double hastened_us(const Band& band, double time_us, const Factors& head_start) {

@@ -17,6 +17,7 @@ struct Band {
   double fast_limit_us = 0;  ///< The limit that the fastest mode alone would set.
 
   bool is_gpu_time = false;
+  double gpu_part_us = 0;   ///< Of a whole call: the part that a slower card may have stretched.
   double host_part_us = 0;  ///< The part of the limit that a slower host stretches.
   double most_host_us = std::numeric_limits<double>::infinity();  ///< The most that it can add.
 };
@@ -31,9 +32,9 @@ Tolerance tolerance_for(Metric metric, const Measurement& process, const Number&
 double wall_drift_us(const Measurement& process, const Number& tolerance_percent);
 
 /// How much a GPU case's call may gain on top of the GPU's times.
-double overhead_rise_us(double overhead_us, double drift_us, bool has_risen_count);
+double overhead_rise_us(double overhead_us, double drift_us, bool does_more);
 
-bool has_risen(const Counts& known, const Counts& now);
+bool has_risen_count(const Limits& known, const Measurement& process);
 
 /// A band with nothing but a limit, for a time of the process.
 Band plain_band(Metric metric, const Measurement& process, double limit_us);

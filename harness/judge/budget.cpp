@@ -8,7 +8,7 @@ namespace {
 /// `limit_us(process)` is the most that a process may take.
 template <class Limit>
 Decision judge_time(const std::vector<Measurement>& processes, const std::vector<Machine>& machines,
-                    Sequence sequence, Limit limit_us, Breach& breach) {
+                    Sequence sequence, Limit limit_us, Finding& finding) {
   std::vector<Standing> standings;
   std::vector<double> times_us;
   std::vector<double> limits_us;
@@ -18,22 +18,21 @@ Decision judge_time(const std::vector<Measurement>& processes, const std::vector
     const double time_us = main_time_us(process);
     standings.push_back(standing_of(time_us, band, machines[i]));
     if (standings.back() < Standing::excused) continue;
-    if (standings.back() == Standing::excused) breach.excuses = excuses_for(band, machines[i]);
+    if (standings.back() == Standing::excused) finding.excuses = excuses_for(band, machines[i]);
     times_us.push_back(time_us);
     limits_us.push_back(band.limit_us);
   }
-  breach.seen = median(times_us);
-  breach.allowed = median(limits_us);
+  finding.now = median(times_us);
+  finding.limit = median(limits_us);
   return decide(standings, false, sequence);
 }
 
 /// Counts are exact, so one process decides, however disturbed.
-template <class Get>
-Decision judge_count(const std::vector<Measurement>& processes, Get get, Breach& breach) {
+Decision judge_count(const std::vector<Measurement>& processes, Finding& finding) {
   for (const Measurement& process : processes) {
-    breach.seen = get(process);
-    if (!breach.seen) return {Verdict::inconclusive};
-    if (*breach.seen > breach.allowed) return {Verdict::regressed};
+    finding.now = read_gauge(process, finding.gauge);
+    if (!finding.now) return {Verdict::inconclusive};
+    if (finding.now > finding.limit) return {Verdict::regressed};
   }
   return {};
 }
@@ -42,53 +41,43 @@ Decision judge_count(const std::vector<Measurement>& processes, Get get, Breach&
 
 Decision judge_budgets(const std::vector<Measurement>& processes,
                        const std::vector<Machine>& machines, Sequence sequence,
-                       std::vector<Breach>& breaches) {
+                       CaseResult& result) {
   const TestLimits& stated = processes.front().limits;
   Decision worst;
-  const auto hold = [&](Budget budget, auto judge_budget) {
-    Breach breach;
-    breach.budget = budget;
-    const Decision decision = judge_budget(breach);
+  const auto take = [&](const Decision& decision, Finding& finding) {
     worst = worse_of(worst, decision);
-    breach.verdict = decision.verdict;
-    if (decision.verdict != Verdict::pass) breaches.push_back(std::move(breach));
+    finding.verdict = decision.verdict;
+    finding.against = Against::budget;
+    if (decision.verdict != Verdict::pass) result.add(std::move(finding));
   };
-  const auto hold_count = [&](Budget budget, Count count, double most) {
-    hold(budget, [&](Breach& breach) {
-      breach.allowed = most;
-      return judge_count(
-          processes, [&](auto& process) { return process.counts[count]; }, breach);
-    });
-  };
-  if (stated.max_launches) hold_count(Budget::max_launches, Count::launches, *stated.max_launches);
-  if (stated.no_allocations) hold_count(Budget::no_allocations, Count::allocations, 0);
-  if (stated.no_synchronization) hold_count(Budget::no_synchronization, Count::synchronizations, 0);
-  if (stated.max_memory_bytes) {
-    hold(Budget::max_memory, [&](Breach& breach) {
-      breach.allowed = *stated.max_memory_bytes;
-      return judge_count(
-          processes, [](auto& process) { return process.gauges[Gauge::peak_bytes]; }, breach);
-    });
+  const auto none_if = [](bool is_stated) { return is_stated ? Number(0) : Number(); };
+  for (const auto& [key, most] : {std::pair{kLaunches, stated.max_launches},
+                                  {kAllocations, none_if(stated.no_allocations)},
+                                  {kSynchronizations, none_if(stated.no_synchronization)},
+                                  {kPeakBytes, stated.max_memory_bytes}}) {
+    if (!most) continue;
+    Finding finding{key};
+    finding.limit = *most;
+    take(judge_count(processes, finding), finding);
   }
+  const char* main = key_of(main_metric(processes.front().samples_us));
   if (stated.budget_us) {
-    hold(Budget::time, [&](Breach& breach) {
-      const auto limit_us = [&](const Measurement&) { return *stated.budget_us; };
-      return judge_time(processes, machines, sequence, limit_us, breach);
-    });
+    Finding finding{main};
+    const auto limit_us = [&](const Measurement&) { return *stated.budget_us; };
+    take(judge_time(processes, machines, sequence, limit_us, finding), finding);
   }
   for (std::size_t i = 0; i < stated.at_most.size(); ++i) {
-    hold(Budget::at_most, [&](Breach& breach) {
-      // Both cases ran on one card, so no baseline's card has a say.
-      std::vector<Machine> alone;
-      alone.reserve(processes.size());
-      for (const Measurement& process : processes) alone.push_back(assess(process, {}));
-      breach.stated = stated.at_most[i];
-      const auto limit_us = [&](const Measurement& process) {
-        const std::vector<AtMost>& own = process.limits.at_most;
-        return breach.stated.ratio * (i < own.size() ? own[i] : breach.stated).other_us;
-      };
-      return judge_time(processes, alone, sequence, limit_us, breach);
-    });
+    // Both cases ran on one card, so no baseline's card has a say.
+    std::vector<Machine> alone;
+    alone.reserve(processes.size());
+    for (const Measurement& process : processes) alone.push_back(assess(process, {}));
+    Finding finding{main};
+    const AtMost& first = finding.at_most.emplace(stated.at_most[i]);
+    const auto limit_us = [&](const Measurement& process) {
+      const std::vector<AtMost>& own = process.limits.at_most;
+      return first.ratio * (i < own.size() ? own[i] : first).other_us;
+    };
+    take(judge_time(processes, alone, sequence, limit_us, finding), finding);
   }
   return worst;
 }

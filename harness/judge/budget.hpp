@@ -4,9 +4,9 @@
 
 namespace paceline {
 
-/// Holds the processes against the limits that the test states itself, and lists those not met.
+/// Holds the processes against the limits that the test states itself, and adds a finding for each
+/// that is not met.
 Decision judge_budgets(const std::vector<Measurement>& processes,
-                       const std::vector<Machine>& machines, Sequence sequence,
-                       std::vector<Breach>& breaches);
+                       const std::vector<Machine>& machines, Sequence sequence, CaseResult& result);
 
 }  // namespace paceline

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/statistics.hpp"
+#include "judge/gauges.hpp"
 
 namespace paceline {
 namespace {
@@ -31,12 +32,6 @@ Weighed weigh_more_work(double time_us, double usual_us, const Band& band, const
     return {plain};
   const Standing standing = standing_of(time_us, band, without_kind(machine));
   return {standing, standing == plain ? Proof::none : Proof::more_work};
-}
-
-/// Whether a process has the figure of an excess. Any has the tails of its samples.
-bool measures(const Measurement& process, const Excess& excess) {
-  if (!excess.gauge) return process.gauges.counters.count(excess.counter) > 0;
-  return *excess.gauge <= Gauge::wall_tail_us || process.gauges[*excess.gauge];
 }
 
 }  // namespace
@@ -70,10 +65,10 @@ Number work_ratio(const WorkCounts& known, const WorkCounts& now) {
   return round_to_digits(*std::min_element(now[counter].begin(), now[counter].end()) / most, 5);
 }
 
-KindMatch match_reference(const Entry& entry, const Card& card, const Processes& processes) {
+KindMatch match_reference(const Case& entry, const Card& card, const Processes& processes) {
   const KindMatch nearest = match_kind(entry, card.canaries_us());
   if (nearest.familiar) return nearest;
-  Entry same;
+  Case same;
   std::vector<std::size_t> places;
   for (std::size_t i = 0; i < entry.references.size(); ++i) {
     if (compare_code(entry.references[i].fingerprint, processes) != Sameness::same) continue;
@@ -110,11 +105,21 @@ Weighed weigh(double time_us, double usual_us, const Band& band, const Machine& 
   return {plain};
 }
 
+bool may_hide_code(double time_us, const Band& band, const Machine& machine,
+                   const CodeChange& change) {
+  // On one card the clock wanders up for a while, and more processes settle that.
+  const bool is_faster = machine.has(Cause::other_kind) || machine.head_start.gpu > 1 + kClockShift;
+  return band.is_gpu_time && is_faster && change.code != Sameness::same &&
+         time_us * machine.head_start.gpu > band.limit_us;
+}
+
 bool needs_reference_build(const CaseResult& result) {
   if (result.evidence.absence) return false;
-  if (!result.kind || verdict_by_baseline(result) < Verdict::faster) return true;
+  if (!result.kind || result.has_precedent || verdict_by_baseline(result) < Verdict::faster)
+    return true;
   // No fingerprint sees the data, and nothing could have failed on a disturbed machine.
-  if (result.comparisons.front().proof == Proof::same_code || !result.smallest_slowdown_percent)
+  const Finding* time = result.worst(&Finding::is_median);
+  if (time != nullptr && (time->proof == Proof::same_code || !result.smallest_slowdown_percent))
     return true;
   // Slower code may pass on a faster card.
   return result.change.code != Sameness::same &&
@@ -127,22 +132,23 @@ bool pairs_decide(const CaseResult& by_baseline, const CaseResult& by_pairs, con
       return true;
     case Verdict::pass:
     case Verdict::faster:
-      return std::all_of(by_baseline.excesses.begin(), by_baseline.excesses.end(),
-                         [&](const Excess& each) { return measures(a.processes.front(), each); });
+      return by_baseline.worst([&](const Finding& each) {
+        return each.verdict < Verdict::faster && each.against == Against::baseline &&
+               !each.is_median() && (!each.now || !shows(a.processes.front(), each.gauge));
+      }) == nullptr;
     case Verdict::error:  // That the reference build is broken is no fault of this one.
       return by_pairs.evidence.absence && by_pairs.evidence.absence->status == Status::error;
     case Verdict::inconclusive:  // They confirm the doubt about a pass, and lift no failure.
-      return !by_baseline.kind || (by_baseline.verdict >= Verdict::faster && by_pairs.ratio &&
-                                   by_pairs.ratio->metric == Metric::gpu);
+      return !by_baseline.kind ||
+             (by_baseline.verdict >= Verdict::faster && is_decided_by_gpu(by_pairs));
     default:
       return by_pairs.verdict == Verdict::incomparable && !by_baseline.kind;
   }
 }
 
-Verdict verdict_by_pairs(const CaseResult& by_baseline, const CaseResult& by_pairs) {
-  Verdict verdict = by_pairs.verdict;
-  for (const Breach& breach : by_baseline.breaches) verdict = std::min(verdict, breach.verdict);
-  return verdict;
+bool is_decided_by_gpu(const CaseResult& by_pairs) {
+  const Finding* time = by_pairs.finding_on(kGpu);
+  return time != nullptr && time->ratio;
 }
 
 }  // namespace paceline

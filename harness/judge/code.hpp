@@ -18,12 +18,12 @@ Number work_ratio(const WorkCounts& known, const WorkCounts& now);
 
 /// The reference that is to judge the processes. On an unfamiliar card that is the nearest one of
 /// the same code, if there is one: an update renews one kind's fingerprint at a time.
-KindMatch match_reference(const Entry& entry, const Card& card, const Processes& processes);
+KindMatch match_reference(const Case& entry, const Card& card, const Processes& processes);
 
 CodeChange code_change(const Reference& reference, const Processes& processes);
 
 inline bool is_other_code(const CodeChange& change) {
-  return change.code == Sameness::changed || change.work_ratio > 1 + kGpuTolerance.share;
+  return change.code == Sameness::changed || change.work_ratio > 1 + gauge_of(kGpu).tolerance.share;
 }
 
 /// Where a process stands, and which evidence beside its time put it there.
@@ -36,6 +36,10 @@ struct Weighed {
 Weighed weigh(double time_us, double usual_us, const Band& band, const Machine& machine,
               const CodeChange& change);
 
+/// Whether a time is inside its band only as far as the card is faster, and the code may be other.
+bool may_hide_code(double time_us, const Band& band, const Machine& machine,
+                   const CodeChange& change);
+
 /// Whether the baseline leaves open what a reference build could settle, or would fail the case.
 bool needs_reference_build(const CaseResult& result);
 
@@ -43,7 +47,7 @@ bool needs_reference_build(const CaseResult& result);
 /// baseline.
 bool pairs_decide(const CaseResult& by_baseline, const CaseResult& by_pairs, const Evidence& a);
 
-/// Their verdict, with the case's budgets.
-Verdict verdict_by_pairs(const CaseResult& by_baseline, const CaseResult& by_pairs);
+/// Whether `gpu` is the worst metric of some pairs, and has a ratio.
+bool is_decided_by_gpu(const CaseResult& by_pairs);
 
 }  // namespace paceline

@@ -7,13 +7,13 @@
 #include "base/text.hpp"
 #include "judge/budget.hpp"
 #include "judge/code.hpp"
-#include "judge/excess.hpp"
 #include "judge/gauges.hpp"
+#include "judge/usage.hpp"
 
 namespace paceline {
 namespace {
 
-Verdict verdict_on(const Absence& absence, const Entry* entry) {
+Verdict verdict_on(const Absence& absence, const Case* entry) {
   if (absence.status == Status::skipped)
     return entry == nullptr ? Verdict::skipped : Verdict::missing;
   return absence.status == Status::error ? Verdict::error : Verdict::unavailable;
@@ -36,7 +36,7 @@ void take_time(const std::vector<Measurement>& processes, const std::vector<Mach
     }
     if (!times_us.empty()) break;
   }
-  result.time_us = median(times_us);
+  if (has_times(processes.front())) result.time_us = median(times_us);
 }
 
 /// What holds for the card in every case, for the report to say once.
@@ -56,22 +56,57 @@ std::vector<Effect> effects_of_card(const Machine& machine) {
 /// Whether it matters that the kind is still in doubt: the report would call the card another kind,
 /// or a case would fail for no more than another kind could explain.
 bool kind_matters(const CaseResult& result) {
-  const Comparison& worst = result.comparisons.front();
+  const Finding* worst = result.worst(&Finding::is_median);
   return result.kind->doubtful &&
-         (!result.kind->familiar || (worst.verdict == Verdict::regressed &&
-                                     worst.now_us < worst.limit_us * (1 + kMostKindReach)));
+         (!result.kind->familiar || (worst != nullptr && worst->verdict == Verdict::regressed &&
+                                     worst->now < worst->limit * (1 + kMostKindReach)));
+}
+
+/// The gauges of `known` that a test must ask for, and that the process's test no longer does.
+std::vector<std::string> dropped_gauges(const Values& known, const Measurement& process) {
+  std::vector<std::string> dropped;
+  for (const auto& each : known) {
+    const std::string& key = each.first;
+    if ((key == kFirstCall || counter_of(key)) && !process.gauges.has(key)) dropped.push_back(key);
+  }
+  return dropped;
+}
+
+/// Whether a mismatch is of this machine or this build, as in a debug build or without CUPTI. The
+/// same code would match elsewhere, so there is nothing to record.
+bool is_of_circumstance(Aspect aspect, const Measurement& process) {
+  if (aspect == Aspect::optimized) return process.setup.build_type.empty();
+  // A body that launches from the device is timed by events too, but CUPTI counts its operations.
+  if (aspect == Aspect::timer)
+    return !process.timer_note.empty() && !process.gauges.has(kOperations);
+  return aspect == Aspect::build_type || aspect == Aspect::sm_count;
+}
+
+Decision judge_by(const Reference& reference, const std::vector<Measurement>& processes,
+                  const std::vector<Machine>& machines, const Policy& policy, CaseResult& result) {
+  if (is_kernel(reference.values) && !has_times(reference.values))
+    return {judge_usage(reference, usage_of(values_of(all_of(processes))), result)};
+  const Limits bounds = limits(reference);
+  result.change = code_change(reference, all_of(processes));
+  const Decision by_times = judge_metrics(processes, machines, reference, bounds, policy, result);
+  Decision decision = worse_of(by_times, judge_gauges(processes, machines, bounds, policy, result));
+  const Machine& machine = machines[result.witnesses.front()];
+  result.card = effects_of_card(machine);
+  result.has_head_start = machine.head_start.gpu > 1 + kClockNoise;
+  if (kind_matters(result) && processes.size() < kProcesses) decision.settled = false;
+  return with_dropped_gauges(decision, result);
 }
 
 }  // namespace
 
-std::optional<Mismatch> find_mismatch(const Setup& known, const Times& times, const Gauges& gauges,
+std::optional<Mismatch> find_mismatch(const Setup& known, const Values& values,
                                       const Measurement& process) {
   const Setup& now = process.setup;
   const auto cache_of = [](const Setup& setup) { return setup.cache == "warm" ? "" : setup.cache; };
-  const auto lacks = [&](Metric metric) {
-    return !times[metric].empty() && process.samples_us[metric].empty();
-  };
-  const Gauges dropped = dropped_gauges(gauges, process);
+  const auto lacks = [&](const char* key) { return values.has(key) && !read_gauge(process, key); };
+  const bool has_other_metrics = lacks(key_of(main_metric(values))) || lacks(kOverhead) ||
+                                 has_times(values) != has_times(process);
+  std::vector<std::string> dropped = dropped_gauges(values, process);
   std::vector<Aspect> aspects;
   for (const auto& [aspect, differs] :
        {std::pair{Aspect::sweep, contradict(known.sweep, now.sweep)},
@@ -86,14 +121,16 @@ std::optional<Mismatch> find_mismatch(const Setup& known, const Times& times, co
         {Aspect::statistic,
          !known.statistic.empty() && !now.statistic.empty() && known.statistic != now.statistic},
         {Aspect::optimized, process.unoptimized},
-        {Aspect::metrics, lacks(main_metric(times)) || lacks(Metric::wall) ||
-                              is_host_case(times) != is_host_case(process.samples_us)},
-        {Aspect::gauges, !empty(dropped)}}) {
+        {Aspect::metrics, has_other_metrics},
+        {Aspect::gauges, !dropped.empty()}}) {
     if (differs) aspects.push_back(aspect);
   }
   if (aspects.empty()) return std::nullopt;
-  return Mismatch{std::move(aspects), known,   now,
-                  process.timer_note, dropped, process.limits.first_call};
+  const bool is_by_edit = std::none_of(aspects.begin(), aspects.end(), [&](Aspect each) {
+    return is_of_circumstance(each, process);
+  });
+  return Mismatch{std::move(aspects),        known,     now, process.timer_note, std::move(dropped),
+                  process.limits.first_call, is_by_edit};
 }
 
 Decision with_dropped_gauges(Decision decision, CaseResult& result) {
@@ -102,19 +139,19 @@ Decision with_dropped_gauges(Decision decision, CaseResult& result) {
     result.mismatch.reset();
     return decision;
   }
-  result.comparisons.clear();
-  result.excesses.clear();
-  result.ratio.reset();
+  result.findings.clear();
   return {Verdict::incomparable, decision.settled};
 }
 
-CaseResult judge(const Evidence& evidence, const Entry* entry, const Card& card,
+CaseResult judge(const Evidence& evidence, const Case* entry, const Card& card,
                  const Policy& policy) {
   CaseResult result;
   result.sweep = sweep_of(evidence);
   if (evidence.absence) {
     result.verdict = verdict_on(*evidence.absence, entry);
-    if (result.verdict == Verdict::missing) result.sweep = entry->setup.sweep;
+    if (result.verdict != Verdict::missing) return result;
+    result.sweep = entry->setup.sweep;
+    result.is_by_edit = evidence.absence->skip == Skip::by_edit;
     return result;
   }
   const std::vector<Measurement>& processes = evidence.processes;
@@ -126,8 +163,7 @@ CaseResult judge(const Evidence& evidence, const Entry* entry, const Card& card,
     result.is_sweep_new = !(completed(entry->setup.sweep, result.sweep) == entry->setup.sweep);
     for (const Measurement& process : processes) {
       if (!is_comparable(result)) break;
-      if (auto found =
-              find_mismatch(entry->setup, reference->medians_us, reference->gauges, process))
+      if (auto found = find_mismatch(entry->setup, reference->values, process))
         result.mismatch = std::move(found);
     }
     if (is_comparable(result))
@@ -139,20 +175,14 @@ CaseResult judge(const Evidence& evidence, const Entry* entry, const Card& card,
   take_time(processes, machines, result);
 
   Decision decision{reference == nullptr ? Verdict::new_case : Verdict::incomparable};
-  if (reference != nullptr && is_comparable(result)) {
-    const Limits bounds = limits(*reference);
-    result.change = code_change(*reference, all_of(processes));
-    decision = judge_metrics(processes, machines, *reference, bounds, policy, result);
-    decision = worse_of(decision, judge_gauges(processes, machines, bounds, policy, result));
-    const Machine& machine = machines[result.witnesses.front()];
-    result.card = effects_of_card(machine);
-    result.has_head_start = machine.head_start.gpu > 1 + kClockNoise;
-    if (kind_matters(result) && processes.size() < kProcesses) decision.settled = false;
-    decision = with_dropped_gauges(decision, result);
-  }
-  decision =
-      worse_of(decision, judge_budgets(processes, machines, policy.sequence, result.breaches));
+  if (reference != nullptr && is_comparable(result))
+    decision = judge_by(*reference, processes, machines, policy, result);
+  result.has_precedent = entry != nullptr && entry->is_precedent;
+  if (result.has_precedent && decision.verdict != Verdict::regressed)
+    decision.verdict = Verdict::new_case;
+  decision = worse_of(decision, judge_budgets(processes, machines, policy.sequence, result));
   result.verdict = decision.verdict;
+  result.is_by_edit = result.verdict == Verdict::incomparable && result.mismatch->is_by_edit;
   result.settled = decision.settled;
   result.unstable = decision.unstable;
   return result;

@@ -6,16 +6,15 @@ namespace paceline {
 
 /// The judge's part of a case's result, from its processes so far. `entry` is null without a
 /// baseline.
-CaseResult judge(const Evidence& evidence, const Entry* entry, const Card& card,
+CaseResult judge(const Evidence& evidence, const Case* entry, const Card& card,
                  const Policy& policy);
 
 /// A case that lacks a counter or its first call is incomparable, unless the rest of it has
 /// regressed.
 Decision with_dropped_gauges(Decision decision, CaseResult& result);
 
-/// Why a process cannot be held against `times` and `gauges` that were measured as `known` says, if
-/// it cannot.
-std::optional<Mismatch> find_mismatch(const Setup& known, const Times& times, const Gauges& gauges,
+/// Why a process cannot be held against `values` that were measured as `known` says, if it cannot.
+std::optional<Mismatch> find_mismatch(const Setup& known, const Values& values,
                                       const Measurement& process);
 
 }  // namespace paceline

@@ -37,28 +37,6 @@ bool lie_apart(const std::vector<double>& known, const std::vector<double>& now,
          std::max(gap * median(known), known_high - known_low) / 2;
 }
 
-/// Also gives how far apart the two are, as the sum of the squares of their gaps.
-std::pair<KindMatch, double> compare(const CanaryTimes& known, const CanaryTimes& now) {
-  KindMatch match;
-  double distance = 0;
-  bool is_plain = false;
-  for (const auto& [canary, gap] : kKindGaps) {
-    if (known[canary].empty() || now[canary].empty()) continue;
-    const double ratio = median(now[canary]) / median(known[canary]);
-    const double gaps = std::abs(std::log(ratio)) / gap;
-    distance += gaps * gaps;
-    if (gaps >= 1 && lie_apart(known[canary], now[canary], gap)) {
-      match.canary_ratios[canary] = ratio;
-      match.familiar = false;
-    }
-    const std::size_t seen = now[canary].size();
-    is_plain = is_plain || (gaps > kDoubtfulGap && seen >= kConfirmations && !match.familiar);
-    match.doubtful = match.doubtful || (gaps > 1 / kDoubtfulGap && seen < kProcesses);
-  }
-  match.doubtful = match.doubtful && !is_plain;
-  return {match, distance};
-}
-
 }  // namespace
 
 bool Card::observe(const Canaries& canaries_us) {
@@ -92,17 +70,33 @@ Canaries quiet_canaries(const Processes& lines) {
 }
 
 KindMatch match_kind(const CanaryTimes& known, const CanaryTimes& now) {
-  return compare(known, now).first;
+  KindMatch match;
+  bool is_plain = false;
+  for (const auto& [canary, gap] : kKindGaps) {
+    if (known[canary].empty() || now[canary].empty()) continue;
+    const double ratio = median(now[canary]) / median(known[canary]);
+    const double gaps = std::abs(std::log(ratio)) / gap;
+    match.distance += gaps * gaps;
+    if (gaps >= 1 && lie_apart(known[canary], now[canary], gap)) {
+      match.canary_ratios[canary] = ratio;
+      match.familiar = false;
+    }
+    const std::size_t seen = now[canary].size();
+    is_plain = is_plain || (gaps > kDoubtfulGap && seen >= kConfirmations && !match.familiar);
+    match.doubtful = match.doubtful || (gaps > 1 / kDoubtfulGap && seen < kProcesses);
+  }
+  match.doubtful = match.doubtful && !is_plain;
+  return match;
 }
 
-KindMatch match_kind(const Entry& entry, const CanaryTimes& now) {
+KindMatch match_kind(const Case& entry, const CanaryTimes& now) {
   KindMatch best;
-  std::tuple<bool, double, double> best_rank;
+  std::tuple<bool, double, Number> best_rank;
   for (std::size_t i = 0; i < entry.references.size(); ++i) {
-    auto [match, distance] = compare(entry.references[i].canaries_us, now);
+    KindMatch match = match_kind(entry.references[i].kind.canaries_us, now);
     match.reference = i;
     // Where the canaries cannot tell, as on a shared card, the fastest reference is the safe one.
-    const std::tuple rank{!match.familiar, distance, main_time_us(entry.references[i])};
+    const std::tuple rank{!match.familiar, match.distance, main_time_us(entry.references[i])};
     if (i == 0 || rank < best_rank) std::tie(best, best_rank) = std::pair(match, rank);
   }
   return best;

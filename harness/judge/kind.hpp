@@ -25,7 +25,7 @@ Canaries quiet_canaries(const Processes& lines);
 KindMatch match_kind(const CanaryTimes& known, const CanaryTimes& now);
 
 /// Picks the reference whose canaries are nearest, and says whether it is the same kind of card.
-KindMatch match_kind(const Entry& entry, const CanaryTimes& now);
+KindMatch match_kind(const Case& entry, const CanaryTimes& now);
 
 /// The largest share by which one of the ratios is slower; zero if none is.
 double slower_by(const Canaries& ratios);

@@ -1,11 +1,9 @@
 #pragma once
 
-// From the medians that a reference stores to the numbers that bound a run.
-
-#include <vector>
+// From the numbers that a reference stores to those that bound a run.
 
 #include "judge/thresholds.hpp"
-#include "model/baseline.hpp"
+#include "model/verdict.hpp"
 
 namespace paceline {
 
@@ -17,28 +15,30 @@ struct Mode {
   std::size_t processes = 0;
 };
 
-/// The most that is within the tolerance of a time.
-double upper_limit(double time_us, const Tolerance& tolerance);
-
-Tolerance default_tolerance(Figure figure);
-
 /// If the slowest of the medians is a lone outlier, the slowest of the others.
 Number slowest_but_outlier(std::vector<double> medians_us, const Tolerance& tolerance);
 
-/// The modes of a figure, fastest first, without an outlier. A reference without `gpu` or
-/// `transfer` times spent none on them. One without `wall` times has no mode of `wall` or
-/// `overhead`.
-std::vector<Mode> modes_of(const Reference& reference, Figure figure);
+/// The modes of a time, fastest first, without an outlier. Values without `gpu` or `transfer` times
+/// spent none on them. Those without `wall` or `overhead` have no mode of either.
+std::vector<Mode> modes_of(const Values& values, std::string_view key);
+
+/// The levels of just these values, on a kind of card.
+Limits levels_of(const Values& values, const Kind& kind, const std::vector<Usage>& earlier = {});
 
 /// Every limit that a reference implies: its own, under its ceiling.
 Limits limits(const Reference& reference);
 
-/// The lower of each pair of numbers.
+/// The lower of each pair of numbers, and those that only one side has.
 Limits lowest(Limits a, const Limits& b);
 
-/// The numbers of `bound` that `limits` exceed or lack. No limit rose if it is `empty`.
-Limits exceeded(const Limits& limits, Limits bound);
+/// The higher of each pair of numbers, and no others.
+Limits highest(const Limits& a, const Limits& b);
 
-bool empty(const Limits& limits);
+/// Law 1 rests on this: the gauges of `bound` that are higher in `now`, or gone. A time that rose
+/// by no more than `ignored_share` is left out.
+std::vector<Finding> rises(const Limits& bound, const Limits& now, double ignored_share = 0);
+
+/// How far a gauge may rise from `number`, by default. `limits` are those of its case.
+double allowance(std::string_view key, double number, const Limits& limits);
 
 }  // namespace paceline

@@ -91,7 +91,7 @@ void assess_card(Machine& machine, const Measurement& process, const Expectation
     // Kinds also differ in ways that no canary shows, and that only the default tolerance covers.
     const double share =
         tolerance_percent_of(process, expected.tolerance_percent).value_or(100) / 100;
-    const double unseen = std::max(1.0, (1 + kGpuTolerance.share) / (1 + share));
+    const double unseen = std::max(1.0, (1 + gauge_of(kGpu).tolerance.share) / (1 + share));
     // Of a CPU, the host's canaries say as much for each process.
     add(machine, Cause::other_kind, {on_host ? 1 : unseen * kind_factor(slower_by(ratios)), 1})
         .canary_ratios = ratios;
@@ -130,14 +130,14 @@ void assess_host(Machine& machine, const Measurement& process, const Expectation
 
 Expectation expectation_from(const Reference& reference, const KindMatch& kind, const Card& card,
                              const Number& tolerance_percent) {
-  return {reference.sm_mhz,
-          reference.power_limit_w,
+  return {reference.values.number(kClock),
+          reference.values.number(kPowerLimit),
           !reference.throttle.empty(),
           false,
           medians_of(reference.canaries_us),
           medians_of(card.canaries_us()),
           kind,
-          reference.kind_factor,
+          reference.values.number(kKindFactor),
           tolerance_percent};
 }
 

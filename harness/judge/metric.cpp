@@ -44,33 +44,32 @@ bool kind_explains(const Placing& placing, double time_us) {
   });
 }
 
-/// `shown` are the processes that the comparison speaks of.
-Comparison compare(Metric metric, Verdict verdict, const std::vector<Placing>& shown,
-                   const std::vector<Mode>& modes) {
-  Comparison comparison;
-  comparison.metric = metric;
-  comparison.verdict = verdict;
-  const double now_us = median_of(shown, &Placing::time_us);
-  comparison.now_us = now_us;
-  comparison.baseline_us = std::min_element(modes.begin(), modes.end(), [&](auto& a, auto& b) {
-                             return std::abs(a.median_us - now_us) < std::abs(b.median_us - now_us);
-                           })->median_us;
-  comparison.lower_us = median_of(shown, [](auto& each) { return each.band.lower_us; });
-  comparison.limit_us = median_of(shown, [](auto& each) { return each.band.limit_us; });
-  comparison.kind_explains =
-      std::isfinite(shown.front().excusable_us) && kind_explains(shown.front(), now_us);
-  return comparison;
-}
-
 /// The proof of a process that bears the verdict out.
-Proof proof_of(const Comparison& comparison, const std::vector<Placing>& shown) {
+Proof proof_of(const Finding& finding, const std::vector<Placing>& shown) {
   for (const Placing& each : shown) {
     Verdict own = each.standing == Standing::excused ? Verdict::inconclusive : Verdict::regressed;
     if (each.proof == Proof::same_code) own = Verdict::pass;
-    const bool is_needed = own != Verdict::pass || comparison.now_us > comparison.limit_us;
-    if (each.proof != Proof::none && own == comparison.verdict && is_needed) return each.proof;
+    const bool is_needed = own != Verdict::pass || finding.now > finding.limit;
+    if (each.proof != Proof::none && own == finding.verdict && is_needed) return each.proof;
   }
   return Proof::none;
+}
+
+/// `shown` are the processes that the finding speaks of.
+Finding finding_of(Metric metric, Verdict verdict, const std::vector<Placing>& shown,
+                   const std::vector<Mode>& modes) {
+  const double now_us = median_of(shown, &Placing::time_us);
+  Finding finding{key_of(metric), verdict, now_us};
+  finding.baseline = std::min_element(modes.begin(), modes.end(), [&](auto& a, auto& b) {
+                       return std::abs(a.median_us - now_us) < std::abs(b.median_us - now_us);
+                     })->median_us;
+  finding.lower = median_of(shown, [](auto& each) { return each.band.lower_us; });
+  finding.limit = median_of(shown, [](auto& each) { return each.band.limit_us; });
+  finding.proof = proof_of(finding, shown);
+  finding.kind_explains =
+      finding.proof != Proof::none ||
+      (std::isfinite(shown.front().excusable_us) && kind_explains(shown.front(), now_us));
+  return finding;
 }
 
 /// Law 4, for a pass: the least slowdown that would have failed on this machine, with all that the
@@ -97,7 +96,6 @@ void state_sensitivity(Metric metric, const std::vector<Placing>& undisturbed,
   }
 }
 
-/// Adds the metric's comparison, in front if it is the worst so far.
 Decision judge_metric(Metric metric, const std::vector<Placing>& all,
                       const std::vector<Mode>& modes, bool is_main, Sequence sequence,
                       CaseResult& result) {
@@ -112,24 +110,20 @@ Decision judge_metric(Metric metric, const std::vector<Placing>& all,
 
   const auto& shown =
       decision.verdict == Verdict::regressed ? slow : (undisturbed.empty() ? all : undisturbed);
-  Comparison comparison = compare(metric, decision.verdict, shown, modes);
-  comparison.slow_processes = static_cast<double>(slow.size());
+  Finding finding = finding_of(metric, decision.verdict, shown, modes);
+  finding.slow_processes = static_cast<double>(slow.size());
   const auto excused = std::find_if(all.begin(), all.end(), [&](const Placing& each) {
     return each.standing == Standing::excused || each.proof == Proof::same_code ||
            undisturbed.empty();
   });
-  if (excused != all.end()) comparison.excuses = excuses_for(excused->band, *excused->machine);
-  comparison.proof = proof_of(comparison, shown);
-  comparison.kind_explains = comparison.kind_explains || comparison.proof != Proof::none;
+  if (excused != all.end()) finding.excuses = excuses_for(excused->band, *excused->machine);
   state_sensitivity(metric, undisturbed, modes, is_main, result);
 
-  const auto place = std::find_if(result.comparisons.begin(), result.comparisons.end(),
-                                  [&](auto& each) { return each.verdict > decision.verdict; });
-  if (place == result.comparisons.begin()) {
+  if (result.findings.empty() || decision.verdict < result.findings.front().verdict) {
     result.witnesses.clear();
     for (const Placing& each : shown) result.witnesses.push_back(each.process);
   }
-  result.comparisons.insert(place, std::move(comparison));
+  result.add(std::move(finding));
   return decision;
 }
 
@@ -143,19 +137,24 @@ Decision judge_metrics(const std::vector<Measurement>& processes,
     const bool is_measured = std::any_of(processes.begin(), processes.end(), [&](auto& process) {
       return !process.samples_us[metric].empty();
     });
-    if (reference.medians_us[metric].empty() && (metric == Metric::wall || !is_measured)) continue;
-    const std::vector<Mode> modes = modes_of(reference, figure_of(metric));
+    const std::vector<Mode> modes = modes_of(reference.values, key_of(metric));
+    if (modes.empty() || (modes.front().processes == 0 && !is_measured)) continue;
     std::vector<Placing> placings;
     for (std::size_t i = 0; i < processes.size(); ++i) {
       const Band band =
           band_of(metric, processes[i], reference, modes, bounds, policy.tolerance_percent);
       const double time_us = median(processes[i].samples_us[metric]);
-      const auto [standing, proof] = weigh(time_us, modes.back().median_us, band, machines[i],
-                                           metric == Metric::gpu ? result.change : CodeChange());
+      auto [standing, proof] = weigh(time_us, modes.back().median_us, band, machines[i],
+                                     metric == Metric::gpu ? result.change : CodeChange());
+      if (policy.is_strict && standing < Standing::excused &&
+          may_hide_code(time_us, band, machines[i], result.change)) {
+        standing = Standing::excused;
+        proof = Proof::head_start;
+      }
       placings.push_back({i, &machines[i], band, time_us, excusable_us(band, machines[i].slowdown),
                           standing, proof});
     }
-    const bool is_main = metric == main_metric(reference.medians_us);
+    const bool is_main = metric == main_metric(reference.values);
     worst =
         worse_of(worst, judge_metric(metric, placings, modes, is_main, policy.sequence, result));
   }

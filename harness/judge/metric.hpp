@@ -8,11 +8,12 @@ namespace paceline {
 struct Policy {
   Number tolerance_percent;  ///< For the main metric of a case that states none.
   Sequence sequence = Sequence::confirming;
-  double call_share = 0;  ///< The whole call may be at least this much slower.
+  double call_share = 0;   ///< The whole call may be at least this much slower.
+  bool is_strict = false;  ///< A doubt about a pass makes it inconclusive.
 };
 
 /// Holds each metric of the processes against the reference and its limits, and fills in the
-/// result's comparisons, witnesses and what it could have caught. `machines` has one value for each
+/// result's findings, witnesses and what it could have caught. `machines` has one value for each
 /// process.
 Decision judge_metrics(const std::vector<Measurement>& processes,
                        const std::vector<Machine>& machines, const Reference& reference,

@@ -78,4 +78,23 @@ double resident_warps(const std::string& architecture, const Usage& usage) {
                                       sm.shared_kib * 1024 / shared}));
 }
 
+double warps_to_keep(const std::string& architecture, const Usage& before, const Number& block) {
+  Usage in_new_block = before;
+  in_new_block.block = block;
+  return std::min(resident_warps(architecture, before), resident_warps(architecture, in_new_block));
+}
+
+std::vector<double> idle_warps(const std::string& architecture, const Usage& latest,
+                               const std::vector<Usage>& earlier) {
+  constexpr int kMostWarpsInBlock = 32;
+  std::vector<double> idle;
+  for (int size = 1; size <= kMostWarpsInBlock; ++size) {
+    double warps = warps_to_keep(architecture, latest, size * kWarpThreads);
+    for (const Usage& each : earlier)
+      warps = std::max(warps, warps_to_keep(architecture, each, size * kWarpThreads));
+    idle.push_back(most_warps(architecture) - warps);
+  }
+  return idle;
+}
+
 }  // namespace paceline

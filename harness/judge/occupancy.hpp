@@ -19,4 +19,13 @@ double resident_warps(const std::string& architecture, const Usage& usage);
 /// The most that one SM holds of any kernel.
 double most_warps(const std::string& architecture);
 
+/// The warps that a kernel must keep in a block of some size. Another block may cost occupancy by
+/// itself, or need more shared memory and cost none.
+double warps_to_keep(const std::string& architecture, const Usage& before, const Number& block);
+
+/// For each size of block, the most of an SM's warps that a kernel may leave idle, if it is held to
+/// all of these figures.
+std::vector<double> idle_warps(const std::string& architecture, const Usage& latest,
+                               const std::vector<Usage>& earlier);
+
 }  // namespace paceline

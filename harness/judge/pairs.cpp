@@ -5,7 +5,6 @@
 
 #include "base/statistics.hpp"
 #include "judge/code.hpp"
-#include "judge/excess.hpp"
 #include "judge/gauges.hpp"
 
 namespace paceline {
@@ -26,7 +25,7 @@ struct Terms {
   const Measurement& process;  ///< One of B's, for what its test states.
   PairPolicy policy;
   bool is_same_code;
-  bool has_risen_count;
+  bool does_more;
 };
 
 /// The least change of a metric that is a difference, as a share of A's time.
@@ -36,11 +35,11 @@ double least_difference(Metric metric, const Measurement& process, double a_us,
   if (is_host_case(process.samples_us)) return share_or(kPairedHostShare);
   if (metric == Metric::gpu)
     return std::max(share_or(kPairedGpuShare), gpu_floor_us(process) / 2 / a_us);
-  return std::max({kPairedWallTolerance.share, kPairedWallTolerance.floor_us / a_us, share_or(0)});
+  return std::max({kPairedWallTolerance.share, kPairedWallTolerance.floor / a_us, share_or(0)});
 }
 
 double usual_gpu_share(const Measurement& process, double a_us) {
-  return std::max(kGpuTolerance.share, gpu_floor_us(process) / a_us);
+  return std::max(gauge_of(kGpu).tolerance.share, gpu_floor_us(process) / a_us);
 }
 
 /// The least that fails a gate. It is never more than a baseline would allow, or else a reference
@@ -53,21 +52,23 @@ double least_failure(Metric metric, const Terms& terms, double a_us) {
   if (metric != Metric::wall || is_host_case(process.samples_us) ||
       process.limits.wall_tolerance_percent) {
     const Tolerance tolerance = tolerance_for(metric, process, percent);
-    return std::max(tolerance.share, tolerance.floor_us / a_us);
+    return std::max(tolerance.share, tolerance.floor / a_us);
   }
-  const double rise_us = overhead_rise_us(a_us - busy_us(process), wall_drift_us(process, percent),
-                                          terms.has_risen_count);
+  const double rise_us =
+      overhead_rise_us(a_us - busy_us(process), wall_drift_us(process, percent), terms.does_more);
   return std::min(least, rise_us / a_us);
 }
 
-/// The verdict on some pairs; nothing if they are too few.
+/// The verdict on some pairs, with the finding's numbers; nothing if they are too few.
 std::optional<Verdict> judge_ratio(const std::vector<Pair>& pairs, const Terms& terms,
-                                   Ratio& ratio) {
+                                   Finding& finding) {
   const auto plain = [](const Pair& pair) { return pair.b_us / std::max(pair.a_us, kNoTimeUs); };
   const auto interval = median_interval(values_of(pairs, plain));
   if (!interval) return std::nullopt;
-  ratio.a_us = median_of(pairs, &Pair::a_us);
-  ratio.b_us = median_of(pairs, &Pair::b_us);
+  const Metric metric = metric_of(finding.gauge);
+  finding.baseline = median_of(pairs, &Pair::a_us);
+  finding.now = median_of(pairs, &Pair::b_us);
+  RatioInterval& ratio = finding.ratio.emplace();
   ratio.estimate = median_of(pairs, plain);
   std::tie(ratio.low, ratio.high) = *interval;
   ratio.pairs = static_cast<double>(pairs.size());
@@ -78,11 +79,11 @@ std::optional<Verdict> judge_ratio(const std::vector<Pair>& pairs, const Terms& 
 
   // A change must be as large as the tolerance, whatever the machine did, and surely over half of
   // it.
-  const double a_us = std::max(ratio.a_us, kNoTimeUs);
+  const double a_us = std::max(finding.baseline, kNoTimeUs);
   const double least =
       terms.policy.question == Question::gate
-          ? least_failure(ratio.metric, terms, a_us)
-          : least_difference(ratio.metric, terms.process, a_us, terms.policy.tolerance_percent);
+          ? least_failure(metric, terms, a_us)
+          : least_difference(metric, terms.process, a_us, terms.policy.tolerance_percent);
   ratio.limit = 1 + least;
   if (lowest > 1 + least && ratio.low > 1 + least / 2) return Verdict::regressed;
   if (highest < 1 - least && ratio.high < 1 - least / 2) return Verdict::faster;
@@ -91,7 +92,7 @@ std::optional<Verdict> judge_ratio(const std::vector<Pair>& pairs, const Terms& 
   // and a clock that wanders could hide as much.
   const bool is_level =
       ratio.estimate <= 1 + least && ratio.high < 1 + 2 * usual_gpu_share(terms.process, a_us);
-  const bool is_vouched = terms.is_same_code && ratio.metric == Metric::gpu && is_level;
+  const bool is_vouched = terms.is_same_code && metric == Metric::gpu && is_level;
   return is_vouched ? Verdict::pass : Verdict::inconclusive;
 }
 
@@ -100,14 +101,15 @@ Decision judge_metric(Metric metric, const std::vector<Measurement>& a,
                       const std::vector<Measurement>& b, const Terms& terms, CaseResult& result) {
   std::vector<Pair> all;
   std::vector<Pair> undisturbed;
-  Comparison comparison;
+  Finding finding{key_of(metric)};
+  finding.against = Against::other_build;
   const auto slowdown = [&](const Measurement& process, const Measurement& other) {
     const Machine machine = assess(process, expectation_from(other, process));
     Band band =
         plain_band(metric, process, std::max(median(process.samples_us[metric]), kNoTimeUs));
     if (metric == Metric::wall) band.host_part_us -= std::min(band.limit_us, busy_us(process));
     const double factor = excusable_us(band, machine.slowdown) / band.limit_us;
-    if (factor > 1) comparison.excuses = excuses_for(band, machine);
+    if (factor > 1) finding.excuses = excuses_for(band, machine);
     return factor;
   };
   for (std::size_t i = 0; i < std::min(a.size(), b.size()); ++i) {
@@ -119,26 +121,21 @@ Decision judge_metric(Metric metric, const std::vector<Measurement>& a,
   }
   if (2 * all.size() < std::min(a.size(), b.size()) || all.empty()) return {};
 
-  Ratio ratio;
-  ratio.metric = comparison.metric = metric;
-  std::optional<Verdict> verdict = judge_ratio(undisturbed, terms, ratio);
+  std::optional<Verdict> verdict = judge_ratio(undisturbed, terms, finding);
   // As in a check, a busy host does not stop a case whose other times are level in spite of it.
   if (!verdict && metric != main_metric(a.front().samples_us) &&
-      judge_ratio(all, terms, ratio) == Verdict::pass)
+      judge_ratio(all, terms, finding) == Verdict::pass)
     verdict = Verdict::pass;
-  comparison.verdict = verdict.value_or(Verdict::inconclusive);
-  if (result.comparisons.empty() || comparison.verdict < result.comparisons.front().verdict) {
-    comparison.baseline_us = ratio.a_us;
-    comparison.now_us = ratio.b_us;
-    result.ratio = verdict ? std::optional(ratio) : std::nullopt;
-    result.comparisons = {comparison};
-  }
-  return {comparison.verdict, comparison.verdict != Verdict::inconclusive};
+  if (!verdict) finding.ratio.reset();
+  finding.verdict = verdict.value_or(Verdict::inconclusive);
+  if (result.findings.empty() || finding.verdict < result.findings.front().verdict)
+    result.findings = {finding};
+  return {finding.verdict, finding.verdict != Verdict::inconclusive};
 }
 
 /// Holds B's gauges against those of A's undisturbed processes, as if they were a baseline.
 Decision judge_gauges_by(const std::vector<Measurement>& a, const std::vector<Measurement>& b,
-                         const Number& tolerance_percent, CaseResult& result) {
+                         const PairPolicy& policy, CaseResult& result) {
   Processes quiet;
   for (std::size_t i = 0; i < a.size(); ++i) {
     if (!assess(a[i], expectation_from(b[std::min(i, b.size() - 1)], a[i])).is_disturbed())
@@ -146,19 +143,16 @@ Decision judge_gauges_by(const std::vector<Measurement>& a, const std::vector<Me
   }
   if (quiet.empty()) quiet = all_of(a);  // Disturbed times only widen the limits.
   Reference reference;
-  reference.gauges = gauges_of(quiet);
-  for (const Metric metric : every<Metric>()) {
-    for (const Measurement* process : quiet) {
-      if (!process->samples_us[metric].empty())
-        reference.medians_us[metric].push_back(median(process->samples_us[metric]));
-    }
-  }
+  reference.values = values_of(quiet);
   std::vector<Machine> machines;
   for (std::size_t i = 0; i < b.size(); ++i)
     machines.push_back(assess(b[i], expectation_from(a[std::min(i, a.size() - 1)], b[i])));
-  return judge_gauges(
+  const Number& percent = policy.tolerance_percent;
+  const Decision decision = judge_gauges(
       b, machines, limits(reference),
-      {tolerance_percent, Sequence::confirming, tolerance_percent.value_or(0) / 100}, result);
+      {percent, Sequence::confirming, percent.value_or(0) / 100, policy.is_strict}, result);
+  for (Finding& finding : result.findings) finding.against = Against::other_build;
+  return decision;
 }
 
 /// The verdict if the two sides cannot be compared at all.
@@ -201,11 +195,11 @@ CaseResult judge_pairs(const Evidence& a, const Evidence& b, const PairPolicy& p
     return result;
   }
   for (const auto& [one, other] : {std::pair{&a, &b}, {&b, &a}}) {
-    const Measurement& known = one->processes.front();
     Setup setup = setup_of(all_of(one->processes));
     if (policy.question == Question::difference) setup.build_type.clear();
-    const Gauges asked = one == &a ? known.gauges : Gauges();  // B may add a counter.
-    auto found = find_mismatch(setup, known.samples_us, asked, other->processes.front());
+    auto found =
+        find_mismatch(setup, values_of({&one->processes.front()}), other->processes.front());
+    if (found && one == &b && found->is_of_gauges()) continue;  // B may add a counter.
     if (!found) continue;
     result.mismatch = std::move(found);
     result.verdict = Verdict::incomparable;
@@ -218,14 +212,13 @@ CaseResult judge_pairs(const Evidence& a, const Evidence& b, const PairPolicy& p
   result.change = {compare_code(fingerprint_of(earlier), later),
                    work_ratio(work_of(earlier), work_of(later))};
   const Terms terms{b.processes.front(), policy, result.change.code == Sameness::same,
-                    has_risen(counts_of(earlier), b.processes.front().counts)};
+                    has_risen_count(levels_of(values_of(earlier), {}), b.processes.front())};
   Decision worst;
   for (const Metric metric : every<Metric>())
     worst = worse_of(worst, judge_metric(metric, a.processes, b.processes, terms, result));
-  // The times take more pairs than this, so no case is settled without its gauges.
-  if (a.processes.size() >= kProcesses)
-    worst = worse_of(worst,
-                     judge_gauges_by(a.processes, b.processes, policy.tolerance_percent, result));
+  worst = worse_of(worst, a.processes.size() < kProcesses
+                              ? Decision{Verdict::pass, false}
+                              : judge_gauges_by(a.processes, b.processes, policy, result));
   worst = with_dropped_gauges(worst, result);
   result.verdict = worst.verdict;
   result.settled = worst.settled || a.processes.size() >= kMostPairs;

@@ -17,6 +17,7 @@ struct PairPolicy {
   /// For a difference it holds for every case; for a gate, for those that state none.
   Number tolerance_percent;
   Question question = Question::difference;
+  bool is_strict = false;
 };
 
 /// Judges build B by build A. Their nth processes ran one after the other, with the same buffer

@@ -1,7 +1,8 @@
 #pragma once
 
-// Every number that can change a verdict. A share of 0.03 is 3%. The measurements are of H100 and
-// H200 cards; bench/recordings holds them, and bench/replay.py scores any change.
+// The numbers that can change a verdict, beside each gauge's tolerance in model/gauges.cpp. A share
+// of 0.03 is 3%. The measurements are of H100 and H200 cards; bench/recordings holds them, and
+// bench/replay.py scores any change.
 
 #include <array>
 #include <cstddef>
@@ -10,26 +11,12 @@
 
 namespace paceline {
 
-/// How much slower a time may be: by the share or by the floor, whichever is more.
-struct Tolerance {
-  double share = 0;
-  double floor_us = 0;
-};
-
 // Bands.
 
-/// Moved buffers change most cases by under 3%. An empty kernel takes 0.54 to 0.67 us on H200s.
-constexpr Tolerance kGpuTolerance{0.03, 0.2};
 /// CUDA events count the gaps between launches, and resolve about 0.5 us.
 constexpr double kEventsFloorUs = 2;
 /// A time that is read in ticks moves by one at each end.
 constexpr double kFloorTicks = 2;
-/// One 16 MB upload took 305 to 408 us on different hosts.
-constexpr Tolerance kTransferTolerance{0.50, 5};
-/// A quiet host repeats a time to a few percent.
-constexpr Tolerance kHostTolerance{0.10, 0};
-/// A launch costs 4.6 to 8.3 us on different hosts, so an overhead may double.
-constexpr Tolerance kOverheadTolerance{1, 10};
 /// A risen count says that the code does more, and then less excess convinces.
 constexpr Tolerance kRisenCountTolerance{0.25, 2};
 /// Wall time comes from other samples than the GPU's, and drifts from it by these shares of a
@@ -47,34 +34,25 @@ constexpr double kRounding = 1.0005;
 /// A band is listed as guarding little if it is wider than this share, and twice its tolerance.
 constexpr double kWidestUsefulBand = 0.10;
 
-// Gauges. The floor of a size is in bytes.
+// Gauges.
 
 /// The wall time of 100 launches is 101 to 117 times the cost of enqueueing one, by the host and
-/// its load, and 124 or more with 1.5 us before each. The rest of a call follows that cost less
-/// closely.
-constexpr double kLaunchingShare = 0.15;
-constexpr Tolerance kCallTolerance{0.20, 3};
+/// its load, and 124 or more with 1.5 us before each.
+constexpr Tolerance kLaunchingTolerance{0.15, 3};
 /// However fast the host, the GPU leaves up to this gap between two operations.
 constexpr double kOperationGapUs = 2;
-/// How far a mean may rise. On a quiet card it lies within 2% of the median.
-constexpr Tolerance kGpuTailTolerance{0.25, 2};
-constexpr Tolerance kWallTailTolerance{0.25, 10};
-/// A mean takes so many samples. It leaves out the slowest of each so many: an interrupt adds up to
-/// a millisecond to a sample of any length.
-constexpr std::size_t kFewestForMean = 5;
-constexpr std::size_t kSamplesPerStray = 30;
 /// Slow calls count only if they come so often that any baseline would have seen them: once in a
 /// burst, which the sampler always takes, and at least once in so many.
 constexpr double kRarestSlowCall = 15;
-constexpr Tolerance kTransferBytesTolerance{0.10, 64e3};
-constexpr Tolerance kPeakTolerance{0.10, 1e6};
-/// Any leak fails where there was none.
-constexpr Tolerance kLeakTolerance{1, 0};
-/// A first call loads modules and touches fresh pages.
-constexpr Tolerance kFirstCallTolerance{0.50, 3e3};
+
+// Updates.
 
 /// A gain is not taken if it leaves a gauge beyond this share of its tolerance.
 constexpr double kNearGaugeLimit = 0.75;
+/// A reason leaves a noisy gauge that has moved by less than this share of its tolerance.
+constexpr double kLevelShare = 0.25;
+/// A card is filed under a kind that the file has, if it is within half the gaps between kinds.
+constexpr double kSameKindDistance = 0.25;
 
 // Processes.
 
@@ -82,8 +60,6 @@ constexpr double kNearGaugeLimit = 0.75;
 constexpr std::size_t kProcesses = 7;
 /// So many must agree before a change is believed.
 constexpr std::size_t kConfirmations = 3;
-/// So many make a reference, and tell an outlier from the rest.
-constexpr std::size_t kQuorum = 5;
 /// A fast mode has vanished when every process is this many times its limit.
 constexpr double kVanishedMode = 1.1;
 /// Where no more processes can be run, one at this many times the limit is too slow to be noise.
@@ -96,15 +72,13 @@ constexpr double kGrossExcess = 1.5;
 constexpr double kMostPausedPercent = 10;
 /// On a free card the clock wanders by this share between processes.
 constexpr double kClockNoise = 0.015;
-/// A clock, or the arithmetic canary, that is off by more than this share is not wandering.
+/// An arithmetic canary that is off by more than this share is not wandering.
 constexpr double kClockShift = 0.03;
 /// Under this share of its usual clock, a card at 200 W ran anything from 1.04 to 2.09 times as
 /// long.
 constexpr double kLowestClock = 0.90;
 /// With 32 busy loops on 16 cores, wall times rose by up to 42%.
 constexpr double kMostCpuWaitPercent = 20;
-/// For a mean, less: all the waits may fall into the few samples of `wall`.
-constexpr double kMostTailWaitPercent = 5;
 /// A canary is short, and feels about half as much of a slow host as a body does.
 constexpr double kHostAmplification = 2;
 

@@ -149,10 +149,13 @@ std::string describe(const Measurement& measurement) {
   parts.push_back(count_of(samples, "sample", "samples") +
                   " after a warm-up whose first call took " +
                   format_time(measurement.warmup_us.at(0)));
-  if (const double peak = measurement.gauges[Gauge::peak_bytes].value_or(0); peak > 0)
+  if (const double peak = measurement.gauges.of(kPeakBytes).value_or(0); peak > 0)
     parts.push_back("peak memory " + format_number(peak / 1e6) + " MB");
-  for (const auto& [name, value] : measurement.gauges.counters)
-    parts.push_back(name + " " + format_number(value, value == std::floor(value) ? 1 : 3));
+  for (const auto& [key, number] : measurement.gauges) {
+    const double value = number.value_or(0);
+    if (const std::optional<std::string> name = counter_of(key))
+      parts.push_back(*name + " " + format_number(value, value == std::floor(value) ? 1 : 3));
+  }
   if (measurement.unsteady) parts.emplace_back("the warm-up never settled");
   if (!measurement.timer_note.empty())
     parts.push_back("timed by events: " + measurement.timer_note);

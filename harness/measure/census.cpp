@@ -20,12 +20,12 @@ std::optional<Census> take_census(Caller& caller, Measurement& out) {
     if (sample.operations == 0) {
       throw Error("the body did no GPU work. Launch the work inside it, or use host() for gpu()");
     }
-    out.counts[Count::operations] = sample.operations;
-    out.counts[Count::launches] = sample.launches;
-    out.counts[Count::bytes_copied] = sample.bytes_copied;
-    out.counts[Count::synchronizations] = calls.synchronizations;
-    out.counts[Count::allocations] = calls.allocations;
-    out.counts[Count::launch_calls] = calls.direct_launches + calls.graph_launches;
+    out.gauges[kOperations] = sample.operations;
+    out.gauges[kLaunches] = sample.launches;
+    out.gauges[kBytesCopied] = sample.bytes_copied;
+    out.gauges[kSynchronizations] = calls.synchronizations;
+    out.gauges[kAllocations] = calls.allocations;
+    out.gauges[kLaunchCalls] = calls.direct_launches + calls.graph_launches;
     out.traits[Trait::graph_launches] = calls.graph_launches;
     out.traits[Trait::pool_threshold_bytes] = calls.pool_threshold_bytes;
     // A graph allocates with no call to the driver.
@@ -33,7 +33,7 @@ std::optional<Census> take_census(Caller& caller, Measurement& out) {
         calls.graph_launches > 0
             ? caller.device().graph_memory_bytes([&] { caller.time_by_host_us(); })
             : 0;
-    out.gauges[Gauge::peak_bytes] = graph_bytes + std::exchange(caller.ledger, {}).peak_bytes();
+    out.gauges[kPeakBytes] = graph_bytes + std::exchange(caller.ledger, {}).peak_bytes();
     const Fingerprint fingerprint = fingerprint_call(sample, calls.arguments);
     return Census{std::move(calls), std::move(sample), graph_bytes, fingerprint};
   }

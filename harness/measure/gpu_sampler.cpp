@@ -103,7 +103,7 @@ class Sampler {
     const auto usual = [&](double TracedSample::*member) {
       return caller_.per_call(median_of(samples, member));
     };
-    out_.gauges[Gauge::transfer_bytes] = usual(&TracedSample::transfer_bytes);
+    out_.gauges[kTransferBytes] = usual(&TracedSample::transfer_bytes);
     out_.traits[Trait::pageable_bytes] = usual(&TracedSample::pageable_bytes);
     out_.traits[Trait::copy_overlap_us] = round_to_digits(usual(&TracedSample::copy_overlap_us), 4);
   }
@@ -158,7 +158,7 @@ class Sampler {
       return time_us;
     });
     if (!in_launches.empty())
-      out_.gauges[Gauge::wall_in_launches] = round_to_digits(median(in_launches), 5);
+      out_.gauges[kWallInLaunches] = round_to_digits(median(in_launches), 5);
   }
 
   /// Returns why tracing failed, if it did.
@@ -194,8 +194,8 @@ class Sampler {
       std::vector<TracedSample> unused;
       sampling.trace(longer, Records::concurrent, unused);
     }
-    out_.gauges[Gauge::leaked_bytes] = std::round(caller_.per_call(ledger.leaked_bytes()));
-    Number& peak_bytes = out_.gauges[Gauge::peak_bytes];
+    out_.gauges[kLeakedBytes] = std::round(caller_.per_call(ledger.leaked_bytes()));
+    Number& peak_bytes = out_.gauges[kPeakBytes];
     peak_bytes = std::max(peak_bytes, Number(census_.graph_bytes + ledger.peak_bytes()));
   }
 

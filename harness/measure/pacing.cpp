@@ -37,7 +37,7 @@ void read_counters(const detail::Options& options, Measurement& measurement) {
       throw Error("counter(\"" + counter.name + "\") gave " + std::to_string(value) +
                   ". It must give zero, or a number from 1e-12 to 1e30");
     }
-    measurement.gauges.counters[counter.name] = value;
+    measurement.gauges[kCounter + counter.name] = value;
   }
 }
 

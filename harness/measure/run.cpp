@@ -236,7 +236,7 @@ Timing measure(const Options& options, const Calls& body) {
       throw Error(measurement.name + " was measured twice. Give each measurement its own label");
     // An earlier test may have loaded the same modules. The tool then starts this one alone.
     if (options.first_call && state.tests_begun == 1)
-      measurement.gauges[Gauge::first_call_us] = measurement.warmup_us.at(0);
+      measurement.gauges[kFirstCall] = measurement.warmup_us.at(0);
     if (state.adapter.show == nullptr) {
       std::printf("[ PACELINE ] %s\n", describe(measurement).c_str());
     } else {

@@ -8,13 +8,12 @@
 namespace paceline {
 namespace {
 
-using Kind = Activity::Kind;
 using Position = std::vector<Activity>::const_iterator;
 
 constexpr std::size_t kMostKernelsKept = 64;
 
 bool is_marker(const Activity& activity) {
-  return activity.kind == Kind::open || activity.kind == Kind::close;
+  return activity.kind == Activity::Kind::open || activity.kind == Activity::Kind::close;
 }
 
 double to_us(std::uint64_t nanoseconds) { return static_cast<double>(nanoseconds) / 1e3; }
@@ -33,20 +32,20 @@ std::optional<TracedSample> read_sample(Position first, Position last,
   for (; first != last; ++first) {
     const Activity& activity = *first;
     if (activity.time.end_ns < activity.time.start_ns) return std::nullopt;
-    (activity.kind == Kind::transfer ? transfers : gpu).push_back(activity.time);
+    (activity.kind == Activity::Kind::transfer ? transfers : gpu).push_back(activity.time);
 
     sample.operations += 1;
     sample.bytes_copied += static_cast<double>(activity.bytes);
-    if (activity.kind == Kind::transfer) {
+    if (activity.kind == Activity::Kind::transfer) {
       sample.transfer_bytes += static_cast<double>(activity.bytes);
       if (activity.is_pageable) sample.pageable_bytes += static_cast<double>(activity.bytes);
     } else {
       sample.overlap_us += length_us(activity);
       streams.insert(activity.stream);
-      if (activity.kind != Kind::kernel)
+      if (activity.kind != Activity::Kind::kernel)
         sample.other_operations += digest_of({activity.bytes, activity.shape});
     }
-    if (activity.kind != Kind::kernel) continue;
+    if (activity.kind != Activity::Kind::kernel) continue;
 
     const TracedKernel& traced = kernels.at(activity.kernel);
     Kernel& kernel = sample.kernels.try_emplace(traced.facts.name, traced.facts).first->second;
@@ -96,7 +95,7 @@ std::vector<TracedSample> valid_samples(Trace trace, std::size_t expected) {
   std::size_t opened = 0;
   for (auto marker = std::find_if(all.cbegin(), all.cend(), is_marker); marker != all.cend();) {
     const auto next = std::find_if(marker + 1, all.cend(), is_marker);
-    if (marker->kind == Kind::open && next != all.cend()) {
+    if (marker->kind == Activity::Kind::open && next != all.cend()) {
       ++opened;
       if (auto sample = read_sample(marker + 1, next, trace.kernels)) {
         sample->marker_us = length_us(*marker);

@@ -1,115 +1,110 @@
 #include "model/baseline.hpp"
 
+#include <algorithm>
+#include <cmath>
+
+#include "base/json/document.hpp"
 #include "base/statistics.hpp"
-#include "model/schema.hpp"
+#include "base/text.hpp"
 
 namespace paceline {
 namespace {
 
-/// A reference's line repeats the case's name. Only git reads it: with no two lines alike, a merge
-/// cannot take one case's numbers for another's.
-constexpr std::string_view kLineTag = "case";
+/// Arithmetic only follows the clock, and the cost of a launch belongs to the moment.
+bool tells_kinds(Canary canary) { return canary != Canary::arithmetic && canary != Canary::launch; }
 
-void write_entry(std::string& out, const std::string& name, const Entry& entry) {
-  json::Writer writer(out);
-  writer.members_of(entry);
-  writer.rest(entry.extra);
-  writer.lines("references", entry.references, 4, [&](std::string& line, const Reference& item) {
-    json::Writer reference(line);
-    reference.required(kLineTag, name);
-    reference.members_of(item);
-    reference.close();
-  });
-  writer.close();
+bool scales_times(Canary canary) {
+  return canary == Canary::arithmetic || canary >= Canary::launch;
 }
 
-Entry read_entry(const json::Node& node) {
-  Entry entry;
-  json::Reader reader(node);
-  fields(reader, entry);
-  reader.required("references", entry.references);
-  reader.expect(!entry.references.empty(), "is empty", "references");
-  reader.rest(entry.extra);
-  for (Reference& reference : entry.references) {
-    Extra& extra = reference.extra;
-    extra.erase(std::remove_if(extra.begin(), extra.end(),
-                               [](const auto& member) { return member.first == kLineTag; }),
-                extra.end());
-  }
-  return entry;
-}
-
-std::string& begin_line(std::string& out, std::string_view key, std::size_t indent, bool first) {
-  out.append(first ? "\n" : ",\n").append(indent, ' ');
-  json::append_quoted(out, key);
-  return out += ": ";
-}
-
-/// A line for each kernel.
-void write_usage(std::string& out, UsageTable table) {
-  const std::map<std::string, UsageEntry> kernels = std::exchange(table.kernels, {});
-  json::Writer writer(out);
-  writer.members_of(table);
-  out += out.back() == '{' ? R"("kernels": {)" : R"(, "kernels": {)";
-  for (const auto& [name, entry] : kernels)
-    json::Writer::write(begin_line(out, name, 4, out.back() == '{'), entry);
-  out += "\n  }";
-  writer.close();
+void append_numbers(std::string& text, std::string_view key, const std::vector<double>& numbers) {
+  text.append("\n").append(key);
+  for (const double number : numbers) json::append_number(text += ' ', number);
 }
 
 }  // namespace
 
-double main_time_us(const Reference& reference) {
-  return round_to_digits(median(reference.medians_us[main_metric(reference.medians_us)]), 5);
+Kind kind_of(const CanaryTimes& canaries_us) {
+  Kind kind;
+  std::string text;
+  for (const Canary canary : every<Canary>()) {
+    if (tells_kinds(canary) && !canaries_us[canary].empty())
+      append_numbers(text, name_of(canary), kind.canaries_us[canary] = canaries_us[canary]);
+  }
+  kind.name = text.empty() ? "any" : "k" + short_id(digest_of(text));
+  return kind;
 }
 
-Baseline parse_baseline(std::string_view text, const std::string& file) {
-  const json::Document document(
-      text, {file, "Restore the file from git, or delete it and run `paceline update`."});
-  const json::Node root = document.root();
-  check_format(root.at("format"));
+const Case* find_by_id(const Baseline& baseline, const std::string& id) {
+  const auto has_id = [&](const auto& each) { return each.second.id == id; };
+  const auto live = std::find_if(baseline.cases.begin(), baseline.cases.end(), has_id);
+  if (live != baseline.cases.end()) return &live->second;
+  const auto removed = std::find_if(baseline.removed.begin(), baseline.removed.end(), has_id);
+  return removed == baseline.removed.end() ? nullptr : &removed->second;
+}
 
-  Baseline baseline;
-  for (const auto& [key, member] : root.members()) {
-    if (key == "device") {
-      baseline.device = member.text();
-    } else if (key == "removed") {
-      json::Reader::read(member, baseline.removed, json::Range::any);
-    } else if (key == "resource_usage") {
-      json::Reader::read(member, baseline.usage.emplace());
-    } else if (key != "format" && key != "cases") {
-      baseline.extra.emplace_back(key, member.dump());
+Metric main_metric(const Values& values) {
+  if (values.has(kGpu)) return Metric::gpu;
+  return values.has(kTransfer) ? Metric::transfer : Metric::wall;
+}
+
+std::vector<double> wall_times_us(const Values& values) {
+  if (is_host_case(values)) return values.of(kWall);
+  return plus_busy_times(values.of(kOverhead), values, 1);
+}
+
+std::vector<double> plus_busy_times(std::vector<double> times_us, const Values& values,
+                                    double sign) {
+  constexpr double kSteps = 1e6;  // Coarser than a sum's rounding, and finer than any time.
+  for (std::size_t i = 0; i < times_us.size(); ++i) {
+    for (const char* key : {kGpu, kTransfer}) {
+      const std::vector<double>& own_us = values.of(key);
+      times_us[i] += sign * (own_us.size() == times_us.size() ? own_us[i] : median(own_us));
     }
+    times_us[i] = std::round(times_us[i] * kSteps) / kSteps;
   }
-  for (const auto& [name, member] : root.at("cases").members()) {
-    baseline.cases.emplace_hint(baseline.cases.end(), name, read_entry(member));
-  }
-  return baseline;
+  return times_us;
 }
 
-std::string to_text(const Baseline& baseline) {
-  std::string out = "{";
-  begin_line(out, "format", 2, true) += std::to_string(kFormat);
-  json::append_quoted(begin_line(out, "device", 2, false), baseline.device);
-  for (const auto& [key, text] : baseline.extra) begin_line(out, key, 2, false) += text;
-
-  begin_line(out, "cases", 2, false) += '{';
-  for (const auto& [name, entry] : baseline.cases) {
-    write_entry(begin_line(out, name, 4, out.back() == '{'), name, entry);
-  }
-  out += "\n  }";
-
-  if (baseline.usage) write_usage(begin_line(out, "resource_usage", 2, false), *baseline.usage);
-
-  if (!baseline.removed.empty()) {
-    begin_line(out, "removed", 2, false) += '[';
-    for (const Removal& removal : baseline.removed) {
-      out += out.back() == '[' ? "\n    " : ",\n    ";
-      json::Writer::write(out, removal);
-    }
-    out += "\n  ]";
-  }
-  return out += "\n}\n";
+Number main_time_us(const Reference& reference) {
+  if (!has_times(reference.values)) return std::nullopt;
+  return round_to_digits(median(reference.values.of(key_of(main_metric(reference.values)))), 5);
 }
+
+void set_canaries(Reference& reference, const CanaryTimes& canaries_us) {
+  reference.kind = kind_of(canaries_us);
+  for (const Canary canary : every<Canary>())
+    reference.canaries_us[canary] = scales_times(canary) ? canaries_us[canary] : Level();
+}
+
+void lift_ceiling(Reference& reference) {
+  reference.ceiling = {};
+  reference.earlier.clear();
+  const auto is_ceiling = [](const auto& member) {
+    return member.first == "ceiling" || member.first == "earlier";
+  };
+  Extra& extra = reference.extra;
+  extra.erase(std::remove_if(extra.begin(), extra.end(), is_ceiling), extra.end());
+}
+
+LogRow proof_for(const Reference& reference, std::string_view gauge) {
+  LogRow row;
+  row.date = reference.origin.date;
+  row.commit = reference.origin.commit;
+  row.proof = gauge == kGpu ? "the device code is the same" : "it keeps the limit of a faster kind";
+  row.kind = reference.kind;
+  row.values.emplace(gauge, reference.values.of(gauge));
+  return row;
+}
+
+Digest digest_of(const LogRow& row) {
+  std::string text = join({row.date, row.commit, row.reason, row.proof, row.kind.name}, "\n");
+  append_numbers(text, "", {row.from_us.value_or(0), row.to_us.value_or(0)});
+  for (const auto& [key, numbers] : row.values) append_numbers(text, key, numbers);
+  for (const auto& [key, level] : row.limits) append_numbers(text, key, level);
+  return digest_of({digest_of(text), row.drops, row.removes});
+}
+
+std::string short_id(Digest digest) { return to_hex(digest | 1).substr(0, 8); }
 
 }  // namespace paceline

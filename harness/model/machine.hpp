@@ -48,6 +48,7 @@ struct KindMatch {
   std::size_t reference = 0;  ///< Its index in the entry.
   bool familiar = true;
   bool doubtful = false;   ///< More processes could change `familiar`.
+  double distance = 0;     ///< The sum of the squares of the canaries' gaps.
   Canaries canary_ratios;  ///< Now over then, for each canary that differs beyond its noise.
 };
 

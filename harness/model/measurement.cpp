@@ -51,7 +51,7 @@ void Evidence::add(Measurement line) {
     processes.reserve(processes.size() + 1);  // They are few and large, and cases are many.
     processes.push_back(std::move(line));
   } else {
-    add(Absence{line.status, std::move(line.reason), true, std::move(line.setup.sweep)});
+    add(Absence{line.status, std::move(line.reason), Skip::by_itself, std::move(line.setup.sweep)});
   }
 }
 
@@ -108,13 +108,15 @@ double median_us(const Processes& processes, Metric metric) {
   return median_of(processes, [&](auto* process) { return median(process->samples_us[metric]); });
 }
 
-Counts counts_of(const Processes& processes) {
-  Counts counts;
-  for (const Measurement* process : processes) {
-    for (const Count count : every<Count>())
-      counts[count] = std::max(counts[count], process->counts[count]);
-  }
-  return counts;
+Number mean_us(const Measurement& process, Metric metric) {
+  const std::vector<double>& samples = process.samples_us[metric];
+  if (samples.size() < kFewestForMean) return std::nullopt;
+  return trimmed_mean(samples, 1 + (samples.size() - 1) / kSamplesPerStray);
+}
+
+bool is_mean_quiet(const Measurement& process, Metric metric) {
+  const bool is_traced = metric == Metric::gpu && process.setup.timer == "cupti";
+  return is_traced || process.cpu_wait_percent.value_or(100) <= kMostTailWaitPercent;
 }
 
 Canaries medians_of(const CanaryTimes& times) {

@@ -64,8 +64,7 @@ struct Measurement {
   Number invalid_samples;
   Number tick_us;
 
-  Counts counts;
-  Gauges gauges;  ///< Those that the samples do not give.
+  Readings gauges;  ///< Those that the samples do not give.
   Traits traits;
   std::vector<Kernel> kernels;
   Fingerprint fingerprint;
@@ -84,11 +83,18 @@ struct Measurement {
 
 using Processes = std::vector<const Measurement*>;
 
-/// Why there are no times.
+/// How a case that has a baseline came to be skipped.
+enum class Skip {
+  by_itself,
+  by_edit,  ///< It was deleted, renamed or disabled.
+  not_run   ///< No process was asked for it, so nothing says that it is gone.
+};
+
+/// Why there is no measurement.
 struct Absence {
   Status status = Status::error;
   std::string reason;
-  bool was_run = true;  ///< If no process was asked for the case, nothing says that it is gone.
+  Skip skip = Skip::by_itself;
   Sweep sweep{};
 };
 
@@ -104,7 +110,7 @@ struct Output {
 
 /// What the processes of one case gave.
 struct Evidence {
-  std::vector<Measurement> processes;  ///< Those with times, in the order in which they ran.
+  std::vector<Measurement> processes;  ///< Those that measured it, in the order in which they ran.
   std::optional<Absence> absence;      ///< The worst reason of any process that has none.
 
   void add(Measurement line);
@@ -123,6 +129,10 @@ Metric main_metric(const Times& times);
 /// Whether the times are those of a case with no GPU work that Paceline can see.
 inline bool is_host_case(const Times& times) { return main_metric(times) == Metric::wall; }
 
+inline bool has_times(const Measurement& process) {
+  return !process.samples_us[main_metric(process.samples_us)].empty();
+}
+
 /// The median of the main metric.
 double main_time_us(const Measurement& measurement);
 
@@ -132,8 +142,11 @@ double busy_us(const Measurement& measurement);
 /// The median, over the processes, of a metric's medians.
 double median_us(const Processes& processes, Metric metric);
 
-/// The highest of each count.
-Counts counts_of(const Processes& processes);
+/// The mean of a metric's samples, without strays. Nothing if they are too few.
+Number mean_us(const Measurement& process, Metric metric);
+
+/// Whether that mean is known to hold few waits for a core.
+bool is_mean_quiet(const Measurement& process, Metric metric);
 
 /// The test's own tolerance, or else the suite's.
 inline Number tolerance_percent_of(const Measurement& process, const Number& suite_percent) {

@@ -1,20 +1,23 @@
 #pragma once
 
-// The JSON of measurements and baselines. docs/formats.md describes the same keys for users.
+// The JSON of measurements, and of the parts that files share. docs/formats.md describes the same
+// keys for users.
 
 #include "base/json/archive.hpp"
 #include "model/baseline.hpp"
 #include "model/measurement.hpp"
+#include "model/usage.hpp"
 
 namespace paceline {
 
 /// Refuses a document whose "format" is not one that this version reads.
-inline void check_format(const json::Node& format) {
-  if (format.number() > kFormat) {
+inline void check_format(const json::Node& format, int newest = kFormat) {
+  const double number = format.number();
+  if (number > newest) {
     format.fail("is " + format.dump() + ", but this Paceline reads format " +
-                std::to_string(kFormat) + ": a newer one wrote the file. Upgrade Paceline");
+                std::to_string(newest) + ": a newer one wrote the file. Upgrade Paceline");
   }
-  if (format.number() != kFormat) format.fail("must be " + std::to_string(kFormat));
+  if (number != 1 && number != newest) format.fail("must be " + std::to_string(newest));
 }
 
 template <class A, class Enum, class T>
@@ -27,11 +30,13 @@ void fields(A& a, Per<Canary, T>& canaries) {
   each_field(a, canaries, json::Range::positive);
 }
 
-template <class A>
-void fields(A& a, Gauges& gauges) {
-  each_field(a, gauges, json::Range::non_negative);
-  a.optional("counters", gauges.counters);
-}
+/// Gauges as format 1 lays them out: six counts by themselves, and the others under "gauges".
+void gauge_fields(json::Reader& reader, Readings& gauges);
+void gauge_fields(json::Writer& writer, Readings& gauges);
+
+/// A reference as format 1 lays it out, which results still do.
+void fields(json::Reader& reader, Reference& reference);
+void fields(json::Writer& writer, Reference& reference);
 
 template <class A>
 void fields(A& a, Traits& traits) {
@@ -62,7 +67,6 @@ void fields(A& a, Times& times) {
   a.optional("transfer_us", times[Metric::transfer],
              times[Metric::gpu].empty() ? json::Range::positive : json::Range::non_negative);
   a.optional("wall_us", times[Metric::wall], json::Range::positive);
-  a.expect(!times[main_metric(times)].empty(), "has no times in gpu_us, transfer_us or wall_us");
 }
 
 template <class A>
@@ -87,8 +91,7 @@ void fields(A& a, Sweep& value) {
 
 template <class A>
 void fields(A& a, Setup& value) {
-  a.required("timer", value.timer);
-  a.expect(!value.timer.empty(), "is empty", "timer");
+  a.optional("timer", value.timer);
   a.optional("cache", value.cache);
   a.optional("sustained", value.sustained);
   a.optional("bytes", value.bytes);
@@ -165,10 +168,12 @@ void fields(A& a, Measurement& value) {
   a.optional("unsteady", value.unsteady);
   a.optional("invalid_samples", value.invalid_samples);
   a.optional("tick_us", value.tick_us);
-  each_field(a, value.counts, json::Range::non_negative);
-  a.optional("gauges", value.gauges);
+  gauge_fields(a, value.gauges);
+  const auto is_gated = [](const auto& each) { return gauge_of(each.first).rule != Rule::hint; };
+  a.expect(has_times(value) || std::any_of(value.gauges.begin(), value.gauges.end(), is_gated),
+           "has no times in gpu_us, transfer_us or wall_us, and no gauges");
+  a.expect(!has_times(value) || !value.setup.timer.empty(), "lacks \"timer\"");
   a.optional("traits", value.traits);
-
   a.optional("kernels", value.kernels);
   a.optional("fingerprint", value.fingerprint);
   a.optional("work", value.work);
@@ -192,18 +197,6 @@ void fields(A& a, Origin& value) {
   a.rest(value.extra);
 }
 
-template <class A>
-void fields(A& a, Level& level) {
-  each_field(a, level, json::Range::any);  // Tracing can make an overhead negative.
-}
-
-template <class A>
-void fields(A& a, Limits& value) {
-  each_field(a, value.levels, json::Range::any);
-  each_field(a, value.counts, json::Range::non_negative);
-  a.optional("gauges", value.gauges);
-}
-
 /// A reference's `canaries_us` object.
 struct ReferenceCanaries {
   Reference& reference;
@@ -215,48 +208,28 @@ void fields(A& a, ReferenceCanaries& value) {
   a.rest(value.reference.extra_canaries);
 }
 
+/// What a reference holds for diagnosis and excuses, and no reviewer reads.
 template <class A>
-void fields(A& a, Reference& value) {
-  fields(a, value.medians_us);
-  each_field(a, value.counts, json::Range::non_negative);
-  a.optional("gauges", value.gauges);
-  a.optional("traits", value.traits);
-  a.optional("origin", value.origin);
-  a.optional("sm_mhz", value.sm_mhz, json::Range::positive);
-  a.optional("power_limit_w", value.power_limit_w);
-  a.optional("throttle", value.throttle);
-  a.optional("ceiling", value.ceiling);
-  a.optional("kind_factor", value.kind_factor, json::Range::positive);
+void evidence_fields(A& a, Reference& value) {
   ReferenceCanaries canaries{value};
   a.optional("canaries_us", canaries);
+  a.optional("traits", value.traits);
   a.optional("fingerprint", value.fingerprint);
   a.optional("work", value.work);
-  a.optional("same_code", value.same_code);
   a.optional("kernels", value.kernels);
-  a.rest(value.extra);
 }
 
+/// All of a row but its kind and its numbers.
 template <class A>
-void fields(A& a, Acceptance& value) {
-  a.required("reason", value.reason);
+void row_fields(A& a, LogRow& value) {
+  a.optional("reason", value.reason);
+  a.optional("proof", value.proof);
   a.optional("date", value.date);
   a.optional("commit", value.commit);
+  a.optional("removes", value.removes);
+  a.optional("drops", value.drops);
   a.optional("from_us", value.from_us, json::Range::positive);
   a.optional("to_us", value.to_us, json::Range::positive);
-  a.optional("to_transfer_us", value.to_transfer_us);
-  a.optional("to_wall_us", value.to_wall_us);
-  a.optional("limits", value.limits);
-  a.optional("canaries_us", value.canaries_us);
-  a.optional("one_kind", value.one_kind);
-  a.rest(value.extra);
-}
-
-template <class A>
-void fields(A& a, Removal& value) {
-  a.required("case", value.name);
-  a.optional("former_names", value.former_names);
-  a.optional("generation", value.generation);
-  fields(a, value.acceptance);  // Last, since it takes the unknown keys.
 }
 
 template <class A>
@@ -269,41 +242,12 @@ void fields(A& a, Usage& value) {
 }
 
 template <class A>
-void fields(A& a, UsageAcceptance& value) {
-  a.required("reason", value.reason);
-  a.optional("date", value.date);
-  a.optional("commit", value.commit);
-  fields(a, value.usage);
-}
-
-template <class A>
-void fields(A& a, UsageEntry& value) {
-  fields(a, value.usage);
-  a.optional("earlier", value.earlier);
-  a.optional("since", value.since);
-  a.optional("first_name", value.first_name);
-  a.optional("accepted", value.accepted);
-  a.rest(value.extra);
-}
-
-template <class A>
 void fields(A& a, UsageTable& value) {
   a.optional("build_type", value.build_type);
   a.optional("toolkit", value.toolkit);
   a.optional("unoptimized", value.unoptimized);
-  a.optional("former_names", value.former_names);
   a.optional("kernels", value.kernels);
   a.optional("ptx_only", value.ptx_only);
-  a.rest(value.extra);
-}
-
-/// The first line of an entry. Its references follow, a line each.
-template <class A>
-void fields(A& a, Entry& value) {
-  fields(a, value.setup);
-  a.optional("former_names", value.former_names);
-  a.optional("generation", value.generation);
-  a.optional("accepted", value.accepted);
 }
 
 }  // namespace paceline

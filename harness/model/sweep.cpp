@@ -54,23 +54,6 @@ std::string without_type(std::string_view part, bool is_first) {
   return without_digits(part, 0, is_typed_test ? dot : 0);
 }
 
-std::string without_places(std::string_view name, const Sweep& sweep) {
-  if (const std::size_t file = name.find(".py::"); file != kEnd)  // `file.py::test[shape0]`
-    return without_digits(name, name.find('[', file), name.find("]/", file));
-  const Parts parts = split(name, '/');
-  const auto place = unmarked_place(parts, sweep);
-  std::string rest;
-  for (auto part = parts.cbegin(); part != parts.cend(); ++part) {
-    if (part == place || is_marked(*part)) {
-      rest += without_digits(*part);
-    } else {
-      rest += sweep.type.empty() ? std::string(*part) : without_type(*part, part == parts.cbegin());
-    }
-    rest += '/';
-  }
-  return rest;
-}
-
 }  // namespace
 
 bool contradict(const Sweep& a, const Sweep& b) { return !(completed(a, b) == completed(b, a)); }
@@ -90,8 +73,21 @@ std::string with_sweep(const std::string& name, const Sweep& sweep) {
   return text.empty() || contains(name + "/", "/" + text + "/") ? name : name + " (" + text + ")";
 }
 
-bool are_of_one_sweep(const std::string& a, const std::string& b, const Sweep& sweep) {
-  return without_places(a, sweep) == without_places(b, sweep);
+std::string without_places(std::string_view name, const Sweep& sweep) {
+  if (const std::size_t file = name.find(".py::"); file != kEnd)  // `file.py::test[shape0]`
+    return without_digits(name, name.find('[', file), name.find("]/", file));
+  const Parts parts = split(name, '/');
+  const auto place = unmarked_place(parts, sweep);
+  std::string rest;
+  for (auto part = parts.cbegin(); part != parts.cend(); ++part) {
+    if (part == place || is_marked(*part)) {
+      rest += without_digits(*part);
+    } else {
+      rest += sweep.type.empty() ? std::string(*part) : without_type(*part, part == parts.cbegin());
+    }
+    rest += '/';
+  }
+  return rest;
 }
 
 }  // namespace paceline

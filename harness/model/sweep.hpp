@@ -15,6 +15,12 @@ struct Sweep {
   }
 };
 
+/// Valid UTF-8, with a space for each line break.
+std::string on_one_line(std::string name);
+
+/// A printed value, with `?` for what may differ between runs, and of bounded length.
+std::string stable_text(const std::string& printed);
+
 /// Whether both know a part, and differ in it.
 bool contradict(const Sweep& a, const Sweep& b);
 
@@ -27,8 +33,8 @@ std::string text_of(const Sweep& sweep);
 /// A case's name as reports show it, as in `Norm.Forward/1 (1000)`.
 std::string with_sweep(const std::string& name, const Sweep& sweep);
 
-/// Whether two names of that point differ only by their places in a sweep: `Run/0` and `Run/1`, but
-/// neither `Fp16/0` and `Fp32/0` nor the labels `Run/0/16` and `Run/0/32`.
-bool are_of_one_sweep(const std::string& a, const std::string& b, const Sweep& sweep);
+/// What the names of one sweep share: `Run/0` and `Run/1` have the same, but neither `Fp16/0` and
+/// `Fp32/0` nor the labels `Run/0/16` and `Run/0/32`. `sweep` is any of its points.
+std::string without_places(std::string_view name, const Sweep& sweep);
 
 }  // namespace paceline

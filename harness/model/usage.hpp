@@ -1,6 +1,6 @@
 #pragma once
 
-// What kernels use of a GPU, as the compiler tells it. A kernel check keeps and compares these.
+// What kernels use of a GPU, as the compiler tells it. A kernel check reads these.
 
 #include <map>
 #include <optional>
@@ -8,7 +8,7 @@
 #include <tuple>
 #include <vector>
 
-#include "base/values.hpp"
+#include "model/gauges.hpp"
 
 namespace paceline {
 
@@ -29,61 +29,34 @@ struct Usage {
   bool operator==(const Usage& other) const { return figures() == other.figures(); }
 };
 
-/// A usage that a person allowed with `--accept`.
-struct UsageAcceptance {
-  std::string reason;
-  std::string date;
-  std::string commit;
-  Usage usage;
-};
+inline Readings readings_of(const Usage& usage) {
+  Readings gauges;
+  gauges[kRegisters] = usage.registers;
+  gauges[kStackBytes] = usage.stack_bytes;
+  gauges[kLocalBytes] = usage.local_bytes;
+  gauges[kSharedBytes] = usage.shared_bytes;
+  if (usage.block) gauges[kBlock] = usage.block;
+  return gauges;
+}
 
-struct UsageEntry {
-  Usage usage;
-  /// What it had before plain updates, where that asks more of it at some size of block.
-  std::vector<Usage> earlier;
-  /// The update that added it to a file. With its first name, that tells it from any other.
-  std::string since;
-  std::string first_name;  ///< Empty if it still has it.
-  std::vector<UsageAcceptance> accepted;
-  Extra extra;
-};
+inline Usage usage_of(const Values& values) {
+  const auto figure = [&](const char* key) { return values.number(key).value_or(0); };
+  return {figure(kRegisters), figure(kStackBytes), figure(kLocalBytes), figure(kSharedBytes),
+          values.number(kBlock)};
+}
+
+using Usages = std::map<std::string, Usage>;
 
 /// The kernels of one check on one architecture.
 struct UsageTable {
   std::string build_type;
   std::string toolkit;
   bool unoptimized = false;
-  std::vector<std::string> former_names;  ///< The check's, oldest first.
-  std::map<std::string, UsageEntry> kernels;
-  std::vector<std::string> ptx_only;  ///< Kernels of the build. No baseline keeps them.
-  Extra extra;
+  Usages kernels;
+  std::vector<std::string> ptx_only;  ///< Those that the build has no machine code of.
 };
 
 /// Tables by architecture, as in `sm_90`.
 using UsageTables = std::map<std::string, UsageTable>;
-
-struct NamedUsage {
-  std::string name;
-  Usage usage;
-  std::vector<Usage> earlier{};
-};
-
-/// A kernel in two tables. A new one has no `before`, and a removed one no `now`.
-struct UsagePair {
-  std::optional<NamedUsage> before;
-  std::optional<NamedUsage> now;
-  bool is_ptx_only = false;  ///< It has no `now`, but is not removed.
-
-  const std::string& name() const { return (now ? now : before).value().name; }
-  bool is_renamed() const { return before && now && before->name != now->name; }
-};
-
-/// What a kernel check found of one kernel, or of a whole architecture.
-struct UsageResult {
-  std::optional<UsageTable> table;  ///< What was read. Only an architecture has it.
-  std::vector<UsagePair> pairs;     ///< The kernel, or those that have no result of their own.
-  std::string build_type;           ///< The baseline's, as is the next.
-  std::string toolkit;
-};
 
 }  // namespace paceline

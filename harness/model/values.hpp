@@ -2,15 +2,14 @@
 
 // The parts that measurements and baselines share.
 
-#include <map>
-
 #include "base/digest.hpp"
 #include "base/values.hpp"
+#include "model/gauges.hpp"
 #include "model/sweep.hpp"
 
 namespace paceline {
 
-/// The version of the protocol, of baselines and of results.
+/// The version of the protocol and of results.
 constexpr int kFormat = 1;
 
 constexpr bool is_time(double value) { return value >= kSmallestNumber && value <= kLargestNumber; }
@@ -20,7 +19,28 @@ constexpr std::array<std::string_view, 3> names(Metric /*tag*/) {
   return {"gpu", "transfer", "wall"};
 }
 
-// The sampler and the judge share these thresholds. The others are in judge/thresholds.hpp.
+constexpr const char* key_of(Metric metric) {
+  return Per<Metric, const char*>{{kGpu, kTransfer, kWall}}[metric];
+}
+
+/// The metric of a median's key, or of its tail's.
+constexpr Metric metric_of(std::string_view key) {
+  if (key == kGpu || key == kGpuTail) return Metric::gpu;
+  return key == kTransfer ? Metric::transfer : Metric::wall;
+}
+
+// The sampler, the gauges and the judge share these thresholds. The judge's own are in
+// judge/thresholds.hpp.
+
+/// So many processes make a reference, and tell an outlier from the rest.
+constexpr std::size_t kQuorum = 5;
+
+/// A mean takes so many samples. It leaves out the slowest of each so many: an interrupt adds up to
+/// a millisecond to a sample of any length.
+constexpr std::size_t kFewestForMean = 5;
+constexpr std::size_t kSamplesPerStray = 30;
+/// All the waits for a core may fall into the few samples of `wall`, and so into its mean.
+constexpr double kMostTailWaitPercent = 5;
 
 /// The power limit sets in after 25 ms of heavy work or more, so samples are taken in shorter
 /// bursts.
@@ -37,40 +57,6 @@ enum class Canary { arithmetic, read, random, copy, launch, cpu, memory };
 constexpr std::array<std::string_view, 7> names(Canary /*tag*/) {
   return {"arithmetic", "read", "random", "copy", "launch", "cpu", "memory"};
 }
-
-/// What one call of a body does. `operations` is its kernels, memsets and copies together.
-/// `launch_calls` is the host's calls that launch a kernel or a whole graph.
-enum class Count {
-  operations,
-  launches,
-  bytes_copied,
-  synchronizations,
-  allocations,
-  launch_calls
-};
-constexpr std::array<std::string_view, 6> names(Count /*tag*/) {
-  return {"operations",       "launches",    "bytes_copied",
-          "synchronizations", "allocations", "launch_calls"};
-}
-
-/// What is gated beside the medians. Less is better.
-enum class Gauge {
-  gpu_tail_us,       ///< How far the mean of `gpu` lies above its median.
-  wall_tail_us,      ///< The same of `wall`.
-  transfer_bytes,    ///< Copied between host and device.
-  leaked_bytes,      ///< Device memory that each call leaves behind.
-  peak_bytes,        ///< The most device memory that a call holds, of what it allocated itself.
-  wall_in_launches,  ///< The whole call, over what this process pays to enqueue a launch.
-  first_call_us
-};
-constexpr std::array<std::string_view, 7> names(Gauge /*tag*/) {
-  return {"gpu_tail_us", "wall_tail_us",     "transfer_bytes", "leaked_bytes",
-          "peak_bytes",  "wall_in_launches", "first_call_us"};
-}
-
-struct Gauges : Per<Gauge, Number> {
-  std::map<std::string, double> counters;  ///< The test's own, by name.
-};
 
 /// What a call does that gates nothing, and can name the cause of a slowdown.
 enum class Trait {
@@ -99,7 +85,6 @@ constexpr std::array<std::string_view, 2> names(WorkCounter /*tag*/) {
 using Fingerprint = Per<Part, Digest>;
 using WorkCounts = Per<WorkCounter, std::vector<double>>;  ///< A value for each call.
 using Times = Per<Metric, std::vector<double>>;
-using Counts = Per<Count, Number>;
 using Traits = Per<Trait, Number>;
 using Canaries = Per<Canary, Number>;
 using CanaryTimes = Per<Canary, std::vector<double>>;

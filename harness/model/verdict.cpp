@@ -6,21 +6,39 @@
 
 namespace paceline {
 
+// Results hold a case's findings as "comparisons" of medians, "excesses" of other gauges, and one
+// "ratio" of pairs.
+
+struct AsComparison : Finding {};
+struct AsExcess : Finding {};
+struct AsRatio : Finding {};
+
 template <class A>
-void fields(A& a, Comparison& value) {
-  a.required("metric", value.metric);
+void metric_field(A& a, Finding& value) {
+  Metric metric = metric_of(value.gauge);
+  a.required("metric", metric);
+  value.gauge = key_of(metric);
+}
+
+template <class A>
+void fields(A& a, AsComparison& value) {
+  metric_field(a, value);
   a.required("verdict", value.verdict);
-  a.required("now_us", value.now_us, json::Range::any);
-  a.required("baseline_us", value.baseline_us, json::Range::any);
-  a.required("lower_us", value.lower_us, json::Range::any);
-  a.required("limit_us", value.limit_us, json::Range::any);
+  a.required("now_us", value.now, json::Range::any);
+  a.required("baseline_us", value.baseline, json::Range::any);
+  a.required("lower_us", value.lower, json::Range::any);
+  a.required("limit_us", value.limit, json::Range::any);
   a.required("slow_processes", value.slow_processes);
 }
 
 template <class A>
-void fields(A& a, Excess& value) {
-  a.optional("gauge", value.gauge);
-  a.optional("counter", value.counter);
+void fields(A& a, AsExcess& value) {
+  std::string counter = counter_of(value.gauge).value_or("");
+  std::string gauge = counter.empty() ? value.gauge : "";
+  a.optional("gauge", gauge);
+  a.optional("counter", counter);
+  // A later version's gauge reads as a counter of that name.
+  value.gauge = find_gauge(gauge) == nullptr ? kCounter + gauge + counter : gauge;
   a.required("verdict", value.verdict);
   a.required("now", value.now, json::Range::any);
   a.required("baseline", value.baseline, json::Range::any);
@@ -29,15 +47,37 @@ void fields(A& a, Excess& value) {
 }
 
 template <class A>
-void fields(A& a, Ratio& value) {
-  a.required("metric", value.metric);
-  a.required("a_us", value.a_us);
-  a.required("b_us", value.b_us);
-  a.required("estimate", value.estimate);
-  a.required("low", value.low);
-  a.required("high", value.high);
-  a.required("pairs", value.pairs);
-  a.optional("limit", value.limit);
+void fields(A& a, AsRatio& value) {
+  RatioInterval& ratio = value.ratio ? *value.ratio : value.ratio.emplace();
+  value.against = Against::other_build;
+  metric_field(a, value);
+  a.required("a_us", value.baseline);
+  a.required("b_us", value.now);
+  a.required("estimate", ratio.estimate);
+  a.required("low", ratio.low);
+  a.required("high", ratio.high);
+  a.required("pairs", ratio.pairs);
+  a.optional("limit", ratio.limit);
+}
+
+template <class A>
+void finding_fields(A& a, CaseResult& result) {
+  std::vector<AsComparison> comparisons;
+  std::vector<AsExcess> excesses;
+  std::optional<AsRatio> ratio;
+  for (const Finding& each : result.findings) {
+    if (each.is_median() && each.against == Against::baseline) comparisons.push_back({each});
+    if (each.is_excess()) excesses.push_back({each});
+    if (each.ratio) ratio = AsRatio{each};
+  }
+  a.optional("comparisons", comparisons);
+  a.optional("excesses", excesses);
+  a.optional("ratio", ratio);
+  if constexpr (std::is_same_v<A, json::Reader>) {
+    for (const Finding& each : comparisons) result.add(each);
+    if (ratio) result.add(*ratio);
+    for (const Finding& each : excesses) result.add(each);
+  }
 }
 
 template <class A>
@@ -71,18 +111,17 @@ void fields(A& a, CaseResult& value) {
   a.optional("device", value.device);
   a.optional("variant", value.variant);
   a.optional("sweep", value.sweep);
+  a.optional("by_edit", value.is_by_edit);
   a.optional("unstable", value.unstable);
   a.optional("reason", value.reason);
   a.optional("time_us", value.time_us);
-  a.optional("comparisons", value.comparisons);
-  a.optional("excesses", value.excesses);
+  finding_fields(a, value);
   a.optional("smallest_slowdown_percent", value.smallest_slowdown_percent, json::Range::any);
   a.optional("smallest_wall_slowdown_percent", value.smallest_wall_slowdown_percent,
              json::Range::any);
   a.optional("card", value.card);
   fields(a, value.change);
   a.optional("too_noisy", value.too_noisy);
-  a.optional("ratio", value.ratio);
   a.optional("paired", value.is_paired);
   a.optional("details", value.details);
   a.optional("advice", value.advice);
@@ -100,13 +139,14 @@ void write_evidence(json::Writer& writer, const CaseResult& result) {
   std::vector<Measurement> lines = result.evidence.processes;
   if (const std::optional<Absence>& absence = result.evidence.absence) {
     // As skipped, a case that was never run would be pruned.
-    const Status status = absence->was_run ? absence->status : Status::unavailable;
+    const Status status = absence->skip == Skip::not_run ? Status::unavailable : absence->status;
     lines.push_back(unmeasured(result.name.value_or(""), status, absence->reason, result.device));
     lines.back().setup.sweep = absence->sweep;
   }
   writer.optional("reference", result.reference);
   writer.optional("processes", lines);
-  if (result.usage) writer.required("resource_usage", result.usage->table.value_or(UsageTable()));
+  if (result.kernels) writer.required("resource_usage", *result.kernels);
+  if (result.seen) writer.required("seen", *result.seen);
 }
 
 CaseResult read_case(const json::Node& node) {
@@ -115,21 +155,42 @@ CaseResult read_case(const json::Node& node) {
   if (const std::string& name = node.at("case").text(); !name.empty()) result.name = name;
   fields(reader, result);
   reader.optional("reference", result.reference);
+  reader.optional("seen", result.seen);
   if (const auto table = node.find("resource_usage")) {
-    UsageResult usage;
-    if (result.name == result.device) json::Reader::read(*table, usage.table.emplace());
-    result.usage = std::make_shared<UsageResult>(std::move(usage));
+    auto kernels = std::make_shared<UsageTable>();
+    json::Reader::read(*table, *kernels);
+    result.kernels = std::move(kernels);
   }
   std::vector<Measurement> lines;
   reader.optional("processes", lines);
   for (Measurement& line : lines) result.evidence.add(std::move(line));
   std::optional<Absence>& absence = result.evidence.absence;
   if (absence && absence->status == Status::unavailable && result.verdict == Verdict::missing)
-    absence = {Status::skipped, absence->reason, false};
+    absence = {Status::skipped, absence->reason, Skip::not_run};
+  if (absence && result.is_by_edit) absence->skip = Skip::by_edit;
   return result;
 }
 
+/// Null if there are no cases.
+const CaseResult* deciding_case(const Results& results) {
+  const auto rank = [&](const CaseResult& each) {
+    return std::pair(exit_code_of(each, results) == exit_code::kSkipped, each.verdict);
+  };
+  const auto worst = std::min_element(results.cases.begin(), results.cases.end(),
+                                      [&](auto& a, auto& b) { return rank(a) < rank(b); });
+  return worst == results.cases.end() ? nullptr : &*worst;
+}
+
 }  // namespace
+
+void CaseResult::add(Finding finding) {
+  const auto is_better = [&](const Finding& each) { return each.verdict > finding.verdict; };
+  findings.insert(std::find_if(findings.begin(), findings.end(), is_better), std::move(finding));
+}
+
+const Finding* CaseResult::finding_on(std::string_view gauge) const {
+  return worst([&](auto& each) { return each.gauge == gauge && each.against != Against::budget; });
+}
 
 Processes witnesses_of(const CaseResult& result) {
   Processes processes;
@@ -139,21 +200,17 @@ Processes witnesses_of(const CaseResult& result) {
 
 Verdict verdict_by_baseline(const CaseResult& result) {
   if (result.mismatch) return Verdict::incomparable;
-  const Verdict by_times = result.comparisons.front().verdict;
-  return result.excesses.empty() ? by_times : std::min(by_times, result.excesses.front().verdict);
-}
-
-bool may_have_moved(const CaseResult& result) {
-  if (result.mismatch) return result.mismatch->aspects.front() == Aspect::sweep;
-  return result.verdict == Verdict::new_case && !text_of(result.sweep).empty();
+  const Finding* worst = result.worst([](auto& each) { return each.against != Against::budget; });
+  return worst == nullptr ? Verdict::pass : std::min(worst->verdict, Verdict::pass);
 }
 
 bool is_gated(Verdict verdict) {
   return verdict == Verdict::pass || verdict == Verdict::faster || verdict == Verdict::regressed;
 }
 
-int exit_code_of(Verdict verdict, bool strict) {
-  switch (verdict) {
+int exit_code_of(const CaseResult& result, const Results& run) {
+  const bool strict = run.strict || (!run.against.empty() && result.verdict != Verdict::new_case);
+  switch (result.verdict) {
     case Verdict::pass:
     case Verdict::faster:
       return exit_code::kPassed;
@@ -167,7 +224,7 @@ int exit_code_of(Verdict verdict, bool strict) {
     case Verdict::new_case:
     case Verdict::missing:
     case Verdict::incomparable:
-      return strict ? exit_code::kNoBaseline : exit_code::kSkipped;
+      return strict || result.is_by_edit ? exit_code::kNoBaseline : exit_code::kSkipped;
     case Verdict::skipped:
       break;
   }
@@ -175,21 +232,22 @@ int exit_code_of(Verdict verdict, bool strict) {
 }
 
 Verdict verdict_of(const Results& results) {
-  const auto rank = [&](Verdict verdict) {
-    return std::pair(exit_code_of(verdict, results.strict) == exit_code::kSkipped, verdict);
-  };
-  Verdict worst = Verdict::skipped;
-  for (const CaseResult& result : results.cases) {
-    if (rank(result.verdict) < rank(worst)) worst = result.verdict;
-  }
-  return worst;
+  const CaseResult* deciding = deciding_case(results);
+  return deciding == nullptr ? Verdict::skipped : deciding->verdict;
 }
 
 int exit_code_of(const Results& results) {
-  const Verdict worst = verdict_of(results);
-  if (worst == Verdict::skipped && results.strict && results.whole_run)
-    return exit_code::kNoBaseline;
-  return exit_code_of(worst, results.strict);
+  if (verdict_of(results) != Verdict::skipped)
+    return exit_code_of(*deciding_case(results), results);
+  return results.strict && results.whole_run ? exit_code::kNoBaseline : exit_code::kSkipped;
+}
+
+int exit_code_of_entry(const Results& results) {
+  const int code = exit_code_of(results);
+  const bool is_judged = std::all_of(results.cases.begin(), results.cases.end(), [](auto& each) {
+    return is_gated(each.verdict) || each.verdict == Verdict::skipped;
+  });
+  return code == exit_code::kPassed && !is_judged ? exit_code::kSkipped : code;
 }
 
 std::string to_text(const Results& results, Detail detail) {
@@ -199,6 +257,7 @@ std::string to_text(const Results& results, Detail detail) {
   writer.required("verdict", verdict_of(results));
   writer.required("exit_code", exit_code_of(results));
   writer.required("strict", results.strict);
+  writer.optional("against", results.against);
   writer.optional("commit", results.commit);
   writer.optional("tolerance_percent", results.tolerance_percent);
   writer.lines("cases", results.cases, 0, [&](std::string& line, const CaseResult& result) {
@@ -217,6 +276,7 @@ Results read_results(const json::Node& root) {
   Results results;
   json::Reader reader(root);
   reader.optional("strict", results.strict);
+  reader.optional("against", results.against);
   reader.optional("commit", results.commit);
   reader.optional("tolerance_percent", results.tolerance_percent);
   for (const json::Node& node : root.at("cases").items()) results.cases.push_back(read_case(node));

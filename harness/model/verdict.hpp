@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -56,41 +58,15 @@ enum class Proof {
   same_code,        ///< Beyond the band, and passes: the machine explains it.
   beyond_the_card,  ///< The same code, yet slower than the machine explains.
   more_work,        ///< The kind of card could explain it, but the work does.
-  hidden_work       ///< Inside the band, with more work that a faster kind could hide.
+  hidden_work,      ///< Inside the band, with more work that a faster kind could hide.
+  head_start        ///< Inside the band on a card so fast that it could hide other code.
 };
 
-/// One metric of a case beside its band.
-struct Comparison {
-  Metric metric = Metric::gpu;
-  Verdict verdict = Verdict::pass;
-  double now_us = 0;
-  double baseline_us = 0;
-  double lower_us = 0;
-  double limit_us = 0;
-  double slow_processes = 0;
-  std::vector<Effect> excuses;  ///< What the machine did to the first process that it excused.
-  bool kind_explains = false;   ///< The kind of card alone could have made it this slow.
-  Proof proof = Proof::none;
-};
-
-/// A gauge, or a counter of the test's, that is beyond its limit. The numbers of a tail are means,
-/// and those of `wall_in_launches` are wall times, with the baseline's as it would be on this host.
-struct Excess {
-  std::optional<Gauge> gauge;  ///< Empty for a counter.
-  std::string counter;
-  Verdict verdict = Verdict::regressed;  ///< Or `inconclusive`.
-  double now = 0;
-  double baseline = 0;
-  double limit = 0;
-  double slow_processes = 0;
-  std::vector<Effect> excuses;
-};
+/// What a gauge was held against.
+enum class Against { baseline, budget, other_build };
 
 /// How many times as long build B takes as build A.
-struct Ratio {
-  Metric metric = Metric::gpu;
-  double a_us = 0;
-  double b_us = 0;
+struct RatioInterval {
   double estimate = 1;
   double low = 1;
   double high = 1;
@@ -98,17 +74,32 @@ struct Ratio {
   Number limit;  ///< The least that fails.
 };
 
-/// A limit that the test states itself.
-enum class Budget { max_launches, no_allocations, no_synchronization, max_memory, time, at_most };
+/// One gauge beside its limit. The numbers of a tail are means, and those of `wall_in_launches` are
+/// wall times, with the baseline's as it would be on this host.
+struct Finding {
+  std::string gauge;
+  Verdict verdict = Verdict::pass;  ///< `skipped` if it was not judged, and the run may pass.
+  Number now{};                     ///< Empty if nothing measured it.
+  double baseline = 0;
+  double limit = 0;
+  Against against = Against::baseline;
+  double lower = 0;  ///< Under this, a median is faster.
+  double slow_processes = 0;
+  std::vector<Effect> excuses{};  ///< What the machine did to a process that it excused.
+  bool kind_explains = false;     ///< The kind of card alone could have made it this slow.
+  Proof proof = Proof::none;
+  std::optional<RatioInterval> ratio{};  ///< From enough pairs.
+  std::optional<AtMost> at_most{};       ///< The budget, if that is another case's time.
 
-/// A budget that was exceeded, or could not be checked.
-struct Breach {
-  Budget budget = Budget::time;
-  Verdict verdict = Verdict::regressed;
-  Number seen;  ///< Empty if nothing counted it.
-  double allowed = 0;
-  std::vector<Effect> excuses;
-  AtMost stated;  ///< For `at_most`.
+  /// Whether it is of a median time, by a baseline or another build.
+  bool is_median() const {
+    return against != Against::budget && gauge_of(gauge).rule == Rule::band;
+  }
+
+  /// Whether it is of any other gauge, and beyond its limit.
+  bool is_excess() const {
+    return against != Against::budget && !is_median() && now && verdict < Verdict::faster;
+  }
 };
 
 enum class Aspect {
@@ -132,8 +123,10 @@ struct Mismatch {
   Setup known;
   Setup now;
   std::string timer_note;
-  Gauges dropped;
+  std::vector<std::string> dropped;  ///< The keys of those gauges.
   bool asks_for_first_call = false;
+  bool is_by_edit =
+      true;  ///< Else it is the machine's or this build's, and no update is called for.
 
   /// Whether all that the two have in common can be compared.
   bool is_of_gauges() const { return aspects == std::vector{Aspect::gauges}; }
@@ -156,55 +149,65 @@ struct CaseResult {
   Evidence evidence;
   std::string baseline_file;
   std::optional<Reference> reference;
-  std::string moved_from;  ///< Another case of its sweep, whose baseline is of this one's value.
+  bool has_precedent = false;  ///< It has no baseline, and `reference` is what it is held to.
+  std::string moved_from;      ///< The name that its baseline is stored under, if that is another.
+  /// The reasons and renames that its baselines held. Results of 0.2.0 do not say.
+  std::optional<std::vector<std::string>> seen;
 
   Sweep sweep;                ///< Its own; for a missing case, its baseline's.
   bool is_sweep_new = false;  ///< Its baseline does not hold all of that.
   Verdict verdict = Verdict::error;
-  bool settled = true;  ///< Another process would not change the verdict.
+  bool is_by_edit = false;  ///< An edit has left it `missing` or `incomparable`.
+  bool settled = true;      ///< Another process would not change the verdict.
   bool unstable = false;
   Number time_us;                 ///< The main metric, over the processes.
   std::optional<KindMatch> kind;  ///< Present if the case has a baseline, and times.
   std::vector<Effect> card;       ///< How the card differs from the baseline's.
   bool has_head_start = false;    ///< The GPU may have been faster than the baseline's.
   CodeChange change;
-  std::vector<Comparison> comparisons;  ///< The one that decided the verdict comes first.
-  std::vector<Excess> excesses;         ///< The worst comes first.
-  Gauges unjudged;                      ///< Those of the baseline that no process could show.
-  std::optional<Ratio> ratio;           ///< From pairs, in place of comparisons.
-  bool is_paired = false;               ///< A reference build gave the verdict.
+  std::vector<Finding> findings;  ///< The worst first, and of equals the first that was added.
+  bool is_paired = false;         ///< A reference build gave the verdict.
   std::optional<Mismatch> mismatch;
-  std::vector<Breach> breaches;
   std::vector<std::size_t> witnesses;     ///< The processes that the verdict rests on.
   Number smallest_slowdown_percent;       ///< The least that would have failed, of the main metric.
   Number smallest_wall_slowdown_percent;  ///< The same of a GPU case's whole call.
   bool too_noisy = false;
-  std::shared_ptr<const UsageResult> usage;  ///< From a kernel check, in place of times.
+  std::shared_ptr<const UsageTable> kernels;  ///< What a kernel check read, for an architecture.
 
-  std::string reason;                ///< One sentence; empty where the comparisons say it all.
+  std::string reason;                ///< One sentence; empty where the findings say it all.
   std::vector<std::string> details;  ///< The explanation, a line each.
   std::vector<std::string> advice;   ///< What to do next, a line each.
   std::vector<Remedy> remedies;      ///< The commands of the advice, for a group to join.
   std::vector<std::string> notes;    ///< Those details that a run's summary gives even of a pass.
   std::vector<std::string> ungated;  ///< The gauges that the run has and its baseline lacks.
   std::string cause;  ///< Without numbers: cases that one edit has changed have the same.
+
+  void add(Finding finding);
+
+  /// The worst of the findings that `is_wanted`; null if there is none.
+  template <class IsWanted>
+  const Finding* worst(IsWanted is_wanted) const {
+    const auto found = std::find_if(findings.begin(), findings.end(), [&](const Finding& each) {
+      return std::invoke(is_wanted, each);
+    });
+    return found == findings.end() ? nullptr : &*found;
+  }
+
+  /// A gauge's, by a baseline or another build.
+  const Finding* finding_on(std::string_view gauge) const;
 };
 
 /// What a run found. It is the content of `summary.json` and of each file in a results folder.
 struct Results {
   bool strict = false;
+  std::string against;     ///< The revision whose baselines judged it, if not the present ones.
   bool whole_run = false;  ///< All of a build's results, and not one entry's.
   std::string commit;
   Number tolerance_percent;  ///< The suite's, in one entry's results.
   std::vector<CaseResult> cases;
 };
 
-/// `<suite>.<case>`.
-inline std::string full_name(const std::string& suite, const std::string& name) {
-  return suite + "." + name;
-}
-
-/// The same, or the suite alone for a fault of the whole command.
+/// `<suite>.<case>`, or the suite alone for a fault of the whole command.
 inline std::string full_name(const CaseResult& result) {
   return result.name ? full_name(result.suite, *result.name) : result.suite;
 }
@@ -217,22 +220,23 @@ inline std::string shown_name(const CaseResult& result) {
 /// The processes that the verdict rests on.
 Processes witnesses_of(const CaseResult& result);
 
-/// What a case's baseline says of it, whatever its budgets say. It must have a reference and times.
+/// What a case's baseline says of it, whatever its budgets say.
 Verdict verdict_by_baseline(const CaseResult& result);
-
-/// Whether a case of a sweep has no baseline of its value under its name.
-bool may_have_moved(const CaseResult& result);
 
 /// Whether the case was held against a baseline or failed a budget.
 bool is_gated(Verdict verdict);
 
-int exit_code_of(Verdict verdict, bool strict);
+/// A guard of a release is strict for the cases that the release had.
+int exit_code_of(const CaseResult& result, const Results& run);
 
 /// The verdict that decides the exit code.
 Verdict verdict_of(const Results& results);
 
 /// A strict whole run that compared nothing fails.
 int exit_code_of(const Results& results);
+
+/// The same for a CTest entry, which is Passed only if all its cases were judged.
+int exit_code_of_entry(const Results& results);
 
 /// Whether to write each case's processes and reference, which `update --from` and reports need.
 enum class Detail { verdicts, everything };

@@ -5,10 +5,9 @@
 
 #include "base/text.hpp"
 #include "baseline/consent.hpp"
+#include "baseline/groups.hpp"
 #include "baseline/record.hpp"
-#include "judge/gauges.hpp"
 #include "report/escape.hpp"
-#include "report/gauges.hpp"
 
 namespace paceline {
 namespace {
@@ -29,6 +28,9 @@ std::string lead_for(Need need) {
       return "To lock the gain in: ";
     case Need::slower_kind:
       return "If the code is unchanged, and the card is why: ";
+    case Need::refresh:
+      return "If this card is the one to go by: ";
+    case Need::raised:
     case Need::slower:
       return "If this is intended: ";
     case Need::removal:
@@ -41,18 +43,18 @@ std::string lead_for(Need need) {
 Remedy remedy_of(const std::string& lead, const UpdateCommand& command, Need need) {
   return {lead + shell_word(command.tool) + " update" + words(command.options),
           std::string(need == Need::removal ? " --prune" : "") +
-              (needs_reason(need) ? " --accept \"why\"" : "") + words(command.source)};
+              (need == Need::refresh ? " --refresh" : "") +
+              (needs_reason(need) || need == Need::raised ? " --accept \"why\"" : "") +
+              words(command.source)};
 }
 
 bool has_fallen_gauge(const CaseResult& result) {
-  if (!result.reference) return false;
-  const Gauges& known = result.reference->gauges;
-  return !fallen_gauges(known, tightened(*result.reference, all_of(result.evidence.processes)))
-              .empty();
+  const Values taken = moves_of(result, all_of(result.evidence.processes)).taken;
+  return std::any_of(taken.begin(), taken.end(),
+                     [&](auto& each) { return result.reference->values.has(each.first); });
 }
 
 bool is_of_unoptimized_build(const CaseResult& result) {
-  if (result.usage && result.usage->table) return result.usage->table->unoptimized;
   const std::vector<Measurement>& processes = result.evidence.processes;
   return std::any_of(processes.begin(), processes.end(), is_unoptimized);
 }
@@ -65,36 +67,26 @@ std::string rename_command(const std::string& tool, const CaseResult& result) {
 
 bool has_living_label(const Results& results, const CaseResult& gone) {
   return std::any_of(results.cases.begin(), results.cases.end(), [&](const CaseResult& each) {
-    return !each.comparisons.empty() && belongs_to(full_name(each), full_name(gone));
+    return each.reference && each.verdict != Verdict::missing &&
+           belongs_to(full_name(each), full_name(gone));
   });
-}
-
-/// The case of the same sweep that has the value of a missing one, and no baseline of it.
-const CaseResult* heir_of_value(const Results& results, const CaseResult& gone) {
-  if (text_of(gone.sweep).empty()) return nullptr;
-  for (const CaseResult& each : results.cases) {
-    if ((each.verdict == Verdict::new_case || each.verdict == Verdict::incomparable) &&
-        each.sweep == gone.sweep && each.device == gone.device && each.suite == gone.suite &&
-        are_of_one_sweep(each.name.value_or(""), gone.name.value_or(""), gone.sweep))
-      return &each;
-  }
-  return nullptr;
 }
 
 }  // namespace
 
 void advise(CaseResult& result, const UpdateCommand& here,
             const std::optional<UpdateCommand>& from_results, bool has_reference) {
-  const Need need = need_of(result);
+  Need need = need_of(result);
+  if (result.verdict == Verdict::new_case && !needs_reason(need)) need = Need::first_baseline;
   if (need == Need::better_machine ||
-      (result.verdict == Verdict::inconclusive && !needs_reason(need))) {
+      (result.verdict == Verdict::inconclusive && !needs_reason(need) && need != Need::raised)) {
     result.advice = {"Run it again, or on another machine. `paceline doctor` checks this one."};
     if (!has_reference) result.advice.emplace_back(kReferenceAdvice);
     return;
   }
   // A new kind of card and new gauges are the whole run's matter, and its closing lines say what to
   // do.
-  if (need == Need::nothing || need == Need::fingerprint || need == Need::kind ||
+  if (need == Need::nothing || need == Need::evidence || need == Need::kind ||
       (need == Need::gauges && !has_fallen_gauge(result)))
     return;
   if (need != Need::removal && is_of_unoptimized_build(result)) {
@@ -103,19 +95,13 @@ void advise(CaseResult& result, const UpdateCommand& here,
   }
   const std::string variant =
       result.variant.empty() ? "" : "PACELINE_VARIANT=" + result.variant + " ";
-  if (need == Need::slower_kind && !has_reference) result.advice = {kReferenceAdvice};
+  if ((need == Need::slower_kind || need == Need::refresh) && !has_reference)
+    result.advice = {kReferenceAdvice};
   const bool has_changed = need == Need::slower_kind && result.change.code == Sameness::changed;
   result.remedies = {remedy_of(lead_for(has_changed ? Need::slower : need) + variant, here, need)};
   if (from_results) {
     result.remedies.push_back(
         remedy_of("Without this machine, from a copy of its results: ", *from_results, need));
-  }
-  if (!result.moved_from.empty()) {
-    result.advice.push_back("If the value only moved: " + rename_command(here.tool, result) +
-                            words({"--value=" + text_of(result.sweep),
-                                   full_name(result.suite, result.moved_from), full_name(result)}));
-  } else if (result.mismatch && may_have_moved(result)) {
-    result.advice.emplace_back("If another case has its old value now, rename that one first.");
   }
   for (const Remedy& remedy : result.remedies)
     result.advice.push_back(advice_line(remedy, {full_name(result)}));
@@ -134,16 +120,12 @@ void suggest_renames(Results& results, const std::string& tool) {
   for (CaseResult& gone : results.cases) {
     if (gone.verdict != Verdict::missing || !gone.name || ++suggestions > kMostSuggestions)
       continue;
-    if (const CaseResult* heir = heir_of_value(results, gone)) {
-      gone.advice = {"Its value is now that of " + full_name(*heir) + ". Rename it first."};
-      gone.remedies.clear();
-      continue;
-    }
     const CaseResult* best = nullptr;
     for (const CaseResult& fresh : results.cases) {
       const bool related = fresh.suite == gone.suite || fresh.name == gone.name;
       if (fresh.verdict != Verdict::new_case || !fresh.name || fresh.device != gone.device ||
-          !related || contradict(gone.sweep, fresh.sweep) || taken.count(&fresh) > 0)
+          !related || !gone.kernels != !fresh.kernels || contradict(gone.sweep, fresh.sweep) ||
+          taken.count(&fresh) > 0)
         continue;
       if (best == nullptr || likeness(*gone.name, *fresh.name) > likeness(*gone.name, *best->name))
         best = &fresh;
@@ -151,7 +133,7 @@ void suggest_renames(Results& results, const std::string& tool) {
     if (best == nullptr) continue;
     taken.insert(best);
     const auto name = [](const CaseResult& each) {
-      return each.usage ? each.suite : full_name(each);  // A kernel check is renamed whole.
+      return each.kernels ? each.suite : full_name(each);  // A kernel check is renamed whole.
     };
     gone.advice.insert(gone.advice.begin(),
                        "If it was renamed: " + rename_command(tool, gone) +

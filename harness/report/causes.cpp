@@ -6,8 +6,6 @@
 
 #include "base/statistics.hpp"
 #include "base/text.hpp"
-#include "baseline/consent.hpp"
-#include "judge/gauges.hpp"
 #include "judge/limits.hpp"
 #include "report/gauges.hpp"
 #include "report/kernels.hpp"
@@ -24,7 +22,7 @@ class Examination {
       : result_(result),
         processes_(processes),
         reference_(reference),
-        counts_(counts_of(processes)),
+        values_(values_of(processes)),
         traits_(traits_of(processes)) {
     if (!reference.kernels.empty()) {
       const std::vector<Kernel> kernels = kernels_of(processes);
@@ -43,7 +41,8 @@ class Examination {
     examine_kernels();
     const bool blames_kernels = !found_.causes.empty() && !has_lost_trait;
     examine_counts(blames_kernels);
-    if (!has_lost_trait && !is_host_case(reference_.medians_us)) examine_whole_call();
+    if (!has_lost_trait && !is_host_case(reference_.values) && has_times(reference_.values))
+      examine_whole_call();
     return std::move(found_);
   }
 
@@ -54,35 +53,33 @@ class Examination {
   }
 
   Verdict verdict_on(Metric metric) const {
-    for (const Comparison& each : result_.comparisons) {
-      if (each.metric == metric) return each.verdict;
-    }
-    return Verdict::pass;
+    const Finding* time = result_.finding_on(key_of(metric));
+    return time == nullptr ? Verdict::pass : time->verdict;
   }
 
-  const Excess* excess_of(Gauge gauge) const {
-    for (const Excess& each : result_.excesses) {
-      if (each.gauge == gauge) return &each;
-    }
-    return nullptr;
+  const Finding* excess_of(const char* key) const {
+    const Finding* finding = result_.finding_on(key);
+    return finding != nullptr && finding->is_excess() ? finding : nullptr;
   }
 
   bool is_slow() const {
-    return result_.comparisons.front().verdict < Verdict::faster ||
-           excess_of(Gauge::wall_in_launches) != nullptr;
+    const Finding* time = result_.worst(&Finding::is_median);
+    return (time != nullptr && time->verdict < Verdict::faster) ||
+           excess_of(kWallInLaunches) != nullptr;
   }
 
   bool fails() const { return is_slow() || result_.verdict < Verdict::faster; }
 
-  /// The median before, and now. A comparison knows which mode and which processes count.
+  /// The median before, and now. A finding knows which mode and which processes count.
   std::pair<double, double> times_us(Metric metric) const {
-    if (const Excess* call = excess_of(Gauge::wall_in_launches);
+    const Finding* time = result_.finding_on(key_of(metric));
+    if (const Finding* call = excess_of(kWallInLaunches);
         call != nullptr && metric == Metric::wall && verdict_on(metric) != Verdict::regressed)
-      return {call->baseline, call->now};
-    for (const Comparison& each : result_.comparisons) {
-      if (each.metric == metric) return {each.baseline_us, each.now_us};
-    }
-    return {median(reference_.medians_us[metric]), median_us(processes_, metric)};
+      time = call;
+    if (time != nullptr) return {time->baseline, time->now.value_or(0)};
+    const Values& known = reference_.values;
+    return {median(metric == Metric::wall ? wall_times_us(known) : known.of(key_of(metric))),
+            median_us(processes_, metric)};
   }
 
   double lost_us(Metric metric) const {
@@ -95,20 +92,21 @@ class Examination {
     return before && now ? *now - *before : 0;
   }
   double rise(Trait trait) const { return rise(reference_.traits[trait], traits_[trait]); }
-  double rise(Count count) const { return rise(reference_.counts[count], counts_[count]); }
+  double rise(std::string_view key) const {
+    return rise(reference_.values.number(key), values_.number(key));
+  }
 
   double was(Trait trait) const { return reference_.traits[trait].value_or(0); }
   double is(Trait trait) const { return traits_[trait].value_or(0); }
 
-  std::string change_of(Count count) const {
-    return format_amount(reference_.counts[count].value_or(0), Unit::count) + " -> " +
-           format_amount(counts_[count].value_or(0), Unit::count);
+  std::string change_of(std::string_view key) const {
+    return describe_move(key, reference_.values.number(key).value_or(0), values_.number(key));
   }
 
   void examine_pool() {
     constexpr Trait kTrait = Trait::pool_threshold_bytes;
     if (rise(kTrait) >= 0) return;
-    const double peak = gauges_of(processes_)[Gauge::peak_bytes].value_or(0);
+    const double peak = values_.number(kPeakBytes).value_or(0);
     if (is(kTrait) >= peak) return;
     add("a memory pool's release threshold fell",
         fmt::format("{} -> {}, so the {} of a call go back to the driver each time",
@@ -117,21 +115,18 @@ class Examination {
   }
 
   bool has_lost_graph() const {
-    return fails() && rise(Trait::graph_launches) < 0 && rise(Count::launch_calls) > 0;
+    return fails() && rise(Trait::graph_launches) < 0 && rise(kLaunchCalls) > 0;
   }
 
   void examine_graph() {
-    if (has_lost_graph())
-      add("a graph became single launches", "launch calls " + change_of(Count::launch_calls));
+    if (has_lost_graph()) add("a graph became single launches", change_of(kLaunchCalls));
   }
 
   void examine_pinning() {
     constexpr Trait kTrait = Trait::pageable_bytes;
     if (rise(kTrait) <= 0) return;
     // A pageable copy that grew, or is new, was never pinned.
-    const double more_copied = rise(reference_.gauges[Gauge::transfer_bytes],
-                                    gauges_of(processes_)[Gauge::transfer_bytes]);
-    if (rise(kTrait) <= more_copied) return;
+    if (rise(kTrait) <= rise(kTransferBytes)) return;
     add("pinned memory became pageable",
         fmt::format("pageable copies {} -> {} in each call", format_bytes(was(kTrait)),
                     format_bytes(is(kTrait))));
@@ -166,11 +161,11 @@ class Examination {
   void examine_kernels() {
     if (kernels_.empty()) return;
     const Verdict gpu = verdict_on(Metric::gpu);
-    if (gpu != Verdict::pass || rise(Count::launches) != 0 || rise(Count::operations) != 0) {
+    if (gpu != Verdict::pass || rise(kLaunches) != 0 || rise(kOperations) != 0) {
       for (std::string& line : describe_kernels(kernels_)) found_.lines.push_back(std::move(line));
     }
     // In its slow mode a kernel may take twice as long as the baseline's, with the same code.
-    if (gpu >= Verdict::faster && modes_of(reference_, Figure::gpu).size() == 1)
+    if (gpu >= Verdict::faster && modes_of(reference_.values, kGpu).size() == 1)
       found_.notes = note_doubled_kernels(kernels_, processes_.front()->tick_us.value_or(0));
     if (gpu == Verdict::regressed && examine_kernel_overlap()) return;
     if (gpu != result_.verdict || (gpu != Verdict::regressed && gpu != Verdict::faster)) return;
@@ -179,31 +174,35 @@ class Examination {
   }
 
   /// Whether a count's change says nothing that another line does not.
-  bool is_implied(Count count) const {
-    if (count == Count::launch_calls && has_lost_graph()) return true;
-    return (count == Count::operations || count == Count::launch_calls) &&
-           rise(count) == rise(Count::launches);
+  bool is_implied(const std::string& count) const {
+    if (count == kLaunchCalls && has_lost_graph()) return true;
+    return (count == kOperations || count == kLaunchCalls) && rise(count) == rise(kLaunches);
+  }
+
+  /// Whether no process has the count that the reference has.
+  bool has_changed(const std::string& count) const {
+    const Number known = reference_.values.number(count);
+    const auto is_above = [&](const Measurement* each) { return each->gauges.of(count) > known; };
+    return rise(count) < 0 ||
+           (rise(count) > 0 && std::all_of(processes_.begin(), processes_.end(), is_above));
   }
 
   void examine_counts(bool blames_kernels) {
     std::vector<std::string> changes;
-    for (const Count count : changed_counts(processes_, reference_)) {
-      if (is_implied(count)) continue;
-      std::string name(name_of(count));
-      std::replace(name.begin(), name.end(), '_', ' ');
-      changes.push_back(name + " " + change_of(count));
-      const bool is_blamed =
-          (count == Count::launches && blames_kernels) ||
-          (count == Count::operations && rise(Count::bytes_copied) > 0) ||
-          (count == Count::bytes_copied && excess_of(Gauge::transfer_bytes) != nullptr);
+    for (const std::string& count : values_.keys()) {
+      if (gauge_of(count).rule != Rule::hint || !has_changed(count) || is_implied(count)) continue;
+      changes.push_back(change_of(count));
+      const bool is_blamed = (count == kLaunches && blames_kernels) ||
+                             (count == kOperations && rise(kBytesCopied) > 0) ||
+                             (count == kBytesCopied && excess_of(kTransferBytes) != nullptr);
       if (is_slow() && rise(count) > 0 && !is_blamed)
-        found_.causes.push_back("more " + name + " in each call");
+        found_.causes.push_back("more " + noun_of(count) + " in each call");
     }
     if (!changes.empty()) found_.lines.push_back("in each call: " + join(changes, ", "));
   }
 
   void examine_whole_call() {
-    const Excess* call = excess_of(Gauge::wall_in_launches);
+    const Finding* call = excess_of(kWallInLaunches);
     const bool is_beyond_band = verdict_on(Metric::wall) == Verdict::regressed;
     const bool is_slower =
         is_beyond_band || (call != nullptr && call->verdict == Verdict::regressed);
@@ -214,7 +213,7 @@ class Examination {
     if (verdict_on(Metric::transfer) == Verdict::regressed || (is_slower && copies_us > much_us)) {
       found_.lines.push_back("copies between host and device take " + format_time(copies_us) +
                              " longer");
-      if (is_unexplained && excess_of(Gauge::transfer_bytes) == nullptr)
+      if (is_unexplained && excess_of(kTransferBytes) == nullptr)
         found_.causes.emplace_back("copies between host and device are slower");
     }
     if (is_slower && host_us > (is_beyond_band ? 0 : much_us)) {
@@ -228,7 +227,7 @@ class Examination {
   const CaseResult& result_;
   const Processes& processes_;
   const Reference& reference_;
-  Counts counts_;
+  Values values_;
   Traits traits_;
   std::vector<KernelPair> kernels_;
   Diagnosis found_;

@@ -16,7 +16,7 @@ struct Diagnosis {
   std::vector<std::string> causes;
 };
 
-/// Looks at kernels, counts, traits and the host's time. `result` has its comparisons and excesses.
+/// Looks at kernels, counts, traits and the host's time. `result` has its findings.
 Diagnosis diagnose(const CaseResult& result, const Processes& processes,
                    const Reference& reference);
 

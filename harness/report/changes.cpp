@@ -3,57 +3,64 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/text.hpp"
+#include "baseline/names.hpp"
 #include "report/escape.hpp"
 #include "report/gauges.hpp"
 #include "report/text.hpp"
+#include "report/usage.hpp"
 
 namespace paceline {
 namespace {
 
-template <class Row>
-void sort_by_drift(std::vector<Row>& rows) {
-  std::stable_sort(rows.begin(), rows.end(), [](const Row& a, const Row& b) {
-    return a.difference.drift < b.difference.drift;
-  });
-}
-
-std::string reasons_cell(std::vector<std::string> reasons, bool unexplained) {
-  if (unexplained)
+std::string reasons_cell(const Difference& difference) {
+  std::vector<std::string> reasons = difference.reasons;
+  if (difference.unexplained)
     reasons.emplace_back(reasons.empty() ? "NO STORED REASON" : "NO STORED REASON for the rest");
+  if (difference.unexplained && difference.has_lost_row)
+    reasons.emplace_back("a row of its log is gone or changed");
   return join(reasons, "; ");
 }
 
-Grid grid_of(const std::vector<DifferenceRow>& rows) {
-  Grid grid{{"case", "device", "before", "now", "change", "", "reason"}, "llrrrll", {}};
-  for (const auto& [suite, device, difference] : rows) {
-    std::vector<std::string> figures;
-    if (difference.metric != Metric::gpu && (difference.to_us || difference.gauges.empty()))
-      figures.emplace_back(name_of(difference.metric));
-    for (const GaugeRise& rise : difference.gauges) figures.push_back(describe(rise));
-    grid.rows.push_back({{with_sweep(full_name(suite, difference.name), difference.sweep), device,
-                          time_cell(difference.from_us), time_cell(difference.to_us),
-                          change_cell(difference.from_us, difference.to_us),
-                          std::string(name_of(difference.drift)) +
-                              (figures.empty() ? "" : " (" + join(figures, ", ") + ")"),
-                          reasons_cell(difference.reasons, difference.unexplained)},
-                         Colour::none});
-  }
-  return grid;
+Grid::Row row_of_case(const Difference& difference, const std::string& device) {
+  const Place& place = difference.link.latest();
+  const auto time_of = [](const Reference* each) {
+    return each == nullptr ? Number() : main_time_us(*each);
+  };
+  const std::optional<Finding>& time = difference.time;
+  const Number from_us = time ? time->baseline : time_of(difference.before);
+  const Number to_us = time ? time->now : time_of(difference.now);
+  std::vector<std::string> figures;
+  if (time && time->gauge != kGpu) figures.push_back(label_of(time->gauge));
+  for (const Finding& rise : difference.gauges)
+    figures.push_back(describe_move(rise.gauge, rise.baseline, rise.now));
+  const Place& with_value =
+      difference.now == nullptr && difference.before != nullptr ? difference.link.old : place;
+  return {{with_sweep(full_name(place.file.stem(), place.name), with_value.entry->setup.sweep),
+           device, time_cell(from_us), time_cell(to_us), change_cell(from_us, to_us),
+           std::string(name_of(difference.drift)) +
+               (figures.empty() ? "" : " (" + join(figures, ", ") + ")"),
+           reasons_cell(difference)},
+          Colour::none};
 }
 
-Grid grid_of(const std::vector<UsageDifferenceRow>& rows) {
-  Grid grid{{"kernel", "architecture", "figures", "", "reason"}, "lllll", {}};
-  for (const auto& [check, folder, difference] : rows) {
-    const std::optional<UsagePair>& pair = difference.pair;
-    grid.rows.push_back({{pair ? full_name(check, pair->name()) : check, folder,
-                          pair ? describe_pair(folder, *pair) : "every kernel",
-                          std::string(name_of(difference.drift)),
-                          reasons_cell(difference.reasons, difference.unexplained)},
-                         Colour::none});
-  }
-  return grid;
+Grid::Row row_of_kernel(const Difference& difference, bool is_of_all) {
+  const Place& place = difference.link.latest();
+  const std::string check = place.file.stem();
+  std::string figures = is_of_all ? "every kernel" : "";
+  if (!is_of_all && (difference.before != nullptr || difference.now != nullptr))
+    figures = describe_kernel(difference.before,
+                              difference.now == nullptr ? nullptr : &difference.now->values);
+  return {{is_of_all ? check : full_name(check, place.name), place.file.parent_path(), figures,
+           std::string(name_of(difference.drift)), reasons_cell(difference)},
+          Colour::none};
+}
+
+std::string table_of(Grid grid, const Differences::Rows& rows) {
+  for (const auto& each : rows) grid.rows.push_back(each.second);
+  return to_markdown(grid);
 }
 
 }  // namespace
@@ -65,23 +72,23 @@ std::string describe_ratios(const Results& results, const std::vector<std::optio
     std::vector<std::string> cells(grid.heads.size());
     cells.front() = shown_name(*result);
     cells.back() = name_of(result->verdict);
+    const Finding* paired = paired_median(*result);
     if (const std::optional<Lead>& lead = leads.at(result - results.cases.data())) {
       cells[1] = lead->label + " " + format_amount(lead->baseline, lead->unit);
       cells[2] = format_amount(lead->now, lead->unit);
       if (lead->baseline > 0) cells[3] = fmt::format("{:.4f}", lead->now / lead->baseline);
-      if (const std::optional<Ratio>& ratio = result->ratio)
-        cells[4] =
-            fmt::format("{} {:.4f} to {:.4f}", name_of(ratio->metric), ratio->low, ratio->high);
+      if (paired != nullptr)
+        cells[4] = fmt::format("{} {:.4f} to {:.4f}", label_of(paired->gauge), paired->ratio->low,
+                               paired->ratio->high);
       cells[5] = std::to_string(result->evidence.processes.size());
-    } else if (const std::optional<Ratio>& ratio = result->ratio) {
+    } else if (paired != nullptr) {
       const bool is_main =
-          ratio->metric == main_metric(result->evidence.processes.front().samples_us);
-      cells[1] =
-          (is_main ? "" : std::string(name_of(ratio->metric)) + " ") + format_time(ratio->a_us);
-      cells[2] = format_time(ratio->b_us);
-      cells[3] = fmt::format("{:.4f}", ratio->estimate);
-      cells[4] = fmt::format("{:.4f} to {:.4f}", ratio->low, ratio->high);
-      cells[5] = fmt::format("{}", ratio->pairs);
+          metric_of(paired->gauge) == main_metric(result->evidence.processes.front().samples_us);
+      cells[1] = (is_main ? "" : label_of(paired->gauge) + " ") + format_time(paired->baseline);
+      cells[2] = time_cell(paired->now);
+      cells[3] = fmt::format("{:.4f}", paired->ratio->estimate);
+      cells[4] = fmt::format("{:.4f} to {:.4f}", paired->ratio->low, paired->ratio->high);
+      cells[5] = fmt::format("{}", paired->ratio->pairs);
     }
     grid.rows.push_back({cells, colour_of(result->verdict)});
   }
@@ -94,27 +101,47 @@ std::string describe_ratios(const Results& results, const std::vector<std::optio
          "\n";
 }
 
-std::size_t Differences::unexplained() const {
-  const auto lacks_reason = [](const auto& row) { return row.difference.unexplained; };
-  return static_cast<std::size_t>(std::count_if(cases.begin(), cases.end(), lacks_reason) +
-                                  std::count_if(kernels.begin(), kernels.end(), lacks_reason));
+void Differences::add(const std::vector<Difference>& found, const Snapshot& old,
+                      const Snapshot& now) {
+  std::map<std::pair<std::filesystem::path, Drift>, std::size_t> counts;
+  for (const Difference& each : found) ++counts[{each.link.latest().file, each.drift}];
+  std::set<std::vector<std::string>> folded;
+  for (const Difference& each : found) {
+    const std::filesystem::path& file = each.link.latest().file;
+    if (architecture_of(file.parent_path()).empty()) {
+      const std::string variant = variant_of(file.parent_path());
+      const std::string& device = (each.link.now.entry == nullptr ? old : now).at(file).device;
+      cases.emplace(each.drift,
+                    row_of_case(each, device + (variant.empty() ? "" : " (" + variant + ")")));
+    } else {
+      const Snapshot& side = each.drift == Drift::added ? now : old;
+      const bool is_of_all = (each.drift == Drift::added || each.drift == Drift::removed) &&
+                             side.count(file) > 0 && side.at(file).cases.size() > 1 &&
+                             side.at(file).cases.size() == counts.at({file, each.drift});
+      const Grid::Row row = row_of_kernel(each, is_of_all);
+      if (!folded.insert(row.cells).second) continue;
+      kernels.emplace(each.drift, row);
+    }
+    if (each.unexplained) ++unexplained;
+  }
 }
 
-std::string describe_differences(Differences differences, const std::string& revision) {
-  sort_by_drift(differences.cases);
-  sort_by_drift(differences.kernels);
+std::string describe_differences(const Differences& differences, const std::string& revision) {
   std::string text = "## Performance since " + escape_markdown(revision) + "\n\n";
   if (!differences.cases.empty()) {
-    text += to_markdown(grid_of(differences.cases));
+    text += table_of({{"case", "device", "before", "now", "change", "", "reason"}, "llrrrll", {}},
+                     differences.cases);
   } else {
     text +=
         differences.kernels.empty() ? "No case left its band.\n" : "No timed case left its band.\n";
   }
-  if (!differences.kernels.empty()) text += "\n" + to_markdown(grid_of(differences.kernels));
+  if (!differences.kernels.empty())
+    text += "\n" + table_of({{"kernel", "architecture", "figures", "", "reason"}, "lllll", {}},
+                            differences.kernels);
   for (const std::string& path : differences.not_compared)
     text += "\nNot compared, because no commit can hold it: " + escape_markdown(path) + "\n";
-  if (const std::size_t unexplained = differences.unexplained()) {
-    text += "\n" + count_of(unexplained, "change has", "changes have") +
+  if (differences.unexplained > 0) {
+    text += "\n" + count_of(differences.unexplained, "change has", "changes have") +
             " no stored reason. Restore the baseline from git, and record the change with "
             "`paceline update --accept`.\n";
   }

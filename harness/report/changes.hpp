@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "baseline/history.hpp"
+#include "report/grid.hpp"
 #include "report/lead.hpp"
-#include "report/usage.hpp"
 
 namespace paceline {
 
@@ -16,21 +16,19 @@ namespace paceline {
 std::string describe_ratios(const Results& results, const std::vector<std::optional<Lead>>& leads,
                             bool coloured);
 
-struct DifferenceRow {
-  std::string suite;
-  std::string device;
-  Difference difference;
-};
-
+/// What `diff` found, in the rows of its tables.
 struct Differences {
-  std::vector<DifferenceRow> cases;
-  std::vector<UsageDifferenceRow> kernels;
+  using Rows = std::multimap<Drift, Grid::Row>;
+  Rows cases;
+  Rows kernels;
+  std::size_t unexplained = 0;
   std::vector<std::string> not_compared;  ///< Files and folders that no commit can have.
 
-  std::size_t unexplained() const;
+  /// `found` are the differences between the two snapshots.
+  void add(const std::vector<Difference>& found, const Snapshot& old, const Snapshot& now);
 };
 
 /// Markdown for release notes.
-std::string describe_differences(Differences differences, const std::string& revision);
+std::string describe_differences(const Differences& differences, const std::string& revision);
 
 }  // namespace paceline

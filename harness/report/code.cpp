@@ -99,20 +99,24 @@ std::vector<std::string> describe_code(const Reference& reference, const Process
   return lines;
 }
 
-std::string describe_proof(const Comparison& comparison, const Reference& reference,
+std::string describe_proof(const Finding& finding, const Reference& reference,
                            const CodeChange& change) {
   const std::string work =
       describe_ratio(pacing_counter(reference.work), change.work_ratio.value_or(1));
-  switch (comparison.proof) {
+  switch (finding.proof) {
     case Proof::same_code:
-      return "the device code is the same, and " + describe(comparison.excuses);
+      return "the device code is the same, and " + describe(finding.excuses);
     case Proof::beyond_the_card:
-      return "the device code is the same, and " + describe(comparison.excuses) +
+      return "the device code is the same, and " + describe(finding.excuses) +
              ", which explains only a part: the data or the host's code may have changed";
     case Proof::more_work:
       return "the kind of card is no excuse: the work rose as the time did (" + work + ")";
     case Proof::hidden_work:
       return "the work rose (" + work + "), and this kind of card may be fast enough to hide that";
+    case Proof::head_start:
+      return std::string("its device code ") +
+             (change.code == Sameness::changed ? "changed" : "may have changed") +
+             ", and this card is so much faster than the baseline's that it could hide a slowdown";
     case Proof::none:
       break;
   }

@@ -11,7 +11,7 @@ namespace paceline {
 std::vector<std::string> describe_code(const Reference& reference, const Processes& processes);
 
 /// Why the evidence overrules the clock; empty for `Proof::none`.
-std::string describe_proof(const Comparison& comparison, const Reference& reference,
+std::string describe_proof(const Finding& finding, const Reference& reference,
                            const CodeChange& change);
 
 }  // namespace paceline

@@ -6,7 +6,6 @@
 #include "base/json/document.hpp"
 #include "base/statistics.hpp"
 #include "base/text.hpp"
-#include "judge/gauges.hpp"
 #include "model/throughput.hpp"
 #include "report/documents.hpp"
 #include "report/escape.hpp"
@@ -19,11 +18,10 @@ std::string number_field(const Number& number) {
   return number ? fmt::format("{}", round_to_digits(*number, 6)) : "";
 }
 
-std::string series_of(const Excess& excess) {
-  if (excess.gauge == Gauge::gpu_tail_us) return "mean_gpu_us";
-  if (excess.gauge == Gauge::wall_tail_us) return "mean_wall_us";
-  if (excess.gauge == Gauge::wall_in_launches) return "wall_us";
-  return excess.gauge ? std::string(name_of(*excess.gauge)) : "counter_" + excess.counter;
+std::string series_of(const std::string& key) {
+  if (gauge_of(key).rule == Rule::tail) return std::string("mean_") + key_of(metric_of(key));
+  if (const std::optional<std::string> counter = counter_of(key)) return "counter_" + *counter;
+  return key == kWallInLaunches ? kWall : key;
 }
 
 /// The series beside a case's time: a host-bound call, the gauges that it states and that are not
@@ -32,13 +30,15 @@ std::map<std::string, double> more_series(const CaseResult& result) {
   std::map<std::string, double> series;
   if (result.evidence.processes.empty()) return series;
   if (is_host_bound(result.evidence)) series["wall_us"] = wall_us(result.evidence);
-  const Gauges gauges = gauges_of(all_of(result.evidence.processes));
-  for (const Gauge gauge : every<Gauge>()) {
-    if (tolerance_of(gauge) && result.evidence.processes.front().gauges[gauge] > 0)
-      series[std::string(name_of(gauge))] = gauges[gauge].value_or(0);
+  for (const auto& [key, numbers] : values_of(all_of(result.evidence.processes))) {
+    const Rule rule = gauge_of(key).rule;
+    const bool is_stated = result.evidence.processes.front().gauges.of(key) > 0 || counter_of(key);
+    if (is_stated && (rule == Rule::limit || rule == Rule::copied))
+      series[series_of(key)] = numbers.front();
   }
-  for (const auto& [name, value] : gauges.counters) series["counter_" + name] = value;
-  for (const Excess& excess : result.excesses) series.emplace(series_of(excess), excess.now);
+  for (const Finding& each : result.findings) {
+    if (each.is_excess()) series.emplace(series_of(each.gauge), *each.now);
+  }
   return series;
 }
 
@@ -46,10 +46,10 @@ std::map<std::string, double> more_series(const CaseResult& result) {
 std::string later_columns(const CaseResult& result) {
   const double call_us = result.time_us ? wall_us(result.evidence) : 0;
   const std::string wall = call_us > 0 ? number_field(call_us) : "";
-  if (result.excesses.empty()) return wall + ",,,,,";
-  const Excess& worst = result.excesses.front();
-  return fmt::format("{},{},{:.12g},{:.12g},{:.12g},{}", wall, csv_field(series_of(worst)),
-                     worst.now, worst.baseline, worst.limit, worst.slow_processes);
+  const Finding* worst = result.worst(&Finding::is_excess);
+  if (worst == nullptr) return wall + ",,,,,";
+  return fmt::format("{},{},{:.12g},{:.12g},{:.12g},{}", wall, csv_field(series_of(worst->gauge)),
+                     *worst->now, worst->baseline, worst->limit, worst->slow_processes);
 }
 
 }  // namespace
@@ -100,14 +100,10 @@ std::string csv_report(const Results& results) {
       const Metric metric = main_metric(first.samples_us);
       fields[4] = name_of(metric);
       fields[5] = number_field(result.time_us);
-      for (const Comparison& comparison : result.comparisons) {
-        if (comparison.metric != metric) continue;
-        fields[6] = number_field(comparison.baseline_us);
-        fields[7] = number_field(comparison.limit_us);
-      }
-      if (const std::optional<Ratio>& ratio = result.ratio; ratio && ratio->metric == metric) {
-        fields[6] = number_field(ratio->a_us);
-        fields[7] = number_field(ratio->a_us * ratio->limit.value_or(1));
+      if (const Finding* time = result.finding_on(key_of(metric))) {
+        fields[6] = number_field(time->baseline);
+        fields[7] = number_field(time->ratio ? time->baseline * time->ratio->limit.value_or(1)
+                                             : time->limit);
       }
       fields[8] = number_field(gb_per_s(first.setup, *result.time_us));
       fields[9] = number_field(gflop_per_s(first.setup, *result.time_us));

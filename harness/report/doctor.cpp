@@ -80,7 +80,7 @@ Observation examine_host(const std::vector<Machine>& machines, const Measurement
           {}};
 }
 
-Observation examine_canaries(const Entry& known, const KindMatch& kind) {
+Observation examine_canaries(const Case& known, const KindMatch& kind) {
   if (known.references.empty())
     return {"canaries", Health::warning, "no baseline for this device to hold them against",
             "Record one with `paceline update`, or name the folder with --baselines."};
@@ -103,7 +103,7 @@ Observation examine_canaries(const Entry& known, const KindMatch& kind) {
 
 }  // namespace
 
-std::vector<Observation> examine(const Evidence& probes, const Card& card, const Entry& known) {
+std::vector<Observation> examine(const Evidence& probes, const Card& card, const Case& known) {
   if (probes.absence)
     return {{"GPU", Health::bad, probes.absence->reason,
              "Only HOST suites can run here. Check nvidia-smi and CUDA_VISIBLE_DEVICES."}};

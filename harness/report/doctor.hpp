@@ -18,6 +18,6 @@ struct Observation {
 };
 
 /// What processes of the probe say of this machine. `known` holds the references of its device.
-std::vector<Observation> examine(const Evidence& probes, const Card& card, const Entry& known);
+std::vector<Observation> examine(const Evidence& probes, const Card& card, const Case& known);
 
 }  // namespace paceline

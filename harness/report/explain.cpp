@@ -5,8 +5,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "judge/gauges.hpp"
-#include "judge/limits.hpp"
+#include "baseline/groups.hpp"
 #include "report/causes.hpp"
 #include "report/code.hpp"
 #include "report/gauges.hpp"
@@ -21,19 +20,12 @@ namespace {
 constexpr const char* kTooFewFiles = "some files are slow, and they are too few to tell";
 
 /// The budget as the test states it.
-std::string option_of(const Breach& breach) {
-  switch (breach.budget) {
-    case Budget::max_launches:
-      return "max_launches(" + format_number(breach.allowed, 1) + ")";
-    case Budget::no_allocations:
-      return "no_allocations()";
-    case Budget::no_synchronization:
-      return "no_synchronization()";
-    case Budget::max_memory:
-      return "max_memory(" + format_number(breach.allowed, 1) + ")";
-    default:
-      return "the time budget";
-  }
+std::string option_of(const Finding& budget) {
+  const std::string most = "(" + format_number(budget.limit, 1) + ")";
+  if (budget.gauge == kLaunches) return "max_launches" + most;
+  if (budget.gauge == kPeakBytes) return "max_memory" + most;
+  if (budget.gauge == kAllocations) return "no_allocations()";
+  return budget.gauge == kSynchronizations ? "no_synchronization()" : "the time budget";
 }
 
 /// Whether other code ran on a card that may be faster than the baseline's.
@@ -42,107 +34,153 @@ bool is_in_question(const CaseResult& result) {
          (!result.kind->familiar || result.has_head_start);
 }
 
-/// Law 4, for a case that passes: the gauges that were not judged, and what a plain `update` would
-/// do.
-void explain_gauges(CaseResult& result, const Reference& reference) {
-  const Gauges& known = reference.gauges;
-  const Measurement& first = result.evidence.processes.front();
-  if (!empty(result.unjudged)) {
-    result.details.push_back("not judged: " + join(added_gauges({}, result.unjudged), ", ") +
-                             (first.cpu_wait_percent > kMostTailWaitPercent
-                                  ? fmt::format(" (the test waited for a core {:.0f}% of the time)",
-                                                *first.cpu_wait_percent)
-                                  : " (no undisturbed process measured that)"));
+/// Law 4: the gauges that the baseline holds, and no process could show.
+void explain_unjudged(CaseResult& result) {
+  std::vector<std::string> nouns;
+  for (const Finding& each : result.findings) {
+    if (!each.now && each.against != Against::budget) add_once(nouns, noun_of(each.gauge));
   }
-  if (first.limits.first_call && !first.gauges[Gauge::first_call_us])
+  if (nouns.empty()) return;
+  const Number& wait_percent = result.evidence.processes.front().cpu_wait_percent;
+  const std::string line =
+      "not judged: " + join(nouns, ", ") +
+      (wait_percent > kMostTailWaitPercent
+           ? fmt::format(" (the test waited for a core {:.0f}% of the time)", *wait_percent)
+           : " (no undisturbed process measured that)");
+  const Finding& worst = result.findings.front();
+  (!worst.now && worst.verdict == Verdict::inconclusive ? result.reason
+                                                        : result.details.emplace_back()) = line;
+}
+
+/// For a case that passes: what a plain `update` would do.
+void explain_gauges(CaseResult& result, const Reference& reference) {
+  const Measurement& first = result.evidence.processes.front();
+  if (first.limits.first_call && !first.gauges.has(kFirstCall))
     result.notes.push_back(
         result.details.emplace_back(std::string("not judged: ") + kFirstCallNotAlone));
-  const Gauges next = tightened(reference, all_of(result.evidence.processes));
-  result.ungated = added_gauges(known, next);
-  if (const std::vector<std::string> falls = fallen_gauges(known, next); !falls.empty())
+  const Values next = moves_of(result, all_of(result.evidence.processes)).taken;
+  result.ungated = added_gauges(reference.values, next);
+  if (const std::vector<std::string> falls = fallen_gauges(reference.values, next); !falls.empty())
     result.details.push_back("less than the baseline allows: " + join(falls, ", "));
 }
 
-void explain_comparisons(CaseResult& result, const Reference& reference) {
-  const Processes witnesses = witnesses_of(result);
-  const Comparison& worst = result.comparisons.front();
-  if (worst.verdict == Verdict::inconclusive)
-    result.reason = worst.excuses.empty() ? kTooFewFiles : describe(worst.excuses);
-  if (std::string proof = describe_proof(worst, reference, result.change); !proof.empty())
-    (worst.proof == Proof::more_work ? result.details.emplace_back() : result.reason) = proof;
-  explain_change(result, witnesses, reference);
+void explain_medians(CaseResult& result, const Reference& reference) {
+  const char* main = key_of(main_metric(reference.values));
+  if (const std::size_t modes = modes_of(reference.values, main).size(); modes > 1)
+    result.details.push_back(
+        fmt::format("the baseline has {} modes; the slowest sets the limit", modes));
+  for (const Finding& each : result.findings) {
+    if (!each.is_median() || each.verdict != Verdict::pass || each.excuses.empty()) continue;
+    if (each.gauge == main && !result.smallest_slowdown_percent) {
+      result.too_noisy = true;
+      result.details.push_back("no slowdown could have failed this run: " + describe(each.excuses));
+    } else if (each.gauge == kWall && each.gauge != main &&
+               !result.smallest_wall_slowdown_percent && result.smallest_slowdown_percent) {
+      result.details.push_back("wall time could not have failed: " + describe(each.excuses));
+    }
+  }
+  if (result.finding_on(kWall) == nullptr &&
+      !witnesses_of(result).front()->samples_us[Metric::wall].empty())
+    result.details.emplace_back("wall time is not gated: the baseline has none");
+}
+
+void explain_findings(CaseResult& result, const Reference& reference) {
+  if (const Finding* worst = worst_median(result)) {
+    if (worst->verdict == Verdict::inconclusive)
+      result.reason = worst->excuses.empty() ? kTooFewFiles : describe(worst->excuses);
+    if (std::string proof = describe_proof(*worst, reference, result.change); !proof.empty())
+      (worst->proof == Proof::more_work ? result.details.emplace_back() : result.reason) = proof;
+  } else {
+    result.reason = count_of(result.findings.size(), "gauge", "gauges") + " within the baseline";
+  }
+  explain_change(result, witnesses_of(result), reference);
   if (result.verdict >= Verdict::faster && is_in_question(result)) {
     result.notes.push_back(result.details.emplace_back(
         "its device code changed, and this card may be faster than the baseline's" +
         std::string(kAskForReference)));
   }
   if (verdict_by_baseline(result) >= Verdict::faster) explain_gauges(result, reference);
+  explain_medians(result, reference);
+}
 
-  const Metric main = main_metric(reference.medians_us);
-  if (const std::size_t modes = modes_of(reference, figure_of(main)).size(); modes > 1)
-    result.details.push_back(
-        fmt::format("the baseline has {} modes; the slowest sets the limit", modes));
-  for (const Comparison& each : result.comparisons) {
-    if (each.verdict != Verdict::pass || each.excuses.empty()) continue;
-    if (each.metric == main && !result.smallest_slowdown_percent) {
-      result.too_noisy = true;
-      result.details.push_back("no slowdown could have failed this run: " + describe(each.excuses));
-    } else if (each.metric == Metric::wall && result.smallest_slowdown_percent &&
-               !result.smallest_wall_slowdown_percent && main != Metric::wall) {
-      result.details.push_back("wall time could not have failed: " + describe(each.excuses));
-    }
+/// Gives the reason by the baseline, and returns the verdict that it explains.
+Verdict explain_baseline(CaseResult& result, const Measurement& first) {
+  if (!result.reference) {
+    result.reason = "no baseline on " + first.device.name;
+    return Verdict::new_case;
   }
-  if (reference.medians_us[Metric::wall].empty() &&
-      !witnesses.front()->samples_us[Metric::wall].empty())
-    result.details.emplace_back("wall time is not gated: the baseline has none");
+  const Reference& reference = *result.reference;
+  if (result.mismatch) {
+    result.cause = result.reason =
+        "measured otherwise than the baseline: " + describe(*result.mismatch);
+  } else if (is_kernel(reference.values)) {
+    explain_kernel(result);
+  } else {
+    explain_findings(result, reference);
+  }
+  const Verdict verdict = verdict_by_baseline(result);
+  const Software& was = reference.origin.software;
+  if (has_times(first) && (verdict != Verdict::pass || was.toolkit != first.software.toolkit ||
+                           was.driver != first.software.driver))
+    result.details.push_back(describe_origin(first, reference));
+  if (!result.has_precedent) return verdict;
+  const std::string held = is_kernel(reference.values)
+                               ? "it is new, and held to the kernels that have or had its name, or "
+                                 "else to no local memory"
+                               : "it was pruned, and is held to the baseline that it had";
+  if (verdict == Verdict::regressed) {
+    result.details.insert(result.details.begin(), held);
+    return verdict;
+  }
+  result.reason = held + (result.mismatch ? "; " + result.reason : "");
+  return Verdict::new_case;
 }
 
 }  // namespace
 
-std::string describe_breach(const Breach& breach, const Measurement& process) {
-  if (breach.budget >= Budget::time) {
-    const std::string limit = breach.budget == Budget::time ? "its budget"
-                                                            : format_number(breach.stated.ratio) +
-                                                                  " times " + breach.stated.other;
+std::string describe_budget(const Finding& finding, const Measurement& process) {
+  const std::string counted = noun_of(finding.gauge);
+  if (gauge_of(finding.gauge).rule == Rule::band) {
+    const std::optional<AtMost>& other = finding.at_most;
     std::string text =
-        fmt::format("{} {} is over {} ({})", name_of(main_metric(process.samples_us)),
-                    format_time(breach.seen.value_or(0)), limit, format_time(breach.allowed));
-    if (breach.verdict != Verdict::inconclusive) return text;
-    return text + ", but " + (breach.excuses.empty() ? kTooFewFiles : describe(breach.excuses));
+        fmt::format("{} {} is over {} ({})", counted, format_time(finding.now.value_or(0)),
+                    other ? format_number(other->ratio) + " times " + other->other : "its budget",
+                    format_time(finding.limit));
+    if (finding.verdict != Verdict::inconclusive) return text;
+    return text + ", but " + (finding.excuses.empty() ? kTooFewFiles : describe(finding.excuses));
   }
-  const std::string option = option_of(breach);
-  std::string_view counted = name_of(Count::launches);
-  if (breach.budget == Budget::no_allocations) counted = name_of(Count::allocations);
-  if (breach.budget == Budget::no_synchronization) counted = name_of(Count::synchronizations);
-  if (breach.budget == Budget::max_memory) counted = "peak device memory";
-  if (!breach.seen) {
+  const std::string option = option_of(finding);
+  if (!finding.now) {
     return fmt::format("{} cannot be checked: nothing counted the {}{}", option, counted,
                        process.timer_note.empty() ? "" : ", because " + process.timer_note);
   }
-  if (breach.budget == Budget::max_memory) {
-    return fmt::format("{} {} is {} over {}, which is {}", counted, format_bytes(*breach.seen),
-                       format_bytes(*breach.seen - breach.allowed), option,
-                       format_bytes(breach.allowed));
+  if (unit_of(finding) == Unit::bytes) {
+    return fmt::format("{} {} is {} over {}, which is {}", counted, format_bytes(*finding.now),
+                       format_bytes(*finding.now - finding.limit), option,
+                       format_bytes(finding.limit));
   }
   return fmt::format("{}: {} in each call, and the test says {}", counted,
-                     format_number(*breach.seen, 1), option);
+                     format_number(*finding.now, 1), option);
 }
 
 void explain_change(CaseResult& result, const Processes& processes, const Reference& reference) {
   const Diagnosis diagnosis = diagnose(result, processes, reference);
   std::vector<std::string> causes = diagnosis.causes;
-  for (const Excess* excess : distinct_excesses(result)) {
+  for (const Finding* excess : distinct_excesses(result)) {
     (excess == deciding_excess(result) ? result.reason : result.details.emplace_back()) =
         describe(*excess, result.evidence.processes.size());
     // The diagnosis says why a whole call is slower.
-    if (excess->verdict == Verdict::regressed && excess->gauge != Gauge::wall_in_launches)
-      causes.push_back(cause_of(*excess));
+    if (excess->verdict == Verdict::regressed && excess->gauge != kWallInLaunches)
+      causes.push_back(cause_of(excess->gauge));
   }
-  for (const Breach& breach : result.breaches) {
-    if (breach.verdict == Verdict::regressed) causes.push_back("over " + option_of(breach));
+  explain_unjudged(result);
+  for (const Finding& each : result.findings) {
+    if (each.against == Against::budget && each.verdict == Verdict::regressed)
+      causes.push_back("over " + option_of(each));
   }
   // A slower median that nothing explains must not hide in the group of another cause.
-  if (!diagnosis.causes.empty() || result.comparisons.front().verdict != Verdict::regressed)
+  const Finding* time = result.worst(&Finding::is_median);
+  if (!diagnosis.causes.empty() || time == nullptr || time->verdict != Verdict::regressed)
     result.cause = join(causes, "; ");
   const bool is_plain_pass = result.verdict == Verdict::pass && !is_in_question(result);
   const std::vector<std::string> code =
@@ -154,33 +192,17 @@ void explain_change(CaseResult& result, const Processes& processes, const Refere
 }
 
 void explain(CaseResult& result) {
-  if (result.usage) return explain_usage(result);
   if (result.evidence.absence) {
     result.reason = result.evidence.absence->reason;
     return;
   }
   const Measurement& first = result.evidence.processes.front();
-  Verdict explained = Verdict::new_case;
-  if (!result.reference) {
-    result.reason = "no baseline on " + first.device.name;
-  } else if (result.mismatch) {
-    explained = Verdict::incomparable;
-    result.reason = "measured otherwise than the baseline: " + describe(*result.mismatch);
-    result.cause = result.reason;
-  } else {
-    explained = verdict_by_baseline(result);
-    explain_comparisons(result, *result.reference);
-  }
-  if (result.reference) {
-    const Software& was = result.reference->origin.software;
-    if (explained != Verdict::pass || was.toolkit != first.software.toolkit ||
-        was.driver != first.software.driver)
-      result.details.push_back(describe_origin(first, *result.reference));
-  }
-  for (const Breach& breach : result.breaches) {
-    const bool decides = breach.verdict < explained;
-    (decides ? result.reason : result.details.emplace_back()) = describe_breach(breach, first);
-    explained = std::min(explained, breach.verdict);
+  Verdict explained = explain_baseline(result, first);
+  for (const Finding& each : result.findings) {
+    if (each.against != Against::budget) continue;
+    (each.verdict < explained ? result.reason : result.details.emplace_back()) =
+        describe_budget(each, first);
+    explained = std::min(explained, each.verdict);
   }
   if (first.unsteady)
     result.details.emplace_back("the warm-up ended before times and clock had settled");
@@ -188,11 +210,10 @@ void explain(CaseResult& result) {
     result.details.push_back("timed by CUDA events: " + first.timer_note);
 }
 
-std::string describe(const Acceptance& acceptance) {
-  std::string line = "accepted on " + acceptance.date;
-  if (acceptance.from_us && acceptance.to_us)
-    line += " (" + format_change(*acceptance.from_us, *acceptance.to_us) + ")";
-  return line + ": " + acceptance.reason;
+std::string describe(const LogRow& row) {
+  std::string line = "accepted on " + row.date;
+  if (row.from_us && row.to_us) line += " (" + format_change(*row.from_us, *row.to_us) + ")";
+  return line + ": " + row.reason;
 }
 
 }  // namespace paceline

@@ -15,9 +15,9 @@ void explain(CaseResult& result);
 /// decides the verdict becomes the reason.
 void explain_change(CaseResult& result, const Processes& processes, const Reference& reference);
 
-std::string describe_breach(const Breach& breach, const Measurement& process);
+std::string describe_budget(const Finding& finding, const Measurement& process);
 
 /// As in `accepted on 2030-01-31 (+4.0%): checks its bounds now`.
-std::string describe(const Acceptance& acceptance);
+std::string describe(const LogRow& row);
 
 }  // namespace paceline

@@ -11,44 +11,18 @@
 namespace paceline {
 namespace {
 
-struct GaugeWords {
-  const char* label;
-  const char* noun;
-  const char* cause;
-  const char* subject;  ///< What its number follows in a sentence.
-  const char* stored;   ///< What a baseline's number for it is.
-};
-
-constexpr Per<Gauge, GaugeWords> kGaugeWords{{{
-    {"mean gpu", "slow calls", "some calls are much slower", "some calls are much slower: mean gpu",
-     "mean gpu above the median"},
-    {"mean wall", "slow calls", "some calls are much slower",
-     "some calls are much slower: mean wall", "mean wall above the median"},
-    {"copied", "bytes copied", "more is copied between host and device",
-     "copied between host and device:", "bytes copied"},
-    {"leaked", "leaked memory", "each call leaks device memory",
-     "each call leaks device memory:", "leaked memory"},
-    {"peak memory", "peak device memory", "peak device memory rose", "peak device memory",
-     "peak device memory"},
-    {"wall", "host time", "the whole call is slower", "wall", "host time in launches"},
-    {"first call", "the first call", "the first call is slower", "the first call takes",
-     "the first call"},
-}}};
-
-std::string counter_noun(const std::string& name) { return "counter \"" + name + "\""; }
-
-Unit unit_of(Gauge gauge) { return is_size(gauge) ? Unit::bytes : Unit::microseconds; }
-
-Unit stored_unit_of(Gauge gauge) {
-  return gauge == Gauge::wall_in_launches ? Unit::count : unit_of(gauge);
+std::string or_noun(const char* words, std::string_view key) {
+  return words == nullptr ? noun_of(key) : words;
 }
 
-bool follows_from(const Excess& excess, const Excess& other) {
+bool follows_from(const Finding& excess, const Finding& other) {
   if (other.verdict > excess.verdict) return false;
-  if (excess.gauge == Gauge::wall_tail_us) return other.gauge == Gauge::gpu_tail_us;
-  if (excess.gauge == Gauge::wall_in_launches) return other.gauge == Gauge::transfer_bytes;
-  return excess.gauge == Gauge::peak_bytes && other.gauge == Gauge::leaked_bytes &&
-         excess.now - other.now <= excess.limit;
+  if (excess.gauge == kWallInLaunches && other.is_median()) return true;
+  if (!other.is_excess()) return false;
+  if (excess.gauge == kWallTail) return other.gauge == kGpuTail;
+  if (excess.gauge == kWallInLaunches) return other.gauge == kTransferBytes;
+  return excess.gauge == kPeakBytes && other.gauge == kLeakedBytes &&
+         *excess.now - *other.now <= excess.limit;
 }
 
 }  // namespace
@@ -62,25 +36,33 @@ std::string format_amount(double amount, Unit unit) {
   return format_number(amount, 1) + " B";
 }
 
-Unit unit_of(const Excess& excess) { return excess.gauge ? unit_of(*excess.gauge) : Unit::count; }
-
-std::string label_of(const Excess& excess) {
-  return excess.gauge ? kGaugeWords[*excess.gauge].label : excess.counter;
+Unit unit_of(const Finding& finding) {
+  const Gauge& gauge = gauge_of(finding.gauge);
+  return gauge.rule == Rule::call ? Unit::microseconds : gauge.unit;
 }
 
-std::string cause_of(const Excess& excess) {
-  return excess.gauge ? kGaugeWords[*excess.gauge].cause : counter_noun(excess.counter) + " rose";
+std::string noun_of(std::string_view key) {
+  const std::optional<std::string> counter = counter_of(key);
+  return gauge_of(key).words.noun + (counter ? " \"" + *counter + "\"" : "");
 }
 
-std::string describe(const Excess& excess, std::size_t processes) {
+std::string label_of(std::string_view key) {
+  return counter_of(key).value_or(or_noun(gauge_of(key).words.label, key));
+}
+
+std::string cause_of(std::string_view key) {
+  const char* cause = gauge_of(key).words.cause;
+  return cause == nullptr ? noun_of(key) + " rose" : cause;
+}
+
+std::string describe(const Finding& excess, std::size_t processes) {
   const auto amount = [&](double value) { return format_amount(value, unit_of(excess)); };
-  const std::string text =
-      fmt::format("{} {}, baseline {}{} ({}limit {})",
-                  excess.gauge ? kGaugeWords[*excess.gauge].subject : counter_noun(excess.counter),
-                  amount(excess.now), amount(excess.baseline),
-                  excess.gauge == Gauge::wall_in_launches ? " on this host" : "",
-                  excess.baseline > 0 ? format_change(excess.baseline, excess.now) + ", " : "",
-                  amount(excess.limit));
+  const double now = excess.now.value_or(0);
+  const std::string text = fmt::format(
+      "{} {}, baseline {}{} ({}limit {})",
+      or_noun(gauge_of(excess.gauge).words.subject, excess.gauge), amount(now),
+      amount(excess.baseline), excess.gauge == kWallInLaunches ? " on this host" : "",
+      excess.baseline > 0 ? format_change(excess.baseline, now) + ", " : "", amount(excess.limit));
   const std::string witnesses = fmt::format(", in {:.0f} of {}", excess.slow_processes,
                                             count_of(processes, "process", "processes"));
   if (excess.verdict == Verdict::regressed) return text + witnesses;
@@ -88,50 +70,35 @@ std::string describe(const Excess& excess, std::size_t processes) {
                                 : text + ", but " + describe(excess.excuses);
 }
 
-std::vector<const Excess*> distinct_excesses(const CaseResult& result) {
-  const std::vector<Excess>& all = result.excesses;
-  std::vector<const Excess*> distinct;
-  for (const Excess& excess : all) {
-    const bool is_medians = excess.gauge == Gauge::wall_in_launches &&
-                            !result.comparisons.empty() &&
-                            result.comparisons.front().verdict <= excess.verdict;
-    const auto explains_it = [&](const Excess& other) { return follows_from(excess, other); };
-    if (!is_medians && std::none_of(all.begin(), all.end(), explains_it))
-      distinct.push_back(&excess);
+std::string describe_move(std::string_view key, double from, const Number& to) {
+  const Gauge& gauge = gauge_of(key);
+  return fmt::format("{} {} -> {}", or_noun(gauge.words.stored, key),
+                     format_amount(from, gauge.unit),
+                     to ? format_amount(*to, gauge.unit) : "not gated");
+}
+
+std::vector<const Finding*> distinct_excesses(const CaseResult& result) {
+  std::vector<const Finding*> distinct;
+  for (const Finding& each : result.findings) {
+    const auto explains_it = [&](const Finding& other) { return follows_from(each, other); };
+    if (each.is_excess() && result.worst(explains_it) == nullptr) distinct.push_back(&each);
   }
   return distinct;
 }
 
-std::string describe(const GaugeRise& rise) {
-  const Unit unit = rise.gauge ? stored_unit_of(*rise.gauge) : Unit::count;
-  return fmt::format(
-      "{} {} -> {}", rise.gauge ? kGaugeWords[*rise.gauge].stored : counter_noun(rise.counter),
-      format_amount(rise.from, unit), rise.to ? format_amount(*rise.to, unit) : "not gated");
-}
-
-std::vector<std::string> added_gauges(const Gauges& known, const Gauges& now) {
+std::vector<std::string> added_gauges(const Values& known, const Values& now) {
   std::vector<std::string> nouns;
-  for (const Gauge gauge : every<Gauge>()) {
-    if (now[gauge] && !known[gauge]) nouns.emplace_back(kGaugeWords[gauge].noun);
-  }
-  nouns.erase(std::unique(nouns.begin(), nouns.end()), nouns.end());
-  for (const auto& counter : now.counters) {
-    if (known.counters.count(counter.first) == 0) nouns.push_back(counter_noun(counter.first));
+  for (const std::string& key : now.keys()) {
+    if (is_gate(gauge_of(key)) && !known.has(key)) add_once(nouns, noun_of(key));
   }
   return nouns;
 }
 
-std::vector<std::string> fallen_gauges(const Gauges& known, const Gauges& now) {
+std::vector<std::string> fallen_gauges(const Values& known, const Values& now) {
   std::vector<std::string> falls;
-  const auto add = [&](const std::string& noun, const Number& was, const Number& is, Unit unit) {
-    if (was && is && *is < *was)
-      falls.push_back(noun + " " + format_amount(*was, unit) + " -> " + format_amount(*is, unit));
-  };
-  for (const Gauge gauge : every<Gauge>())
-    add(kGaugeWords[gauge].stored, known[gauge], now[gauge], stored_unit_of(gauge));
-  for (const auto& [name, was] : known.counters) {
-    if (const auto is = now.counters.find(name); is != now.counters.end())
-      add(counter_noun(name), was, is->second, Unit::count);
+  for (const std::string& key : now.keys()) {
+    if (is_gate(gauge_of(key)) && now.number(key) < known.number(key))
+      falls.push_back(describe_move(key, *known.number(key), now.number(key)));
   }
   return falls;
 }

@@ -51,11 +51,11 @@ void write_case(std::string& out, const CaseResult& result, const Grid::Row& row
   writer.optional("device", result.device);
   if (const std::optional<Lead> lead = lead_of(result))
     writer.required("lead", std::vector{lead->lower, lead->baseline, lead->limit, lead->now});
-  if (!result.comparisons.empty()) {
-    const Comparison drawn = leading_comparison(result);
-    writer.required("metric", drawn.metric);
+  if (worst_median(result) != nullptr) {
+    const Finding drawn = leading_median(result);
+    writer.required("metric", metric_of(drawn.gauge));
     writer.required("band",
-                    std::vector{drawn.lower_us, drawn.baseline_us, drawn.limit_us, drawn.now_us});
+                    std::vector{drawn.lower, drawn.baseline, drawn.limit, drawn.now.value_or(0)});
   }
   writer.optional("reference", result.reference);
   writer.optional("kernels",

@@ -16,8 +16,8 @@ struct Tally {
   std::string body;
 };
 
-std::string_view element_for(Verdict verdict, bool strict) {
-  switch (exit_code_of(verdict, strict)) {
+std::string_view element_for(int code) {
+  switch (code) {
     case exit_code::kPassed:
       return "system-out";
     case exit_code::kError:
@@ -65,7 +65,7 @@ std::string junit_report(const Results& results) {
   const std::vector<std::string> names = distinct_names(results.cases);
   for (std::size_t i = 0; i < names.size(); ++i) {
     const CaseResult& result = results.cases[i];
-    const std::string_view element = element_for(result.verdict, results.strict);
+    const std::string_view element = element_for(exit_code_of(result, results));
     Tally& suite = suites[result.suite];
     for (Tally* tally : {&suite, &all}) {
       ++tally->tests;

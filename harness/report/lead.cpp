@@ -16,33 +16,37 @@ bool is_mostly_hosts(double call_us, double device_us) {
 }  // namespace
 
 std::optional<Lead> lead_of(const CaseResult& result) {
-  if (const Excess* excess = deciding_excess(result)) return lead_of(*excess);
-  if (const std::optional<Ratio>& ratio = result.ratio; ratio && ratio->limit) {
-    return Lead{"paired " + std::string(name_of(ratio->metric)),
+  if (const Finding* excess = deciding_excess(result)) return lead_of(*excess);
+  if (const Finding* paired = paired_median(result); paired != nullptr && paired->ratio->limit) {
+    const double a_us = paired->baseline;
+    const double limit = *paired->ratio->limit;
+    return Lead{"paired " + label_of(paired->gauge),
                 Unit::microseconds,
-                ratio->a_us * ratio->estimate,
-                ratio->a_us,
-                ratio->a_us / *ratio->limit,
-                ratio->a_us * *ratio->limit};
+                a_us * paired->ratio->estimate,
+                a_us,
+                a_us / limit,
+                a_us * limit};
   }
-  if (result.comparisons.empty()) return std::nullopt;
-  const Comparison lead = leading_comparison(result);
-  const auto is_before = [&](const Comparison& each) { return each.metric < lead.metric; };
+  if (worst_median(result) == nullptr) return std::nullopt;
+  const Finding lead = leading_median(result);
+  const Metric metric = metric_of(lead.gauge);
+  const auto is_before = [&](const Finding& each) {
+    return each.is_median() && metric_of(each.gauge) < metric;
+  };
   const std::vector<Measurement>& processes = result.evidence.processes;
-  const bool is_main = processes.empty() ? std::none_of(result.comparisons.begin(),
-                                                        result.comparisons.end(), is_before)
-                                         : lead.metric == main_metric(processes.front().samples_us);
-  return Lead{std::string(is_main ? "" : name_of(lead.metric)),
+  const bool is_main = processes.empty() ? result.worst(is_before) == nullptr
+                                         : metric == main_metric(processes.front().samples_us);
+  return Lead{is_main ? "" : label_of(lead.gauge),
               Unit::microseconds,
-              lead.now_us,
-              lead.baseline_us,
-              lead.lower_us,
-              lead.limit_us};
+              *lead.now,
+              lead.baseline,
+              lead.lower,
+              lead.limit};
 }
 
-Lead lead_of(const Excess& excess) {
-  return {label_of(excess), unit_of(excess), excess.now,
-          excess.baseline,  excess.baseline, excess.limit};
+Lead lead_of(const Finding& excess) {
+  return {label_of(excess.gauge), unit_of(excess), excess.now.value_or(0),
+          excess.baseline,        excess.baseline, excess.limit};
 }
 
 std::optional<Lead> host_bound_lead(const Evidence& a, const Evidence& b) {
@@ -63,37 +67,43 @@ double wall_us(const Evidence& evidence) {
   return median_us(all_of(evidence.processes), Metric::wall);
 }
 
-const Comparison* host_bound_wall(const CaseResult& result) {
-  const Comparison* wall = nullptr;
-  double device_us = 0;
-  for (const Comparison& each : result.comparisons) {
-    if (each.metric == Metric::wall) {
-      wall = &each;
-    } else {
-      device_us += each.now_us;
-    }
+const Finding* worst_median(const CaseResult& result) {
+  return result.worst(
+      [](auto& each) { return each.is_median() && each.against == Against::baseline; });
+}
+
+const Finding* paired_median(const CaseResult& result) {
+  return result.worst([](const Finding& each) { return each.ratio; });
+}
+
+const Finding* host_bound_wall(const CaseResult& result) {
+  const Finding* wall = result.finding_on(kWall);
+  Number device_us;
+  for (const char* key : {kGpu, kTransfer}) {
+    if (const Finding* time = result.finding_on(key))
+      device_us = device_us.value_or(0) + time->now.value_or(0);
   }
-  const bool has_both = wall != nullptr && result.comparisons.size() > 1;
-  return has_both && is_mostly_hosts(wall->now_us, device_us) ? wall : nullptr;
+  return wall != nullptr && device_us && is_mostly_hosts(wall->now.value_or(0), *device_us)
+             ? wall
+             : nullptr;
 }
 
-const Excess* deciding_excess(const CaseResult& result) {
-  if (result.excesses.empty()) return nullptr;
-  const Excess& worst = result.excesses.front();
-  const bool decides =
-      result.comparisons.empty() || worst.verdict < result.comparisons.front().verdict;
-  return decides ? &worst : nullptr;
+const Finding* deciding_excess(const CaseResult& result) {
+  const Finding* excess = result.worst(&Finding::is_excess);
+  const Finding* time = result.worst(&Finding::is_median);
+  return excess != nullptr && (time == nullptr || excess->verdict < time->verdict) ? excess
+                                                                                   : nullptr;
 }
 
-Comparison leading_comparison(const CaseResult& result) {
-  const Comparison* wall = host_bound_wall(result);
-  if (wall == nullptr || result.comparisons.front().verdict != Verdict::pass)
-    return result.comparisons.front();
-  Comparison lead = *wall;
+Finding leading_median(const CaseResult& result) {
+  const Finding* wall = host_bound_wall(result);
+  const Finding& worst = *worst_median(result);
+  if (wall == nullptr || worst.verdict != Verdict::pass) return worst;
+  Finding lead = *wall;
   if (const Number& percent = result.smallest_wall_slowdown_percent) {
     // On a slower host the gate moves with the cost of a launch, and the band's limit stands.
-    const double gate_us = lead.baseline_us * (1 + *percent / 100);
-    if (lead.now_us <= gate_us) lead.limit_us = std::min(lead.limit_us, gate_us);
+    const double gate_us = lead.baseline * (1 + *percent / 100);
+    if (lead.now <= gate_us) lead.limit = std::min(lead.limit, gate_us);
   }
   return lead;
 }

@@ -28,7 +28,7 @@ std::string describe_card(const Results& results, const std::string& device,
     return fmt::format("On {}, {}.{} Use a card without the cap.", device, describe(effect), price);
   const Canaries& ratios = effect.canary_ratios;
   const auto knows_it = [&](const CaseResult& each) {
-    return each.device == device && !each.comparisons.empty() && each.card.empty();
+    return each.device == device && worst_median(each) != nullptr && each.card.empty();
   };
   const bool others_know_it = std::any_of(results.cases.begin(), results.cases.end(), knows_it);
   // Work on a sibling core, or in another virtual machine, looks just like a slower CPU.

@@ -24,10 +24,10 @@ std::string reason_for_absence(const Evidence& a, const Evidence& b, Verdict ver
   return in_a ? "in A: " + a.absence->reason : "in B: " + b.absence.value_or(Absence()).reason;
 }
 
-std::string describe_interval(const Ratio& ratio) {
-  std::string times = fmt::format("{} {} -> {}", name_of(ratio.metric), format_time(ratio.a_us),
-                                  format_time(ratio.b_us));
-  if (ratio.a_us <= 0) return times;
+std::string describe_interval(const Finding& time) {
+  std::string times = describe_move(time.gauge, time.baseline, time.now);
+  if (time.baseline <= 0) return times;
+  const RatioInterval& ratio = time.ratio.value();
   return fmt::format("{} ({}, between {} and {})", times, format_change(1, ratio.estimate),
                      format_change(1, ratio.low), format_change(1, ratio.high));
 }
@@ -39,32 +39,34 @@ std::optional<Lead> explain_pairs(CaseResult& result, const Evidence& a) {
     result.reason = "A and B were not measured alike: " + describe(*result.mismatch, "A");
     return std::nullopt;
   }
-  if (result.comparisons.empty()) {
+  if (result.evidence.processes.empty() || a.processes.empty() || result.evidence.absence ||
+      a.absence) {
     result.reason = reason_for_absence(a, result.evidence, result.verdict);
     return std::nullopt;
   }
-  const Comparison& worst = result.comparisons.front();
-  if (result.ratio) {
-    result.reason = describe_interval(*result.ratio);
-    if (worst.verdict == Verdict::inconclusive) {
-      result.reason += worst.excuses.empty() ? ", too noisy for the tolerance. Raise --tolerance"
-                                             : ", but " + describe(worst.excuses);
+  const Finding* worst = result.worst(&Finding::is_median);
+  if (worst == nullptr) {
+    result.reason = "its gauges are level";
+  } else if (worst->ratio) {
+    result.reason = describe_interval(*worst);
+    if (worst->verdict == Verdict::inconclusive) {
+      result.reason += worst->excuses.empty() ? ", too noisy for the tolerance. Raise --tolerance"
+                                              : ", but " + describe(worst->excuses);
     }
   } else {
-    result.reason = "too few undisturbed pairs: " + describe(worst.excuses);
+    result.reason = "too few undisturbed pairs: " + describe(worst->excuses);
   }
-  if (result.ratio || deciding_excess(result) != nullptr) {
+  if (worst == nullptr || worst->ratio || deciding_excess(result) != nullptr) {
     Reference reference = make_reference(all_of(a.processes), {}, {});
     reference.work = work_of(all_of(a.processes));
     explain_change(result, all_of(result.evidence.processes), reference);
   }
   std::optional<Lead> lead;
-  if (const Excess* excess = deciding_excess(result)) {
+  if (const Finding* excess = deciding_excess(result)) {
     lead = lead_of(*excess);
   } else if (result.verdict == Verdict::pass) {
     lead = host_bound_lead(a, result.evidence);
   }
-  result.comparisons.clear();
   return lead;
 }
 
@@ -91,33 +93,37 @@ void take_pairs(CaseResult& result, CaseResult paired, const Evidence& reference
     if (is_gated(paired.verdict)) why = "the reference build does not measure that";
     return leave_unpaired(result, why);
   }
-  const Verdict verdict = verdict_by_pairs(result, paired);
-  if (result.kind && result.breaches.empty()) {
+  std::vector<Finding> budgets;
+  std::copy_if(result.findings.begin(), result.findings.end(), std::back_inserter(budgets),
+               [](const Finding& each) { return each.against == Against::budget; });
+  if (result.kind && budgets.empty()) {
     paired.details.push_back(
         fmt::format("by the baseline it is {}: {}", name_of(result.verdict), headline(result)));
   }
-  const auto is_beyond = [](const Comparison& each) { return each.now_us > each.limit_us; };
-  if (verdict >= Verdict::faster &&
-      (!result.excesses.empty() ||
-       std::any_of(result.comparisons.begin(), result.comparisons.end(), is_beyond))) {
+  const Verdict verdict =
+      budgets.empty() ? paired.verdict : std::min(paired.verdict, budgets.front().verdict);
+  const auto is_beyond = [](const Finding& each) {
+    return each.is_excess() || (each.is_median() && each.now > each.limit);
+  };
+  if (verdict >= Verdict::faster && result.worst(is_beyond) != nullptr) {
     paired.notes.emplace_back(
         "it is beyond its baseline, and the reference build is as slow, within the tolerance");
   }
   paired.reason = "against the reference build: " + paired.reason;
-  for (const Breach& breach : result.breaches) {
-    const std::string line = describe_breach(breach, result.evidence.processes.front());
-    paired.details.push_back(breach.verdict < paired.verdict ? std::exchange(paired.reason, line)
+  for (const Finding& budget : budgets) {
+    const std::string line = describe_budget(budget, result.evidence.processes.front());
+    paired.details.push_back(budget.verdict < paired.verdict ? std::exchange(paired.reason, line)
                                                              : line);
+    paired.add(budget);
   }
   result.is_paired = true;
   result.verdict = verdict;
-  result.comparisons.clear();
+  result.is_by_edit = false;
   result.card.clear();
   result.smallest_slowdown_percent = result.smallest_wall_slowdown_percent = std::nullopt;
   result.unstable = result.too_noisy = false;
-  result.ratio = paired.ratio;
   result.change = paired.change;
-  result.excesses = std::move(paired.excesses);
+  result.findings = std::move(paired.findings);
   result.reason = std::move(paired.reason);
   result.details = std::move(paired.details);
   result.notes = std::move(paired.notes);

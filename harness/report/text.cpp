@@ -38,14 +38,15 @@ std::string throughput_of(const CaseResult& result) {
   return describe_throughput(result.evidence.processes.front(), *result.time_us);
 }
 
-std::string describe_comparison(const CaseResult& result) {
-  const Comparison first = leading_comparison(result);
-  std::string text = fmt::format("{} {}, ", name_of(first.metric), format_time(first.now_us));
-  text += first.baseline_us > 0
-              ? fmt::format("baseline {} ({}, limit {})", format_time(first.baseline_us),
-                            format_change(first.baseline_us, first.now_us),
-                            format_change(first.baseline_us, first.limit_us))
-              : fmt::format("the baseline has none (limit {})", format_time(first.limit_us));
+std::string describe_median(const CaseResult& result) {
+  const Finding first = leading_median(result);
+  const double now_us = first.now.value_or(0);
+  std::string text = fmt::format("{} {}, ", label_of(first.gauge), format_time(now_us));
+  text += first.baseline > 0
+              ? fmt::format("baseline {} ({}, limit {})", format_time(first.baseline),
+                            format_change(first.baseline, now_us),
+                            format_change(first.baseline, first.limit))
+              : fmt::format("the baseline has none (limit {})", format_time(first.limit));
   if (first.verdict == Verdict::regressed) {
     text += fmt::format(", in {} of {}", first.slow_processes,
                         count_of(result.evidence.processes.size(), "process", "processes"));
@@ -58,12 +59,12 @@ std::string describe_sensitivity(const CaseResult& result) {
   const Number& main = result.smallest_slowdown_percent;
   const Number& whole = result.smallest_wall_slowdown_percent;
   if (!main) return {};
-  const Comparison& device = result.comparisons.front();
-  const std::string of_device = fmt::format("{:+.1f}% of {}", *main, name_of(device.metric));
+  const Finding& device = *worst_median(result);
+  const std::string of_device = fmt::format("{:+.1f}% of {}", *main, label_of(device.gauge));
   const std::string of_call =
       (whole ? fmt::format("{:+.1f}%", *whole) : "nothing") + " of the whole call";
   if (host_bound_wall(result) != nullptr || (!whole && is_host_bound(result.evidence)))
-    return fmt::format("; catches {}, {} ({})", of_call, of_device, format_time(device.now_us));
+    return fmt::format("; catches {}, {} ({})", of_call, of_device, time_cell(device.now));
   return whole ? "; catches " + of_device + ", " + of_call
                : fmt::format("; catches {:+.1f}%", *main);
 }
@@ -118,24 +119,24 @@ Colour colour_of(Verdict verdict) {
 
 std::string headline(const CaseResult& result) {
   std::string reason = result.reason.substr(0, result.reason.find('\n'));
-  if (result.comparisons.empty()) {
-    if (!result.time_us || result.ratio || result.verdict == Verdict::regressed) return reason;
+  const Finding* worst = worst_median(result);
+  if (worst == nullptr) {
+    if (!result.time_us || paired_median(result) != nullptr || result.verdict == Verdict::regressed)
+      return reason;
     return format_time(*result.time_us) +
            (is_host_bound(result.evidence) ? ", wall " + format_time(wall_us(result.evidence))
                                            : "") +
            "; " + reason;
   }
-  const bool medians_decided = result.verdict == result.comparisons.front().verdict;
-  if (!medians_decided) return reason;
-  std::string text = describe_comparison(result);
+  if (result.verdict != worst->verdict) return reason;
+  std::string text = describe_median(result);
   if (!reason.empty()) text += ", but " + reason;
   if (result.verdict == Verdict::pass && result.unstable)
     text += "; unstable: some processes were beyond the limit";
   if (result.verdict == Verdict::pass) return text + describe_sensitivity(result);
-  if (const Comparison* wall = host_bound_wall(result);
-      wall != nullptr && wall != &result.comparisons.front())
-    text += fmt::format("; wall {} ({})", format_time(wall->now_us),
-                        format_change(wall->baseline_us, wall->now_us));
+  if (const Finding* wall = host_bound_wall(result); wall != nullptr && wall != worst)
+    text +=
+        fmt::format("; wall {} ({})", time_cell(wall->now), change_cell(wall->baseline, wall->now));
   return text;
 }
 
@@ -204,11 +205,16 @@ std::vector<std::string> closing_lines(const Results& results) {
   std::map<Verdict, std::size_t> counts;
   std::vector<std::string> noisy;
   std::size_t ungated = 0;
+  bool is_lenient = false;
+  bool has_failed = false;
   for (const CaseResult& result : results.cases) {
     ++counts[result.verdict];
+    const int code = exit_code_of(result, results);
+    is_lenient = is_lenient || (result.verdict != Verdict::skipped && code == exit_code::kSkipped);
+    has_failed = has_failed || code == exit_code::kNoBaseline;
     // The kernels of such an architecture were gated as cases of their own.
-    const bool is_rest = result.verdict == Verdict::skipped && result.usage &&
-                         result.usage->table && !result.usage->table->kernels.empty();
+    const bool is_rest =
+        result.verdict == Verdict::skipped && result.kernels && !result.kernels->kernels.empty();
     if (!is_gated(result.verdict) && !is_rest) ++ungated;
     if (!result.too_noisy || !is_gated(result.verdict)) continue;
     const Number& least = result.smallest_slowdown_percent;
@@ -231,8 +237,7 @@ std::vector<std::string> closing_lines(const Results& results) {
     lines.push_back(fmt::format("{} of {} cases {} not gated.", ungated, results.cases.size(),
                                 ungated == 1 ? "was" : "were"));
   }
-  if (ungated > counts[Verdict::error] + counts[Verdict::skipped] && !results.strict)
-    lines.back() += " PACELINE_STRICT=1 makes that a failure.";
+  if (is_lenient && !has_failed) lines.back() += " PACELINE_STRICT=1 makes that a failure.";
   if (!noisy.empty())
     lines.push_back("Too noisy or too short to guard much: " +
                     join(at_most(noisy, kMostCasesNamed), ", ") + ".");

@@ -13,10 +13,13 @@
 #include "report/lead.hpp"
 #include "report/machine.hpp"
 #include "report/text.hpp"
+#include "report/usage.hpp"
 #include "report/what_changed.hpp"
 
 namespace paceline {
 namespace {
+
+constexpr const char* kStale = "these results were judged by an older baseline; give newer ones";
 
 Colour colour_for(Change change) {
   if (change <= Change::refused) return Colour::red;
@@ -36,59 +39,67 @@ std::string why_failed(const CaseResult& result, const Update& update) {
   if (result.evidence.absence) return result.reason;
   if (update.mismatch)
     return "its processes were not measured alike: " + describe(*update.mismatch, "the first");
+  if (!result.time_us) return kForDebugging;
   return "an unoptimized build is not recorded. Configure with -DCMAKE_BUILD_TYPE=Release";
 }
 
 std::string why_refused(const CaseResult& result, const Update& update) {
-  if (update.is_stale) return "these results were judged by an older baseline";
+  if (update.is_stale) return kStale;
   if (update.failed_pairs) return "it was slower than the reference build";
   if (update.need == Need::removal) return "--prune would remove it";
   if (update.need == Need::refresh) return "--refresh would replace it";
-  if (update.need == Need::moved)
-    return "its value has a baseline as " + result.moved_from + "; `check` prints the `rename`";
   if (result.mismatch) return "measured otherwise than the baseline: " + describe(*result.mismatch);
-  if (const Excess* excess = deciding_excess(result))
+  const std::string held = result.has_precedent ? "; " + result.details.front() : "";
+  if (!result.time_us) return result.reason + (result.verdict == Verdict::regressed ? held : "");
+  if (const Finding* excess = deciding_excess(result))
     return describe(*excess, result.evidence.processes.size());
-  const Comparison& slow = result.comparisons.front();
-  return fmt::format("{} is slower{}: {} -> {}", name_of(slow.metric),
+  const Finding& slow = *worst_median(result);
+  return fmt::format("{} is slower{}: {} -> {}{}", label_of(slow.gauge),
                      update.need == Need::slower_kind ? ", by the code or the kind of card" : "",
-                     format_time(slow.baseline_us), format_time(slow.now_us));
+                     format_time(slow.baseline), time_cell(slow.now),
+                     result.verdict == Verdict::regressed ? held : "");
 }
 
-std::string remarks_on(const CaseResult& result, const Update& update, const Reference& reference) {
-  const Metric main = main_metric(reference.medians_us);
-  std::vector<std::string> remarks;
-  const std::optional<Lead> lead = lead_of(result);
-  if (update.need == Need::slower && lead && !lead->label.empty()) {
-    remarks.push_back(fmt::format("{} {} -> {}", lead->label,
-                                  format_amount(lead->baseline, lead->unit),
-                                  format_amount(lead->now, lead->unit)));
-  } else if (is_host_bound(result.evidence)) {
-    remarks.push_back("wall " + format_time(wall_us(result.evidence)));
+/// The groups that a plain update left, as in `launches 3 -> 4`.
+std::string describe_held(const CaseResult& result, const Update& update) {
+  const Values& known = result.reference->values;
+  const Values now = values_of(all_of(result.evidence.processes));
+  std::vector<std::string> parts;
+  for (const std::string& group : in_table_order({update.held.begin(), update.held.end()})) {
+    const bool is_one_number =
+        gauge_of(group).rule != Rule::band && !is_kernel(known) && known.has(group);
+    parts.push_back(is_one_number ? describe_move(group, *known.number(group), now.number(group))
+                                  : noun_of(group));
   }
-  if (update.change == Change::recounted && result.reference) {
-    const Gauges& known = result.reference->gauges;
-    if (const auto added = added_gauges(known, reference.gauges); !added.empty())
-      remarks.push_back("now gated: " + join(added, ", "));
-    if (const auto falls = fallen_gauges(known, reference.gauges); !falls.empty())
-      remarks.push_back("tightened: " + join(falls, ", "));
-    if (reference.fingerprint.values != result.reference->fingerprint.values)
-      remarks.emplace_back(empty(result.reference->fingerprint) ? "fingerprint added"
-                                                                : "fingerprint renewed");
-    if (empty(result.reference->work) && !empty(reference.work))
-      remarks.emplace_back("work counted");
-    if (result.is_sweep_new) remarks.emplace_back("sweep value added");
-  }
-  if (update.change == Change::new_kind && reference.same_code)
+  return "a limit would rise with " + join(parts, ", ") + "; --accept records that";
+}
+
+void remark_on_evidence(const CaseResult& result, const Reference& reference,
+                        std::vector<std::string>& remarks) {
+  const Reference& known = *result.reference;
+  if (const auto added = added_gauges(known.values, reference.values); !added.empty())
+    remarks.push_back("now gated: " + join(added, ", "));
+  if (const auto falls = fallen_gauges(known.values, reference.values); !falls.empty())
+    remarks.push_back("tightened: " + join(falls, ", "));
+  if (reference.fingerprint.values != known.fingerprint.values)
+    remarks.emplace_back(empty(known.fingerprint) ? "fingerprint added" : "fingerprint renewed");
+  if (empty(known.work) && !empty(reference.work)) remarks.emplace_back("work counted");
+  if (result.is_sweep_new) remarks.emplace_back("sweep value added");
+}
+
+void remark_on_times(const CaseResult& result, const Update& update, const Reference& reference,
+                     std::vector<std::string>& remarks) {
+  const char* main = key_of(main_metric(reference.values));
+  if (update.change == Change::new_kind && update.from_us && result.change.code == Sameness::same)
     remarks.emplace_back("the device code is the same");
+  if (update.change == Change::new_kind && main_time_us(reference) < update.to_us)
+    remarks.emplace_back("it keeps the limit of a faster kind");
   if (update.dropped_kinds) remarks.emplace_back("other kinds of card must record it again");
   if (result.kind && !result.kind->familiar)
     remarks.push_back("canaries: " + describe(result.kind->canary_ratios));
-  if (update.change == Change::faster && result.comparisons.front().metric != main)
-    remarks.push_back(
-        fmt::format("only {} time gained", name_of(result.comparisons.front().metric)));
-  if (reference.kind_factor) remarks.emplace_back("it keeps the limit of a faster kind");
-  if (const std::vector<Mode> modes = modes_of(reference, figure_of(main)); modes.size() > 1) {
+  if (update.change == Change::faster && worst_median(result)->gauge != main)
+    remarks.push_back(fmt::format("only {} time gained", label_of(worst_median(result)->gauge)));
+  if (const std::vector<Mode> modes = modes_of(reference.values, main); modes.size() > 1) {
     std::vector<std::string> times(modes.size());
     std::transform(modes.begin(), modes.end(), times.begin(),
                    [](const Mode& mode) { return format_time(mode.median_us); });
@@ -97,12 +108,42 @@ std::string remarks_on(const CaseResult& result, const Update& update, const Ref
   }
   if (update.outlier_us)
     remarks.push_back("left out an outlier of " + format_time(*update.outlier_us));
-  if (const std::size_t count = reference.medians_us[main].size(); count < kProcesses)
+  if (const std::size_t count = reference.values.of(main).size(); count < kProcesses)
     remarks.push_back("from only " + count_of(count, "process", "processes"));
-  if (!reference.throttle.empty() && !result.evidence.processes.front().setup.sustained)
+  const Measurement& first = result.evidence.processes.front();
+  if (!reference.throttle.empty() && !first.setup.sustained)
     remarks.push_back("throttled: " + reference.throttle);
-  const std::string& timer_note = result.evidence.processes.front().timer_note;
-  if (!timer_note.empty()) remarks.push_back("timed by events: " + timer_note);
+  if (!first.timer_note.empty()) remarks.push_back("timed by events: " + first.timer_note);
+}
+
+std::string remark_on_kernel(const CaseResult& result, const Reference& recorded) {
+  if (!result.reference || result.has_precedent) return describe_kernel(nullptr, &recorded.values);
+  const bool is_as_it_was =
+      result.reference->values == recorded.values && result.moved_from.empty() && !result.mismatch;
+  return is_as_it_was ? "compiled by CUDA " + recorded.origin.software.toolkit : result.reason;
+}
+
+std::string remarks_on(const CaseResult& result, const Update& update) {
+  const Reference& reference = update.recorded ? *update.recorded : *result.reference;
+  std::vector<std::string> remarks;
+  const std::optional<Lead> lead = lead_of(result);
+  if (is_kernel(reference.values)) {
+    remarks.push_back(remark_on_kernel(result, reference));
+  } else if (update.need == Need::slower && lead && !lead->label.empty()) {
+    remarks.push_back(fmt::format("{} {} -> {}", lead->label,
+                                  format_amount(lead->baseline, lead->unit),
+                                  format_amount(lead->now, lead->unit)));
+  } else if (is_host_bound(result.evidence)) {
+    remarks.push_back("wall " + format_time(wall_us(result.evidence)));
+  }
+  if (!is_kernel(reference.values)) {
+    if (!result.moved_from.empty()) remarks.push_back("it was " + result.moved_from);
+    if (result.has_precedent) remarks.emplace_back("it is back, with the baseline that was pruned");
+    if (update.change == Change::recounted) remark_on_evidence(result, reference, remarks);
+  }
+  if (has_times(reference.values)) remark_on_times(result, update, reference, remarks);
+  if (!update.held.empty() && update.change != Change::accepted)
+    remarks.push_back(describe_held(result, update));
   return join(remarks, "; ");
 }
 
@@ -115,37 +156,38 @@ std::string note_on(const CaseResult& result, const Update& update, const Consen
     case Change::disturbed:
       return (update.need == Need::better_machine ? "slow, but " : "") + describe(update.obstacles);
     case Change::unconfirmed:
-      return "it takes three processes that agree to change a baseline; a strict check leaves "
-             "seven";
+      return "it takes three processes that agree to record a time; a strict check leaves seven";
     case Change::left:
-      if (update.need <= Need::gauges) {
+      if (!update.held.empty()) return "it passes, but " + describe_held(result, update);
+      if (is_optional(update.need)) {
         return fmt::format("it passes; to record its {} takes three fresh, undisturbed processes",
-                           update.need == Need::gauges ? "gauges" : "fingerprint");
+                           update.need == Need::evidence ? "fingerprint" : "gauges");
       }
       if (update.need == Need::kind && is_other_code(result.change))
         return "it passes, but its code or work changed, and this kind of card may hide the cost; "
                "update on a known kind first, or --accept";
-      return "it passes, but this card is set higher than the baseline's, or is slower than "
-             "another kind, or a gauge would rise; --accept records it";
+      if (update.need == Need::kind)
+        return "it passes, but this card is set higher than the baseline's, or is slower than "
+               "another kind; --accept records it";
+      return "it passes, but with the gain alone its overhead, slow calls or copies would fail, or "
+             "nearly; --accept records them too";
     case Change::pruned:
       return consent.reason.value_or("");
     case Change::missing:
-      if (!update.moved_to.empty())
-        return "its value is now that of " + update.moved_to + "; `check` prints the `rename`";
-      if (consent.prune) return "not pruned: another of the results given has measured it";
+      if (consent.prune && update.need == Need::removal)
+        return "not pruned: another of the results given has measured it";
       return result.reason + "; `rename` keeps it, --prune removes it";
     case Change::not_measured:
       return result.reason;
     default:
-      return update.recorded ? remarks_on(result, update, *update.recorded) : "";
+      return update.change == Change::unchanged ? "" : remarks_on(result, update);
   }
 }
 
 }  // namespace
 
 UpdateRow describe_update(const CaseResult& result, const Update& update, const Consent& consent) {
-  const bool has_details = (update.change == Change::recounted && update.need > Need::gauges) ||
-                           (update.change == Change::refused && update.need == Need::slower);
+  const bool has_details = update.change == Change::refused && update.need == Need::slower;
   return {shown_name(result),
           result.device,
           update.change,
@@ -187,7 +229,10 @@ std::string describe_updates(const std::vector<UpdateRow>& rows, const Consent& 
       "\n" + to_terminal(grid, coloured) + (sorted.empty() ? "" : "\n") + explanations;
   for (const auto& [reason, count] : skips)
     text += fmt::format("Skipped {}: {}\n", count_of(count, "case", "cases"), printable(reason));
-  if (counts.count(Change::refused) > 0)
+  const auto takes_reason = [](const UpdateRow& row) {
+    return row.change == Change::refused && row.note != kStale;
+  };
+  if (std::any_of(rows.begin(), rows.end(), takes_reason))
     text += consent.reason ? "With --prune, the reason covers removals alone. Accept the rest in "
                              "an update of its own.\n"
                            : "To record what was refused, say why: add --accept \"reason\".\n";

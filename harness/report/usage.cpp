@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/text.hpp"
 #include "judge/occupancy.hpp"
 #include "judge/usage.hpp"
+#include "report/gauges.hpp"
 
 namespace paceline {
 namespace {
@@ -14,22 +16,15 @@ namespace {
 constexpr std::size_t kMostKernelsInNote = 3;
 constexpr std::size_t kMostKernelsListed = 100;
 
-constexpr const char* kForDebugging =
-    "its kernels were compiled with -G. Take that flag out, or use a build that lacks it";
-constexpr const char* kPtxOnly =
-    "only its PTX is built. Give its target a real architecture, as in CUDA_ARCHITECTURES 90";
-constexpr const char* kNotBuilt = "it has a baseline, but this build has no machine code for it";
+constexpr std::array<std::pair<const char*, double Usage::*>, 4> kFigures{
+    {{kStackBytes, &Usage::stack_bytes},
+     {kLocalBytes, &Usage::local_bytes},
+     {kRegisters, &Usage::registers},
+     {kSharedBytes, &Usage::shared_bytes}}};
 
-struct FigureWords {
-  double Usage::*figure;
-  const char* noun;
-  const char* unit;
-};
-
-constexpr std::array<FigureWords, 4> kFigures{{{&Usage::stack_bytes, "stack", " B"},
-                                               {&Usage::local_bytes, "local memory", " B"},
-                                               {&Usage::registers, "registers", ""},
-                                               {&Usage::shared_bytes, "shared memory", " B"}}};
+std::string amount_of(const char* key, double figure) {
+  return fmt::format("{}{}", figure, gauge_of(key).unit == Unit::bytes ? " B" : "");
+}
 
 double occupancy_percent(const std::string& architecture, const Usage& usage) {
   return 100 * resident_warps(architecture, usage) / most_warps(architecture);
@@ -37,37 +32,13 @@ double occupancy_percent(const std::string& architecture, const Usage& usage) {
 
 std::string describe_usage(const Usage& usage) {
   std::vector<std::string> parts;
-  for (const auto& [figure, noun, unit] : kFigures) {
-    if (usage.*figure > 0) parts.push_back(fmt::format("{} {}{}", noun, usage.*figure, unit));
+  for (const auto& [key, figure] : kFigures) {
+    if (usage.*figure > 0) parts.push_back(noun_of(key) + " " + amount_of(key, usage.*figure));
   }
   return join(parts, ", ");
 }
 
 std::string kernels(std::size_t count) { return count_of(count, "kernel", "kernels"); }
-
-void explain_kernel(CaseResult& result, const UsagePair& pair) {
-  result.reason = describe_pair(result.device, pair);
-  if (pair.is_ptx_only) return;
-  if (pair.before && pair.now && !(binding_usage(result.device, pair) == pair.before->usage))
-    result.details.emplace_back("these are earlier figures: a plain update raises no limit");
-  std::vector<std::string> causes;
-  for (const Excess& excess : result.excesses) {
-    if (excess.counter == kLocalMemory) {
-      causes.emplace_back("more local memory");
-      result.details.emplace_back(
-          "a spill, an array with a variable index, printf or another call puts data in local "
-          "memory; `nvcc -Xptxas -v` counts the spills");
-      continue;
-    }
-    causes.push_back(excess.counter + " cost occupancy");
-    result.details.push_back(
-        fmt::format("up to {} {} would keep its occupancy", excess.limit, excess.counter));
-    if (!pair.now.value().usage.block)
-      add_once(result.details, "it has no __launch_bounds__, so that size of block is assumed");
-  }
-  result.cause = result.verdict == Verdict::faster ? "less local memory, or more occupancy"
-                                                   : join(causes, "; ");
-}
 
 void list_kernels(CaseResult& result, const char* what, const std::vector<std::string>& names) {
   if (names.empty()) return;
@@ -78,100 +49,161 @@ void list_kernels(CaseResult& result, const char* what, const std::vector<std::s
     result.details.push_back(fmt::format("{}: {}", what, name));
 }
 
-void list_changes(CaseResult& result, const std::vector<UsagePair>& pairs) {
-  std::vector<std::string> added;
-  std::vector<std::string> removed;
+void list_changes(CaseResult& whole, const std::vector<CaseResult>& passed) {
   std::vector<std::string> renamed;
   std::vector<std::string> bounded;
-  for (const UsagePair& pair : pairs) {
-    if (!pair.before)
-      added.push_back(pair.name() + " (" + describe_pair(result.device, pair) + ")");
-    if (!pair.now) removed.push_back(pair.name());
-    if (pair.is_renamed()) renamed.push_back(pair.before.value().name + " -> " + pair.name());
-    if (pair.before && pair.now && pair.before->usage.block != pair.now->usage.block)
-      bounded.push_back(pair.name() + " (" + describe_pair(result.device, pair) + ")");
+  for (const CaseResult& each : passed) {
+    if (!each.moved_from.empty()) renamed.push_back(each.moved_from + " -> " + *each.name);
+    if (each.reference->values.number(kBlock) != each.evidence.processes.front().gauges.of(kBlock))
+      bounded.push_back(*each.name + " (" + each.reason + ")");
   }
-  list_kernels(result, "new", added);
-  list_kernels(result, "removed", removed);
-  list_kernels(result, "renamed", renamed);
-  list_kernels(result, "under other launch bounds", bounded);
-  if (!added.empty()) result.notes.emplace_back("a new kernel is not gated until a plain `update`");
+  list_kernels(whole, "renamed", renamed);
+  list_kernels(whole, "under other launch bounds", bounded);
 }
 
-void explain_architecture(CaseResult& result, const UsageResult& usage, const UsageTable& table) {
-  if (result.verdict == Verdict::pass) {
-    const auto compared =
-        std::count_if(usage.pairs.begin(), usage.pairs.end(),
-                      [](const UsagePair& each) { return each.before && each.now; });
-    result.reason = kernels(static_cast<std::size_t>(compared)) + " within the baseline";
-  } else if (result.verdict == Verdict::skipped) {
-    result.reason = table.kernels.empty() ? kNotBuilt : "no other kernel was compared";
-  } else if (result.verdict == Verdict::incomparable) {
-    result.reason = table.unoptimized ? kForDebugging
-                                      : fmt::format("built as {}, and the baseline as {}",
-                                                    table.build_type, usage.build_type);
-  } else if (result.verdict == Verdict::new_case) {
-    result.reason = fmt::format("{}; {} baseline on {}", kernels(table.kernels.size()),
-                                usage.pairs.empty() ? "no" : "none is in the", result.device);
-  } else {
-    result.reason = "it has a baseline, but this build has no kernel check " + result.suite;
+void note_toolkit(CaseResult& whole, const std::vector<CaseResult>& own) {
+  std::vector<std::string> others;
+  for (const CaseResult& each : own) {
+    if (each.reference && each.reference->origin.software.toolkit != whole.kernels->toolkit)
+      add_once(others, each.reference->origin.software.toolkit);
   }
-  list_changes(result, usage.pairs);
-  list_kernels(result, "not judged, as only PTX is built", table.ptx_only);
-  if (!usage.toolkit.empty() && !table.toolkit.empty() && usage.toolkit != table.toolkit) {
-    result.notes.push_back(result.details.emplace_back(fmt::format(
-        "it was compiled by CUDA {}, and its baseline by {}", table.toolkit, usage.toolkit)));
+  if (others.empty() || whole.kernels->toolkit.empty()) return;
+  whole.notes.push_back(
+      whole.details.emplace_back(fmt::format("it was compiled by CUDA {}, and its baseline by {}",
+                                             whole.kernels->toolkit, join(others, " and "))));
+}
+
+/// Whether the kernels of an architecture are all of its table or its baseline, and none was
+/// compared, for one cause.
+bool is_one_finding(const std::vector<CaseResult>& own, const UsageTable& table) {
+  const CaseResult& first = own.front();
+  const auto is_alike = [&](const CaseResult& each) {
+    return each.verdict == first.verdict &&
+           (each.verdict == Verdict::error || each.reason == first.reason);
+  };
+  return !is_gated(first.verdict) && own.size() >= table.kernels.size() &&
+         std::all_of(own.begin(), own.end(), is_alike);
+}
+
+/// Takes out of `own` what the result stands for. `table` is null if the check has not run.
+CaseResult fold(std::vector<CaseResult>& own, const UsageTable* table, bool is_built) {
+  const CaseResult& first = own.front();
+  CaseResult whole;
+  std::tie(whole.suite, whole.variant, whole.name, whole.device, whole.baseline_file) =
+      std::tie(first.suite, first.variant, first.device, first.device, first.baseline_file);
+  std::set<std::string> seen;
+  for (const CaseResult& each : own) {
+    if (each.seen) seen.insert(each.seen->begin(), each.seen->end());
   }
+  if (first.seen) whole.seen.emplace(seen.begin(), seen.end());
+  if (table != nullptr) {
+    whole.kernels = std::make_shared<UsageTable>(*table);
+    note_toolkit(whole, own);
+    list_kernels(whole, "not judged, as only PTX is built", table->ptx_only);
+  }
+  if (table == nullptr || is_one_finding(own, *table)) {
+    whole.verdict = is_built ? first.verdict : Verdict::skipped;
+    whole.reason =
+        (first.verdict == Verdict::new_case ? kernels(own.size()) + "; " : "") + first.reason;
+    std::tie(whole.is_by_edit, whole.evidence, whole.reference, whole.mismatch) =
+        std::tie(first.is_by_edit, first.evidence, first.reference, first.mismatch);
+    own.clear();
+    return whole;
+  }
+  const auto rest = std::stable_partition(own.begin(), own.end(),
+                                          [](auto& each) { return each.verdict != Verdict::pass; });
+  const std::vector<CaseResult> passed(std::make_move_iterator(rest),
+                                       std::make_move_iterator(own.end()));
+  own.erase(rest, own.end());
+  whole.verdict = passed.empty() ? Verdict::skipped : Verdict::pass;
+  whole.reason = passed.empty() ? "no other kernel was compared"
+                                : kernels(passed.size()) + " within the baseline";
+  list_changes(whole, passed);
+  return whole;
 }
 
 }  // namespace
 
-std::string describe_pair(const std::string& architecture, const UsagePair& pair) {
-  if (pair.is_ptx_only) return kPtxOnly;
-  if (!pair.before || !pair.now)
-    return describe_usage((pair.now ? pair.now : pair.before).value().usage);
-  const Usage before = binding_usage(architecture, pair);
-  const Usage& now = pair.now->usage;
+std::string describe_kernel(const Reference* before, const Values* now) {
+  if (before == nullptr || now == nullptr)
+    return describe_usage(usage_of(now == nullptr ? before->values : *now));
+  const std::string& architecture = before->kind.name;
+  const Usage is = usage_of(*now);
+  const Usage was = binding_usage(*before, is);
   std::vector<std::string> parts;
-  if (pair.is_renamed()) parts.push_back("it was " + pair.before->name);
-  for (const auto& [figure, noun, unit] : kFigures) {
-    if (before.*figure != now.*figure)
-      parts.push_back(fmt::format("{0} {1}{3} -> {2}{3}", noun, before.*figure, now.*figure, unit));
+  for (const auto& [key, figure] : kFigures) {
+    if (was.*figure != is.*figure)
+      parts.push_back(noun_of(key) + " " + amount_of(key, was.*figure) + " -> " +
+                      amount_of(key, is.*figure));
   }
-  if (before.block != now.block)
-    parts.push_back(fmt::format("block {} -> {}", block_of(before), block_of(now)));
-  if (resident_warps(architecture, before) != resident_warps(architecture, now)) {
+  if (was.block != is.block)
+    parts.push_back(fmt::format("block {} -> {}", block_of(was), block_of(is)));
+  if (resident_warps(architecture, was) != resident_warps(architecture, is)) {
     parts.push_back(fmt::format("occupancy {:.0f}% -> {:.0f}% at {} threads a block",
-                                occupancy_percent(architecture, before),
-                                occupancy_percent(architecture, now), block_of(now)));
+                                occupancy_percent(architecture, was),
+                                occupancy_percent(architecture, is), block_of(is)));
   }
-  return parts.empty() ? describe_usage(now) + ", as in the baseline" : join(parts, ", ");
+  return parts.empty() ? describe_usage(is) + ", as in the baseline" : join(parts, ", ");
 }
 
-void explain_usage(CaseResult& result) {
-  const UsageResult& usage = *result.usage;
-  if (usage.table || usage.pairs.empty())
-    return explain_architecture(result, usage, usage.table.value_or(UsageTable()));
-  explain_kernel(result, usage.pairs.front());
+void explain_kernel(CaseResult& result) {
+  const Reference& reference = *result.reference;
+  const Values now = values_of(all_of(result.evidence.processes));
+  result.reason = (result.moved_from.empty() ? "" : "it was " + result.moved_from + ", ") +
+                  describe_kernel(&reference, &now);
+  if (!(binding_usage(reference, usage_of(now)) == usage_of(reference.values)))
+    result.details.emplace_back("these are earlier figures: a plain update raises no limit");
+  if (result.verdict == Verdict::faster) result.cause = "less local memory, or more occupancy";
+  if (result.verdict != Verdict::regressed) return;
+  std::vector<std::string> causes;
+  for (const Finding& excess : result.findings) {
+    causes.push_back(cause_of(excess.gauge));
+    if (excess.gauge == kStackBytes) {
+      result.details.emplace_back(
+          "a spill, an array with a variable index, printf or another call puts data in local "
+          "memory; `nvcc -Xptxas -v` counts the spills");
+      continue;
+    }
+    result.details.push_back(
+        fmt::format("up to {} {} would keep its occupancy", excess.limit, label_of(excess.gauge)));
+    if (!now.has(kBlock))
+      add_once(result.details, "it has no __launch_bounds__, so that size of block is assumed");
+  }
+  result.cause = join(causes, "; ");
 }
 
-UpdateRow describe_update(const CaseResult& result, const UsageUpdate& update) {
-  UpdateRow row{full_name(result), result.device, update.change, {}, {}, result.reason, {}};
-  const UsageTable& table = result.usage->table.value();
-  if (update.pair) {
-    row.name = full_name(result.suite, update.pair->name());
-    row.note = describe_pair(result.device, *update.pair);
-  } else if (update.change == Change::failed) {
-    row.note = kForDebugging;
-  } else if (update.change == Change::added) {
-    row.note = kernels(table.kernels.size());
-  } else if (update.change == Change::recounted) {
-    row.note = "compiled by CUDA " + table.toolkit;
-  } else if (update.change == Change::missing) {
-    row.note += result.verdict == Verdict::missing ? "; `rename` keeps it, --prune removes it"
-                                                   : "; --prune removes it";
+void fold_kernels(std::vector<CaseResult>& results, const std::optional<UsageTables>& tables) {
+  std::map<std::string, std::vector<CaseResult>> by_architecture;
+  for (CaseResult& result : std::exchange(results, {}))
+    (result.name ? by_architecture[result.device] : results).push_back(std::move(result));
+  for (auto& [architecture, own] : by_architecture) {
+    const bool is_built = !tables || tables->count(architecture) > 0;
+    const UsageTable none;
+    CaseResult whole =
+        fold(own, tables ? (is_built ? &tables->at(architecture) : &none) : nullptr, is_built);
+    std::move(own.begin(), own.end(), std::back_inserter(results));
+    results.push_back(std::move(whole));
   }
-  return row;
+}
+
+void fold_kernels(std::vector<UpdateRow>& rows, const std::string& check) {
+  std::map<std::string, std::vector<UpdateRow>> by_architecture;
+  for (UpdateRow& row : std::exchange(rows, {}))
+    by_architecture[row.device].push_back(std::move(row));
+  for (auto& [architecture, own] : by_architecture) {
+    UpdateRow whole = own.front();
+    const bool is_first = whole.change == Change::added;
+    const auto is_alike = [&](const UpdateRow& each) {
+      return each.change == whole.change && (is_first || each.note == whole.note);
+    };
+    if (own.size() > 1 && whole.change != Change::unchanged &&
+        std::all_of(own.begin(), own.end(), is_alike)) {
+      whole.name = full_name(check, architecture);
+      whole.note = kernels(own.size()) + (is_first ? "" : ": " + whole.note);
+      own = {whole};
+    }
+    std::move(own.begin(), own.end(), std::back_inserter(rows));
+  }
 }
 
 }  // namespace paceline

@@ -1,25 +1,24 @@
 #pragma once
 
-// The sentences and tables of kernel checks.
+// The sentences of kernel checks, and the one row that stands for an architecture.
 
-#include "baseline/usage_update.hpp"
 #include "report/updates.hpp"
 
 namespace paceline {
 
-/// Gives the result of a kernel check its reason, details and notes.
-void explain_usage(CaseResult& result);
+/// The figures that differ, as in `registers 32 -> 40`, and what they do to occupancy. Either side
+/// may be null.
+std::string describe_kernel(const Reference* before, const Values* now);
 
-/// `result` is the architecture's, and has been explained.
-UpdateRow describe_update(const CaseResult& result, const UsageUpdate& update);
+/// Gives a kernel that was compared its reason and details.
+void explain_kernel(CaseResult& result);
 
-struct UsageDifferenceRow {
-  std::string check;
-  std::string folder;  ///< The architecture, with its variant.
-  UsageDifference difference;
-};
+/// Gives each architecture a case of its own name, which holds its table and takes the place of the
+/// kernels that pass. If all its kernels have one verdict for one cause, it takes theirs too. The
+/// results have been explained.
+void fold_kernels(std::vector<CaseResult>& results, const std::optional<UsageTables>& tables);
 
-/// The figures that differ, as in `registers 32 -> 40`, and what they do to occupancy.
-std::string describe_pair(const std::string& architecture, const UsagePair& pair);
+/// The same for the rows of an update, where all of an architecture's are alike.
+void fold_kernels(std::vector<UpdateRow>& rows, const std::string& check);
 
 }  // namespace paceline

@@ -65,14 +65,15 @@ std::string describe(Aspect aspect, const Mismatch& mismatch, const std::string&
     case Aspect::statistic:
       return change("statistic", std::mem_fn(&Setup::statistic));
     case Aspect::optimized:
-      return "this build is not optimized";
+      return mismatch.now.timer.empty() ? kForDebugging : "this build is not optimized";
     case Aspect::gauges: {
-      if (mismatch.asks_for_first_call && mismatch.dropped.counters.empty())
+      if (mismatch.asks_for_first_call && mismatch.dropped == std::vector<std::string>{kFirstCall})
         return std::string("nothing measured ") + kFirstCallNotAlone;
       std::vector<std::string> dropped;
-      for (const auto& each : mismatch.dropped.counters)
-        dropped.push_back("counter(\"" + each.first + "\")");
-      if (mismatch.dropped[Gauge::first_call_us]) dropped.emplace_back("first_call()");
+      for (const std::string& key : mismatch.dropped) {
+        const std::optional<std::string> counter = counter_of(key);
+        dropped.push_back(counter ? "counter(\"" + *counter + "\")" : "first_call()");
+      }
       return "nothing measured " + join(dropped, " or ") + ", which " + known +
              " gates; the test may have dropped it";
     }

@@ -12,6 +12,9 @@ namespace paceline {
 constexpr const char* kFirstCallNotAlone =
     "the first call, since other tests ran before it. Let `paceline` start the program";
 
+constexpr const char* kForDebugging =
+    "its kernels were compiled with -G. Take that flag out, or use a build that lacks it";
+
 /// As in `timer cupti -> events, cache warm -> cold`. `known` names the earlier side.
 std::string describe(const Mismatch& mismatch, const std::string& known = "the baseline");
 

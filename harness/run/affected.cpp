@@ -95,15 +95,15 @@ class BuiltCode {
   std::optional<Catalogue> libraries_;
 };
 
-struct Finding {
+struct Suspect {
   Doubt doubt;
   std::string kernel;
 };
 
 /// Nothing if each kernel that the reference launched is unchanged.
-std::optional<Finding> doubt_about(const Reference& reference, const Catalogue& now,
+std::optional<Suspect> doubt_about(const Reference& reference, const Catalogue& now,
                                    const std::optional<Catalogue>& before) {
-  std::optional<Finding> worst;
+  std::optional<Suspect> worst;
   const auto note = [&](Doubt doubt, const std::string& kernel) {
     if (!worst || doubt < worst->doubt) worst = {doubt, kernel};
   };
@@ -118,19 +118,18 @@ std::optional<Finding> doubt_about(const Reference& reference, const Catalogue& 
       note(Doubt::changed, kernel.name);
     }
   }
-  const Number& all = reference.counts[Count::launches];
+  const Number all = reference.values.number(kLaunches);
   if (!all || launches < *all) note(Doubt::no_kernels, {});
   return worst;
 }
 
-/// An update renews one kind's fingerprint at a time, so any kind vouches for its device.
-std::optional<Finding> doubt_about(const Entry& entry, const Catalogue& now,
+/// An update renews one kind's fingerprint at a time, so no kind vouches for another.
+std::optional<Suspect> doubt_about(const Case& entry, const Catalogue& now,
                                    const std::optional<Catalogue>& before) {
-  std::optional<Finding> worst;
+  std::optional<Suspect> worst;
   for (const Reference& reference : entry.references) {
-    if (is_host_case(reference.medians_us)) return std::nullopt;
-    const std::optional<Finding> found = doubt_about(reference, now, before);
-    if (!found && !before) return std::nullopt;
+    if (is_host_case(reference.values)) return std::nullopt;
+    const std::optional<Suspect> found = doubt_about(reference, now, before);
     if (found && (!worst || found->doubt < worst->doubt)) worst = found;
   }
   return worst;
@@ -144,12 +143,12 @@ void add_affected(const Suite& suite, const std::vector<const Baseline*>& baseli
   const auto entry_of = [&](const std::string* test) {
     return test == nullptr || suite.one_process ? suite.name : full_name(suite.name, *test);
   };
-  std::map<std::string, std::optional<Finding>> findings;
+  std::map<std::string, std::optional<Suspect>> findings;
   for (const Baseline* baseline : baselines) {
     for (const auto& [name, entry] : baseline->cases) {
       if (!tests.empty() && owner_among(tests, name) == nullptr) continue;
-      std::optional<Finding>& known = findings[name];
-      const std::optional<Finding> found = doubt_about(entry, now, before);
+      std::optional<Suspect>& known = findings[name];
+      const std::optional<Suspect> found = doubt_about(entry, now, before);
       if (found && (!known || found->doubt < known->doubt)) known = found;
     }
   }

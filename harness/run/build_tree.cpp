@@ -26,14 +26,10 @@ Lists read_lists(const Path& file) {
   return lists;
 }
 
-Products read_products(const Path& file, const Path& build) {
+Products read_products(const Path& file) {
   Lists lists = read_lists(file);
-  if (lists["build"].empty()) {  // Release 0.1.0 wrote no such file.
-    lists = read_lists(build / "CMakeCache.txt");
-    lists["build"] = lists["CMAKE_CACHEFILE_DIR:INTERNAL"];
-    lists["source"] = lists["CMAKE_HOME_DIRECTORY:INTERNAL"];
-  }
-  if (lists["build"].empty() || lists["source"].empty()) return {build, build, {}, {}, {}};
+  if (lists["build"].empty() || lists["source"].empty())
+    throw Error(file.string() + ": is absent or cut off. Run CMake on the build again.");
   return {lists["build"].front(), lists["source"].front(), lists["program"], lists["library"],
           join(lists["cuobjdump"], "")};
 }
@@ -63,7 +59,6 @@ Suite read_suite(const Path& file) {
   suite.is_kernel_check = os::is_on(value("kernels"));
   suite.toolkit = value("toolkit");
   suite.strict = os::is_on(value("strict"));
-  if (os::is_on(value("googletest"))) suite.framework = Framework::googletest;  // Release 0.1.0.
   if (!value("framework").empty()) suite.framework = parse_framework(value("framework"));
   suite.one_process = os::is_on(value("one_process"));
   suite.isolated = os::is_on(value("isolated"));
@@ -123,7 +118,7 @@ BuildTree::BuildTree(const Path& folder, std::string config)
   for (const Path& file : os::list_folder(all_suites / config_)) {
     if (file.extension() == ".suite") suites_.push_back(read_suite(file));
   }
-  products_ = read_products(all_suites / config_ / "products", folder_);
+  products_ = read_products(all_suites / config_ / "products");
   relocate(suites_, products_, folder_);
 }
 

@@ -26,6 +26,12 @@ Listing read_googletest_list(const std::string& text, const Path& file) {
         listing.disabled.insert(name);
       } else {
         listing.enabled.push_back(name);
+        const auto printed = [&](const char* key) {
+          const std::optional<json::Node> value = test.find(key);
+          return value && value->text() != "<type>" ? stable_text(value->text()) : "";
+        };
+        const Sweep sweep{printed("value_param"), printed("type_param")};
+        if (!text_of(sweep).empty()) listing.values[name] = sweep;
       }
     }
   }

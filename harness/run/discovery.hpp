@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
@@ -11,6 +12,7 @@ namespace paceline {
 struct Listing {
   std::vector<std::string> enabled;
   std::set<std::string> disabled;
+  std::map<std::string, Sweep> values;  ///< Of the enabled tests of sweeps, where it tells them.
 };
 
 /// The tests of a suite; none if it cannot say. Such a suite is run whole, which gives

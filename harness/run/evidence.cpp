@@ -34,8 +34,7 @@ void JobEvidence::add_fault(Absence more) {
 
 void JobEvidence::note_device(const Measurement& line) {
   if (line.status != Status::unavailable) devices.add(line.device.name);
-  if (line.status == Status::measured)
-    (is_host_case(line.samples_us) ? has_host_times : has_gpu_times) = true;
+  if (has_times(line)) (is_host_case(line.samples_us) ? has_host_times : has_gpu_times) = true;
 }
 
 std::map<CaseKey, Measurement> JobEvidence::by_case(Output output) {
@@ -104,11 +103,13 @@ Evidence JobEvidence::of(const CaseKey& key) const {
 
 const std::pair<const CaseKey, Evidence>* JobEvidence::absence_for(const CaseKey& key) const {
   for (const std::string& owner : possible_owners(key.name)) {
-    for (auto each = cases.lower_bound({owner, {}});
-         each != cases.end() && each->first.name == owner; ++each) {
-      const std::optional<Absence>& absence = each->second.absence;
-      const bool elsewhere = !each->first.device.empty() && each->first.folder != key.folder;
-      if (absence && !(absence->status == Status::skipped && elsewhere)) return &*each;
+    for (const auto* lines : {&cases, &other_skips}) {
+      for (auto each = lines->lower_bound({owner, {}});
+           each != lines->end() && each->first.name == owner; ++each) {
+        const std::optional<Absence>& absence = each->second.absence;
+        const bool elsewhere = !each->first.device.empty() && each->first.folder != key.folder;
+        if (absence && !(absence->status == Status::skipped && elsewhere)) return &*each;
+      }
     }
   }
   return nullptr;

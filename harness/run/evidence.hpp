@@ -41,7 +41,8 @@ class Devices {
 
 struct JobEvidence {
   std::map<CaseKey, Evidence> cases;
-  std::optional<Absence> fault;  ///< Of the whole command.
+  std::map<CaseKey, Evidence> other_skips;  ///< Not wanted, but perhaps the test of a case that is.
+  std::optional<Absence> fault;             ///< Of the whole command.
 
   Devices devices;  ///< Those that the first process ran on, for cases that are not wanted too.
   bool has_gpu_times = false;
@@ -52,7 +53,11 @@ struct JobEvidence {
   void add_process(Output output, IsWanted is_wanted) {
     for (auto& [key, line] : by_case(std::move(output))) {
       note_device(line);
-      if (is_wanted(line)) cases[key].add(std::move(line));
+      if (is_wanted(line)) {
+        cases[key].add(std::move(line));
+      } else if (line.status == Status::skipped) {
+        other_skips[key].add(std::move(line));
+      }
     }
   }
 

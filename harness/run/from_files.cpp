@@ -20,9 +20,14 @@ void observe(Cards& cards, const Results& results) {
   }
 }
 
+bool is_of_kernels(const Results& results) {
+  return std::any_of(results.cases.begin(), results.cases.end(),
+                     [](auto& each) { return each.kernels; });
+}
+
 void check_results(const Results& results, const Path& file) {
   const auto is_whole = [&](const CaseResult& result) {
-    return (result.evidence.absence || !result.evidence.processes.empty() || result.usage) &&
+    return (result.evidence.absence || !result.evidence.processes.empty() || result.kernels) &&
            result.suite == results.cases.front().suite;
   };
   if (!std::all_of(results.cases.begin(), results.cases.end(), is_whole)) {
@@ -46,11 +51,18 @@ Job job_from_results(Results results, const Job& pattern, const Selection& selec
   given.is_complete = true;
   given.commit = results.commit;
   given.cards = cards;
-  if (results.cases.front().usage) {
+  for (const CaseResult& result : results.cases) {
+    if (!result.seen) continue;
+    if (!given.seen) given.seen.emplace();
+    given.seen->insert(result.seen->begin(), result.seen->end());
+  }
+  if (is_of_kernels(results)) {
     suite.is_kernel_check = true;
-    job.wanted = selection.within(suite.name);
+    selection.narrow(job);
+    job.kernels.emplace();
     for (const CaseResult& result : results.cases) {
-      if (result.usage && result.usage->table) given.usage[result.device] = *result.usage->table;
+      if (result.kernels && result.name == result.device)
+        (*job.kernels)[result.device] = *result.kernels;
     }
     return job;
   }
@@ -120,7 +132,7 @@ std::vector<Job> jobs_from_files(const std::vector<Path>& files, const Job& patt
     check_results(results, file);
     if (!asked.name.empty() && asked.name != results.cases.front().suite) continue;
     for (const CaseResult& result : results.cases)
-      (result.usage ? architectures : devices).add(result.device);
+      (is_of_kernels(results) ? architectures : devices).add(result.device);
     entries.emplace_back(file.parent_path(), std::move(results));
   }
   const bool picks_architecture = architectures.has(asked.device);

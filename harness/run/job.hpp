@@ -16,13 +16,13 @@ namespace paceline {
 /// Processes that were not started by this run.
 struct Given {
   JobEvidence evidence;
-  bool is_complete = false;  ///< It has its missing cases already.
+  bool is_complete = false;  ///< It is of results, which have their missing cases already.
   std::string commit;        ///< What they ran, if they say.
   std::shared_ptr<Cards> cards =
-      std::make_shared<Cards>();                          ///< Those of the run that they are from.
-  std::map<CaseKey, std::optional<Reference>> judged_by;  ///< For results.
-  std::set<CaseKey> failed_pairs;                         ///< Slower than a reference build.
-  UsageTables usage;                                      ///< What a kernel check read.
+      std::make_shared<Cards>();              ///< Those of the run that they are from.
+  std::optional<std::set<std::string>> seen;  ///< The decisions that they knew of.
+  std::map<CaseKey, std::optional<Reference>> judged_by;
+  std::set<CaseKey> failed_pairs;  ///< Slower than a reference build.
 };
 
 /// What one CTest entry does: some or all of a suite.
@@ -30,9 +30,14 @@ struct Job {
   Suite suite;
   std::set<std::string> tests;                     ///< Empty for the whole suite.
   std::function<bool(const std::string&)> wanted;  ///< Narrows the cases further, if set.
-  std::optional<Given> given;                      ///< Set if nothing is to be run.
+  std::set<std::string>
+      named;                   ///< What `--case` names. For a kernel, that may be its architecture.
+  std::optional<Given> given;  ///< Set if nothing is to be run.
   Sequence sequence = Sequence::confirming;
+  bool demands_all = false;  ///< A doubt about a pass makes it inconclusive.
   std::optional<Ahead> ahead;
+  /// What a kernel check read. If the check is gone, its tables are empty.
+  std::optional<UsageTables> kernels;
 
   /// `<suite>.<test>` for a job of one test; else `<suite>`.
   std::string entry_name() const {
@@ -42,6 +47,11 @@ struct Job {
   /// Whether the job is to judge a case.
   bool covers(const std::string& name) const {
     return (tests.empty() || owner_among(tests, name) != nullptr) && (!wanted || wanted(name));
+  }
+
+  bool covers(const CaseKey& key) const {
+    return covers(key.name) ||
+           (suite.is_kernel_check && named.count(full_name(suite.name, key.device)) > 0);
   }
 
   /// The same for a line. A test that failed or could not run may have had a wanted case.
@@ -55,7 +65,7 @@ struct Job {
     return given && !given->commit.empty() ? given->commit : git_folder(suite.baselines).head();
   }
 
-  Policy policy() const { return {suite.tolerance_percent, sequence}; }
+  Policy policy() const { return {suite.tolerance_percent, sequence, 0, demands_all}; }
 };
 
 }  // namespace paceline

@@ -6,8 +6,6 @@
 #include "baseline/names.hpp"
 #include "import/usage_tables.hpp"
 #include "judge/occupancy.hpp"
-#include "judge/usage.hpp"
-#include "run/runner.hpp"
 
 namespace paceline {
 namespace {
@@ -59,19 +57,6 @@ std::variant<UsageTables, Absence> read_tables(const Suite& suite) {
   return tables;
 }
 
-std::vector<std::string> architectures_with_baseline(const Suite& suite, Baselines& baselines) {
-  std::vector<std::string> found;
-  for (const Path& file : baselines.store(suite.baselines).files()) {
-    const std::string architecture = architecture_of(file.parent_path());
-    if (architecture.empty() || file.stem() != suite.name ||
-        variant_of(file.parent_path()) != suite.variant)
-      continue;
-    if (const Baseline* baseline = baselines.readable(suite, file); !baseline || baseline->usage)
-      found.push_back(architecture);
-  }
-  return found;
-}
-
 /// `sm_90a` runs on the GPUs of `sm_90`. A build that went from one to the other keeps its
 /// baseline.
 void keep_baselines(const std::vector<std::string>& known, UsageTables& tables) {
@@ -86,134 +71,93 @@ void keep_baselines(const std::vector<std::string>& known, UsageTables& tables) 
   }
 }
 
-CaseResult case_of(const Job& job, const std::string& architecture, const std::string& name,
-                   Verdict verdict, UsageResult usage) {
-  CaseResult result;
-  result.suite = job.suite.name;
-  result.variant = job.suite.variant;
-  result.name = name;
-  result.device = architecture;
-  result.verdict = verdict;
-  result.usage = std::make_shared<UsageResult>(std::move(usage));
-  return result;
+/// Results list the architectures that their build lacked. A check that is gone has no others.
+void drop_unbuilt(UsageTables& tables) {
+  const auto has_kernels = [](const auto& each) { return !each.second.kernels.empty(); };
+  if (std::none_of(tables.begin(), tables.end(), has_kernels)) return;
+  for (auto each = tables.begin(); each != tables.end();)
+    each = has_kernels(*each) ? std::next(each) : tables.erase(each);
 }
 
-class ArchitectureCheck {
- public:
-  ArchitectureCheck(const Job& job, std::string architecture, Baselines& baselines)
-      : job_(job),
-        architecture_(std::move(architecture)),
-        file_(usage_path(architecture_, job.suite.variant, job.suite.name)),
-        known_(baselines.store(job.suite.baselines).read(file_).usage) {}
+std::set<std::string> ptx_names(const UsageTable& table) {
+  std::set<std::string> names;
+  for (const std::string& name : table.ptx_only) names.insert(without_numbers(name));
+  return names;
+}
 
-  void run(UsageTable now, std::vector<CaseResult>& results) {
-    const bool takes_all = job_.covers(architecture_);
-    const std::size_t before = results.size();
-    UsageResult whole;
-    Verdict verdict = now.kernels.empty() ? Verdict::skipped : Verdict::new_case;
-    if (known_ && now.kernels.empty()) {
-      verdict = Verdict::missing;
-    } else if (known_ && !is_built_alike(*known_, now)) {
-      verdict = Verdict::incomparable;
-    } else if (known_) {
-      for (UsagePair& pair : pair_usage(*known_, now)) {
-        if (takes_all && judge_usage(architecture_, pair) == Verdict::pass) {
-          whole.pairs.push_back(std::move(pair));
-        } else if (takes_all || job_.covers(pair.name())) {
-          results.push_back(result_of(std::move(pair)));
-        }
-      }
-      const auto is_compared = [](const UsagePair& each) { return each.before && each.now; };
-      if (std::any_of(whole.pairs.begin(), whole.pairs.end(), is_compared)) {
-        verdict = Verdict::pass;
-      } else if (results.size() > before) {
-        verdict = Verdict::skipped;
-      }
-    }
-    const auto is_selected = [&](const auto& each) { return job_.covers(each.first); };
-    if (!takes_all && results.size() == before &&
-        std::none_of(now.kernels.begin(), now.kernels.end(), is_selected))
-      return;
-    whole.table = std::move(now);
-    results.push_back(result_of(architecture_, verdict, std::move(whole)));
-  }
-
- private:
-  CaseResult result_of(UsagePair pair) const {
-    const std::string name = pair.name();
-    CaseResult result = result_of(name, judge_usage(architecture_, pair), {{}, {pair}, {}, {}});
-    if (pair.before && pair.now)
-      result.excesses =
-          usage_excesses(architecture_, binding_usage(architecture_, pair), pair.now->usage);
-    return result;
-  }
-
-  CaseResult result_of(const std::string& name, Verdict verdict, UsageResult usage) const {
-    if (known_) {
-      usage.build_type = known_->build_type;
-      usage.toolkit = known_->toolkit;
-    }
-    CaseResult result = case_of(job_, architecture_, name, verdict, std::move(usage));
-    if (known_) result.baseline_file = job_.suite.baselines / file_;
-    return result;
-  }
-
-  const Job& job_;
-  std::string architecture_;
-  Path file_;
-  const std::optional<UsageTable>& known_;
-};
+NewNames new_names(const Baseline& baseline, const UsageTable& now) {
+  Usages before;
+  for (const auto& [name, entry] : baseline.cases)
+    before[name] = usage_of(entry.references.front().values);
+  return pair_usage(before, now.kernels, ptx_names(now));
+}
 
 }  // namespace
 
-std::vector<CaseResult> check_kernels(const Job& job, Baselines& baselines) {
+JobEvidence measure_kernels(Job& job, Baselines& baselines) {
   const Suite& suite = job.suite;
-  auto read = job.given ? job.given->usage : read_tables(suite);
-  if (const auto* absence = std::get_if<Absence>(&read)) return {fault_of(suite, *absence)};
-  auto& tables = std::get<UsageTables>(read);
-
-  // Results list the architectures that their build lacked. A check that is gone has no others.
-  const auto has_kernels = [](const auto& each) { return !each.second.kernels.empty(); };
-  if (std::any_of(tables.begin(), tables.end(), has_kernels)) {
-    for (auto each = tables.begin(); each != tables.end();)
-      each = has_kernels(*each) ? std::next(each) : tables.erase(each);
+  JobEvidence evidence;
+  try {
+    auto read = job.kernels ? std::move(*job.kernels) : read_tables(suite);
+    if (const auto* absence = std::get_if<Absence>(&read)) {
+      evidence.fault = *absence;
+      return evidence;
+    }
+    job.kernels = std::move(std::get<UsageTables>(read));
+  } catch (const Error& error) {
+    evidence.fault = {Status::error, error.what()};
+    return evidence;
   }
-  const std::vector<std::string> known = architectures_with_baseline(suite, baselines);
-  keep_baselines(known, tables);
-
-  const auto is_wanted = [&](const std::string& architecture) {
-    return suite.device.empty() || dashed(suite.device) == dashed(architecture);
-  };
-  std::vector<CaseResult> results;
-  for (auto& [architecture, table] : tables) {
-    if (is_wanted(architecture))
-      ArchitectureCheck(job, architecture, baselines).run(std::move(table), results);
+  drop_unbuilt(*job.kernels);
+  keep_baselines(architectures_of(suite, baselines), *job.kernels);
+  for (const auto& [architecture, table] : *job.kernels) {
+    if (!suite.device.empty() && dashed(suite.device) != dashed(architecture)) continue;
+    baselines.follow(suite, architecture,
+                     [now = table](const Baseline& baseline) { return new_names(baseline, now); });
+    for (const auto& [name, usage] : table.kernels) {
+      const CaseKey key(name, architecture);
+      if (!job.covers(key)) continue;
+      Measurement kernel = unmeasured(name, Status::measured, {}, architecture);
+      kernel.setup.build_type = table.build_type;
+      kernel.software.toolkit = table.toolkit;
+      kernel.unoptimized = table.unoptimized;
+      kernel.gauges = readings_of(usage);
+      evidence.cases[key].add(std::move(kernel));
+    }
   }
-  for (const std::string& architecture : known) {
-    if (tables.count(architecture) > 0 || !is_wanted(architecture) || !job.covers(architecture))
-      continue;
-    // An empty table lets `update` prune it. Given results may be one build of several.
-    UsageResult usage;
-    if (!job.given) usage.table.emplace();
-    results.push_back(case_of(job, architecture, architecture, Verdict::skipped, std::move(usage)));
-  }
-  return results;
+  return evidence;
 }
 
-std::vector<Job> dropped_kernel_checks(const std::vector<Suite>& suites, Baselines& baselines) {
-  std::vector<Job> jobs;
-  for (const Suite& suite : suites) {
-    if (!suite.command.arguments.empty()) continue;
-    Job job;
-    job.suite = suite;
-    job.suite.is_kernel_check = true;
-    Given& given = job.given.emplace();
-    given.is_complete = true;
-    for (const std::string& architecture : architectures_with_baseline(suite, baselines))
-      given.usage.try_emplace(architecture);
-    if (!given.usage.empty()) jobs.push_back(std::move(job));
+std::vector<std::string> architectures_of(const Suite& suite, Baselines& baselines) {
+  std::vector<std::string> found;
+  for (const Path& file : baselines.files_of(suite)) {
+    if (const Baseline* baseline = baselines.readable(suite, file);
+        !baseline || !baseline->cases.empty())
+      found.push_back(architecture_of(file.parent_path()));
   }
-  return jobs;
+  return found;
+}
+
+Absence absence_of_kernel(const Job& job, const CaseKey& key) {
+  const auto table = job.kernels.value().find(key.device);
+  if (table == job.kernels->end()) {  // Given results may be one build of several.
+    return {Status::skipped, "it has a baseline, but this build has no machine code for it",
+            job.given ? Skip::not_run : Skip::by_itself};
+  }
+  if (table->second.kernels.empty()) {
+    return {Status::skipped,
+            "it has a baseline, but this build has no kernel check " + job.suite.name,
+            Skip::by_edit};
+  }
+  const std::vector<std::string>& ptx = table->second.ptx_only;
+  const auto is_same = [&](auto& each) {
+    return without_numbers(each) == without_numbers(key.name);
+  };
+  if (std::none_of(ptx.begin(), ptx.end(), is_same))
+    return {Status::skipped, "it has a baseline, but this build has no such kernel", Skip::by_edit};
+  return {
+      Status::unavailable,
+      "only its PTX is built. Give its target a real architecture, as in CUDA_ARCHITECTURES 90"};
 }
 
 }  // namespace paceline

@@ -1,17 +1,20 @@
 #pragma once
 
-// The job of a kernel check. Its suite's command is cuobjdump, and the files to read.
+// The job of a kernel check. Its suite's command is cuobjdump, and the files to read. Each kernel
+// is a case, whose device is its architecture.
 
 #include "run/baselines.hpp"
 #include "run/job.hpp"
 
 namespace paceline {
 
-/// A result for each architecture, named after it, and one for each kernel that failed, gained or
-/// was selected by name. Throws if the files cannot be read.
-std::vector<CaseResult> check_kernels(const Job& job, Baselines& baselines);
+/// Reads the job's tables, unless it has some, and gives a process of each kernel that it covers.
+JobEvidence measure_kernels(Job& job, Baselines& baselines);
 
-/// A job for each of the suites that has no command any more, and a kernel check's baseline.
-std::vector<Job> dropped_kernel_checks(const std::vector<Suite>& suites, Baselines& baselines);
+/// The architectures on which a check has a baseline.
+std::vector<std::string> architectures_of(const Suite& suite, Baselines& baselines);
+
+/// Why a kernel that has a baseline is not in the job's tables.
+Absence absence_of_kernel(const Job& job, const CaseKey& key);
 
 }  // namespace paceline

@@ -102,13 +102,14 @@ Launcher::Process Launcher::start(const Order& order) {
 Output Launcher::measure(const Order& order) {
   Output all = measure_together(order);
   for (Measurement& line : all.lines) {
-    Number& first_call_us = line.gauges[Gauge::first_call_us];
-    if (!line.limits.first_call || first_call_us || order.task != Task::time) continue;
+    if (!line.limits.first_call || line.gauges.has(kFirstCall) || order.task != Task::time)
+      continue;
+    Number& first_call_us = line.gauges[kFirstCall];
     std::string fault = "the command ran other tests before it. Let it obey PACELINE_CASES";
     const Output alone = measure_together({order.attempt, {line.name}});
     if (!alone.faults.empty()) fault = alone.faults.front().reason;
     for (const Measurement& each : alone.lines) {
-      if (each.name == line.name) first_call_us = each.gauges[Gauge::first_call_us];
+      if (each.name == line.name) first_call_us = each.gauges.of(kFirstCall);
       if (each.status != Status::measured && belongs_to(line.name, each.name)) fault = each.reason;
     }
     if (first_call_us) continue;

@@ -22,8 +22,8 @@ constexpr std::int64_t kMostIterators = 4'000'000;
 /// std::regex recurses for each term that it compiles, and for each character that it matches. Its
 /// own limit of 100,000 states bounds how far the second gets between two steps.
 constexpr std::size_t kStackBytesForEachTerm = 4096;  // Enough under a sanitizer too.
-constexpr std::size_t kStackBytes = std::size_t{128} << 20;
-constexpr std::size_t kDeepestSearchBytes = kStackBytes / 4;
+constexpr std::size_t kSearchStackBytes = std::size_t{128} << 20;
+constexpr std::size_t kDeepestSearchBytes = kSearchStackBytes / 4;
 
 /// Only the pages that are used take memory.
 void run_on_stack(std::size_t bytes, std::packaged_task<void()> task) {
@@ -117,7 +117,7 @@ struct Pattern::Compiled {
 Pattern::Pattern(const std::string& expression) : compiled_(std::make_shared<Compiled>()) {
   const std::string& option = compiled_->option = "-R " + shortened(expression);
   try {
-    run_on_stack(std::max(kStackBytes, kStackBytesForEachTerm * expression.size()),
+    run_on_stack(std::max(kSearchStackBytes, kStackBytesForEachTerm * expression.size()),
                  std::packaged_task<void()>([&] { compiled_->regex.assign(expression); }));
   } catch (const std::regex_error& error) {
     if (error.code() == std::regex_constants::error_space)
@@ -132,7 +132,7 @@ bool Pattern::search(std::string_view text) const {
   bool found = false;
   try {
     run_on_stack(
-        kStackBytes, std::packaged_task<void()>([&] {
+        kSearchStackBytes, std::packaged_task<void()>([&] {
           CountedIterator::steps_left = std::min(kMostSteps, steps_left + kStepsForEachSearch);
           CountedIterator::stack_end = stack_position() - kDeepestSearchBytes;
           found = std::regex_search(CountedIterator(text.data()),

@@ -39,7 +39,7 @@ Job job_from(const Request& request, const Selection& selection) {
   apply_settings(job.suite);
   take_ctest_gpu(job.suite);
   if (!request.test.empty()) job.tests = {request.test};
-  job.wanted = selection.within(job.suite.name);
+  selection.narrow(job);
   return job;
 }
 
@@ -68,6 +68,7 @@ Plan::Plan(const Request& request, const std::string& revision)
     ResultFiles found = result_files(request.from);
     ignored_files_ = std::move(found.ignored);
     jobs_ = jobs_from_files(found.files, pattern, selection_);
+    for (Job& job : jobs_) runner_.prepare_given(job);
     for (Job& job : find_lost(jobs_, pattern, selection_, baselines_))
       jobs_.push_back(std::move(job));
   }

@@ -3,7 +3,7 @@
 #include "base/error.hpp"
 #include "base/machine.hpp"
 #include "base/text.hpp"
-#include "baseline/rise.hpp"
+#include "baseline/log.hpp"
 #include "judge/code.hpp"
 #include "run/countdown.hpp"
 #include "run/discovery.hpp"
@@ -24,14 +24,28 @@ ReferenceBuild::ReferenceBuild(const Path& folder, const std::string& config,
   refuse_shared_products(build_, *own);
 }
 
-bool ReferenceBuild::predates_a_reason(const Job& job, const CaseResult& result) const {
+bool ReferenceBuild::is_outdated_for(const Job& job, const CaseResult& result) const {
   const Suite* suite = build_.find(job.suite.name);
   if (suite == nullptr || !result.kind || !result.name) return false;
   const CaseKey key(*result.name, result.device);
-  const Entry* now = baselines_.entry(job.suite, key);
-  if (now == nullptr || now->accepted.empty()) return false;
-  const Entry* then = baselines_.entry(*suite, key);
-  return then != nullptr && !accepted_since(*then, *now).empty();
+  const Case* now = baselines_.entry(job.suite, key);
+  const Baseline* older = baselines_.readable(*suite, file_of(*suite, key.device));
+  const Case* then = now == nullptr || older == nullptr ? nullptr : find_by_id(*older, now->id);
+  if (then == nullptr && older != nullptr) then = baselines_.entry(*suite, key);
+  const Verdict verdict = verdict_by_baseline(result);
+  if (now == nullptr || then == nullptr) return verdict == Verdict::regressed;
+  const std::vector<LogRow> rows = rows_since(*then, *now);
+  const auto has_gained = [&](const Reference& each) {
+    const Reference* before = reference_for(*then, each.kind);
+    if (before == nullptr)
+      return verdict == Verdict::regressed && each.kind.name == result.reference->kind.name;
+    const std::vector<Finding> falls = rises(limits(each), limits(*before));
+    return std::any_of(falls.begin(), falls.end(), [](const Finding& fall) { return fall.now; });
+  };
+  return std::any_of(rows.begin(), rows.end(),
+                     [](const LogRow& row) { return row.proof.empty(); }) ||
+         (verdict < Verdict::faster &&
+          std::any_of(now->references.begin(), now->references.end(), has_gained));
 }
 
 std::optional<Job> ReferenceBuild::counterpart(const Job& job) const {
@@ -68,7 +82,7 @@ std::map<std::size_t, PairedResult> ReferenceBuild::run_together(
   for (std::size_t i = 0; i < results.size(); ++i) {
     const std::optional<std::string>& name = results[i].name;
     if (!name || !job.covers(*name) || !needs_reference_build(results[i]) ||
-        predates_a_reason(job, results[i]))
+        is_outdated_for(job, results[i]))
       continue;
     places.emplace(CaseKey(*name, results[i].device), i);
     names.insert(*name);
@@ -79,7 +93,7 @@ std::map<std::size_t, PairedResult> ReferenceBuild::run_together(
   own.wanted = [&](const std::string& name) { return names.count(name) > 0; };
 
   const JobPair jobs{counterpart(own), own};
-  const PairPolicy policy{job.suite.tolerance_percent, Question::gate};
+  const PairPolicy policy{job.suite.tolerance_percent, Question::gate, job.demands_all};
   std::map<std::size_t, PairedResult> paired;
   const std::array<JobEvidence, 2> sides =
       jobs[0] ? measure_pairs(jobs, {make_launch, make_launch}, policy)

@@ -13,9 +13,10 @@ class ReferenceBuild {
 
   const BuildTree& build() const { return build_; }
 
-  /// Whether the case's baseline has a reason that this build's own lacks. The slowdown against it
-  /// is then intended, so it is not run in pairs.
-  bool predates_a_reason(const Job& job, const CaseResult& result) const;
+  /// Whether the case's baseline has a reason that this build's own lacks, so that the slowdown
+  /// against it is intended; or a gain whose loss this build could not show. It is not run in
+  /// pairs.
+  bool is_outdated_for(const Job& job, const CaseResult& result) const;
 
   /// Runs those of a job's results that need it in pairs, and returns them by their index.
   std::map<std::size_t, PairedResult> run(const Job& job, const std::vector<CaseResult>& results,

@@ -44,6 +44,7 @@ Results load_results(const std::vector<Path>& files) {
                   "--from FILE --results DIR`.");
     }
     all.strict = all.strict || results->strict;
+    if (all.against.empty()) all.against = results->against;
     if (all.commit.empty()) all.commit = results->commit;
     std::move(results->cases.begin(), results->cases.end(), std::back_inserter(all.cases));
   }

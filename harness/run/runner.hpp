@@ -3,6 +3,7 @@
 #include "baseline/consent.hpp"
 #include "run/baselines.hpp"
 #include "run/confirmation.hpp"
+#include "run/values.hpp"
 
 namespace paceline {
 
@@ -35,8 +36,12 @@ class Runner {
   /// not reached.
   std::vector<CaseResult> run_together(Job& job, Goal goal);
 
-  /// Judges a result of the job anew, by `entry`.
-  CaseResult rejudge(const Job& job, CaseResult result, const Entry* entry);
+  /// Finds the baselines of what a job was given. Do so for every such job before one is run: the
+  /// values of a sweep may lie in several.
+  void prepare_given(Job& job);
+
+  /// Judges a result of the job anew.
+  CaseResult rejudge(const Job& job, CaseResult result);
 
   const Card& card_of(const Job& job, const Evidence& evidence);
 
@@ -46,12 +51,14 @@ class Runner {
  private:
   std::vector<CaseResult> run_as_it_is(Job& job, Goal goal);
   void run_doubtful_alone(const Job& job, Goal goal, std::vector<CaseResult>& results);
+  void measure(Side& side, Job& job, Goal goal, std::map<CaseKey, CaseResult>& judged);
   CaseResult judge_case(const Job& job, const CaseKey& key, Evidence& evidence);
 
   Baselines& baselines_;
   MakeLaunch make_launch_;
   Cards cards_;
   Devices devices_;
+  SweepValues values_;
 };
 
 /// The result for a fault of the whole command.

@@ -37,10 +37,8 @@ std::vector<Job> select_from(const Suite& suite, const Selection& selection, Bas
   }
   const std::vector<std::string>& listed = list_tests(suite).enabled;
   std::vector<std::string> tests;
-  std::set<std::string> named;
   for (const std::string& test : listed) {
-    if (selection.takes_test(suite.name, test)) named.insert(test);
-    if (named.count(test) > 0 || owners.count(test) > 0 ||
+    if (selection.takes_test(suite.name, test) || owners.count(test) > 0 ||
         selection.may_select_from(suite.name, test, widely))
       tests.push_back(test);
   }
@@ -50,12 +48,7 @@ std::vector<Job> select_from(const Suite& suite, const Selection& selection, Bas
   if (listed.empty() ? !unlisted_is_wanted : tests.empty()) return {};
 
   std::vector<Job> jobs = jobs_for(suite, tests);
-  const auto shared = std::make_shared<std::set<std::string>>(std::move(named));
-  for (Job& job : jobs) {
-    job.wanted = [shared, selection, name = suite.name](const std::string& each) {
-      return owner_among(*shared, each) != nullptr || selection.matches(name, each);
-    };
-  }
+  for (Job& job : jobs) selection.narrow(job);
   return jobs;
 }
 
@@ -70,16 +63,18 @@ Selection::Selection(std::string pattern, const std::vector<std::string>& cases)
 }
 
 bool Selection::matches(const std::string& suite, const std::string& name) const {
-  if (cases_.empty()) return !search_ || search_(full_name(suite, name)) || search_(suite);
+  if (cases_.empty()) return !search_ || search_(full_name(suite, name));
   const std::vector<std::string> owners = possible_owners(full_name(suite, name));
   return cases_.count(full_name(suite, name)) > 0 || cases_.count(suite + ".*") > 0 ||
          std::any_of(owners.begin(), owners.end(),
                      [&](const std::string& owner) { return cases_.count(owner + "/*") > 0; });
 }
 
-std::function<bool(const std::string&)> Selection::within(const std::string& suite) const {
-  if (is_everything()) return nullptr;
-  return [selection = *this, suite](const std::string& name) {
+void Selection::narrow(Job& job) const {
+  job.named = cases_;
+  job.wanted = nullptr;
+  if (is_everything()) return;
+  job.wanted = [selection = *this, suite = job.suite.name](const std::string& name) {
     return selection.matches(suite, name);
   };
 }

@@ -16,6 +16,7 @@ struct Found {
 
   void add(const CaseResult& result) {
     names.insert(full_name(result));
+    if (starts_with(result.device, "sm_")) names.insert(full_name(result.suite, result.device));
     may_hide_more =
         may_hide_more || result.verdict == Verdict::error || result.verdict == Verdict::unavailable;
   }
@@ -32,10 +33,10 @@ class Selection {
   bool matches(const std::string& suite, const std::string& name) const;
   bool matches_all_of(const std::string& suite) const;
 
-  /// The same as a job's `wanted`.
-  std::function<bool(const std::string&)> within(const std::string& suite) const;
+  /// Makes a job cover no others.
+  void narrow(Job& job) const;
 
-  /// Whether it asks for a test with all its labels.
+  /// Whether it names a test, and so may want any of its labels.
   bool takes_test(const std::string& suite, const std::string& test) const;
 
   /// Whether a test, or a suite if that is empty, could have a selected case that no baseline

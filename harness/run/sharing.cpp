@@ -25,6 +25,7 @@ Job alone(const Job& job, const std::string& test) {
   own.suite = job.suite;
   own.tests = {test};
   own.wanted = job.wanted;
+  own.demands_all = job.demands_all;
   return own;
 }
 

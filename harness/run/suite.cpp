@@ -25,6 +25,10 @@ void apply_settings(Suite& suite) {
     suite.device = setting(suite, "PACELINE_DEVICE");
 }
 
+bool is_strict_by_ci(const Suite& suite) {
+  return os::is_on(os::environment("CI")) && setting(suite, "PACELINE_STRICT").empty();
+}
+
 Format parse_format(const std::string& name) {
   for (const Format format : every<Format>()) {
     if (name == name_of(format)) return format;

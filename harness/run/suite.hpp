@@ -50,6 +50,10 @@ std::string setting(const Suite& suite, const char* name);
 /// Checks the suite's name, and applies PACELINE_STRICT, PACELINE_VARIANT and PACELINE_DEVICE.
 void apply_settings(Suite& suite);
 
+/// Whether CI is set, and PACELINE_STRICT does not say otherwise. A run that asked for perf tests
+/// is then strict.
+bool is_strict_by_ci(const Suite& suite);
+
 Format parse_format(const std::string& name);
 Framework parse_framework(const std::string& name);
 

@@ -1,6 +1,7 @@
 #include "run/two_builds.hpp"
 
 #include "base/error.hpp"
+#include "judge/code.hpp"
 #include "run/gpus.hpp"
 
 namespace paceline {
@@ -60,8 +61,7 @@ std::array<JobEvidence, 2> measure_pairs(const JobPair& jobs,
     const CaseResult result = judge_pairs(own_evidence(sides[0].evidence, key),
                                           own_evidence(sides[1].evidence, key), policy);
     if (!result.settled) return Task::time;
-    const bool is_slower =
-        result.verdict == Verdict::regressed && result.ratio && result.ratio->metric == Metric::gpu;
+    const bool is_slower = result.verdict == Verdict::regressed && is_decided_by_gpu(result);
     return is_slower ? std::optional(Task::count_work) : std::nullopt;
   });
   return {std::move(sides[0].evidence), std::move(sides[1].evidence)};

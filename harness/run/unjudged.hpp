@@ -1,6 +1,6 @@
 #pragma once
 
-// Law 4: what was not judged says so. Each baseline that a run should have used, and did not,
+// Law 4: what was not judged says so. Missing is the baselines in scope, less the cases seen. Each
 // becomes a case with an absence.
 
 #include "run/selection.hpp"

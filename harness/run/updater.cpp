@@ -1,34 +1,49 @@
 #include "run/updater.hpp"
 
 #include <algorithm>
+#include <random>
 
 #include "base/error.hpp"
 #include "base/machine.hpp"
-#include "baseline/lineage.hpp"
 #include "baseline/names.hpp"
+#include "run/stale.hpp"
 
 namespace paceline {
 namespace {
 
-bool changes_entry(const CaseUpdate* each) { return each->update.entry || each->update.removal; }
+bool changes_entry(const CaseUpdate* each) { return each->update.entry || each->update.removed; }
+
+std::string random_id() {
+  static std::mt19937_64 random(std::random_device{}());
+  return short_id(random());
+}
 
 void apply(Baseline& baseline, const std::string& suite, const std::vector<CaseUpdate*>& cases) {
-  const std::map<std::string, double> generations = next_generations(suite, baseline);
   for (CaseUpdate* each : cases) {
     auto& [result, update] = *each;
     const std::string& name = *result.name;
-    if (update.removal) {
-      const Entry& gone = baseline.cases[name];
-      baseline.removed.push_back({name, *update.removal, gone.former_names, gone.generation});
+    if (update.removed) {
       baseline.cases.erase(name);
-    } else if (update.entry) {
-      const auto used = generations.find(full_name(suite, name));
-      if (baseline.cases.count(name) == 0 && used != generations.end())
-        update.entry->generation = used->second;
-      baseline.cases[name] = *std::exchange(update.entry, std::nullopt);
+      baseline.removed.emplace(name, *std::exchange(update.removed, std::nullopt));
     }
+    if (!update.entry) continue;
+    Case& entry = baseline.cases[name] = *std::exchange(update.entry, std::nullopt);
+    if (std::exchange(entry.is_precedent, false)) {
+      auto& removed = baseline.removed;
+      const auto own = std::find_if(removed.begin(), removed.end(),
+                                    [&](auto& gone) { return gone.second.id == entry.id; });
+      if (own != removed.end()) removed.erase(own);
+    }
+    if (entry.id.empty()) entry.id = random_id();
+    for (const Reference& reference : entry.references)
+      baseline.kinds.try_emplace(reference.kind.name, reference.kind);
     if (baseline.device.empty()) baseline.device = result.device;
   }
+  for (auto& each : baseline.cases) {
+    const std::string former = std::exchange(each.second.stored_as, {});
+    if (!former.empty()) add_once(each.second.former_names, full_name(suite, former));
+  }
+  make_ids_distinct(baseline);
 }
 
 }  // namespace
@@ -36,21 +51,19 @@ void apply(Baseline& baseline, const std::string& suite, const std::vector<CaseU
 Updater::Updater(UpdateSettings settings, const std::vector<Job>& jobs, Runner& runner,
                  Baselines& baselines)
     : settings_(std::move(settings)), runner_(runner), baselines_(baselines) {
+  Decisions decisions(baselines);
   for (const Job& job : jobs) {
     if (!job.given) continue;
     for (const auto& [key, evidence] : job.given->evidence.cases) {
       if (!evidence.processes.empty()) measured_.insert(address_of(job, key));
     }
-    for (const auto& [key, then] : job.given->judged_by) {
-      try {
-        const Evidence& evidence = job.given->evidence.cases.at(key);
-        if (key.device.empty() || (evidence.absence && !then)) continue;
-        if (is_stale(then, job.suite.name, key.name, baselines.of(job.suite, key.device),
-                     runner.card_of(job, evidence)))
-          stale_.emplace(&job, key);
-      } catch (const Error&) {
-        continue;  // The case will report its broken file.
-      }
+    if (!job.given->is_complete) continue;
+    for (const CaseKey& key : decisions.stale_cases(job)) {
+      stale_.emplace(&job, key);
+      // Names move together, so no write to that file could leave this one's alone.
+      const Case* entry = baselines.entry(job.suite, key);
+      if (entry != nullptr && !entry->stored_as.empty())
+        outdated_.insert(file_of(job.suite, key.device));
     }
   }
 }
@@ -60,81 +73,61 @@ Goal Updater::goal() const {
   return settings_.consent.refresh ? Goal::refresh : Goal::update;
 }
 
-Update Updater::plan(const Job& job, const CaseResult& result, const Entry* entry) {
+Update Updater::plan(const Job& job, const CaseResult& result) {
   const CaseKey key{result.name.value_or(""), result.device};
   const Address address = address_of(job, key);
+  const Case* entry =
+      result.reference ? baselines_.held_to(job.suite, key, result.evidence) : nullptr;
   UpdateRules rules{job.policy(), settings_.consent, {os::today(), job.commit(), {}, {}}};
   const auto added = added_.find(address);
   rules.is_first = added != added_.end() && added->second == rules.origin.commit;
   rules.failed_pairs = job.given && job.given->failed_pairs.count(key) > 0;
   rules.is_stale = stale_.count({&job, key}) > 0;
-  const auto moved = moved_.find(address);
-  const bool lives_on = measured_.count(address) > 0 || moved != moved_.end();
-  rules.consent.prune = rules.consent.prune && !(result.evidence.absence && lives_on);
-  if (settings_.only_new && entry != nullptr && result.verdict != Verdict::error) return {};
-  Update update = plan_update(result, entry, runner_.card_of(job, result.evidence), rules);
-  if (moved != moved_.end()) update.moved_to = moved->second;
-  return update;
+  if (!result.evidence.absence || entry != nullptr) {
+    rules.kinds = &baselines_.of(job.suite, key.device).kinds;
+    if (outdated_.count(file_of(job.suite, key.device)) > 0) {
+      rules.is_stale = true;
+      rules.consent.reason.reset();
+    }
+  }
+  rules.consent.prune =
+      rules.consent.prune && !(result.evidence.absence && measured_.count(address) > 0);
+  if (settings_.only_new && entry != nullptr && !entry->is_precedent) return {};
+  return plan_update(result, entry, runner_.card_of(job, result.evidence), rules);
 }
 
 void Updater::update_file(const Job& job, const std::vector<CaseUpdate*>& cases) {
   const Suite& suite = job.suite;
-  const Path file = baseline_path(cases.front()->result.device, suite.variant, suite.name);
+  const std::string device = cases.front()->result.device;
+  const Path file = file_of(suite, device);
   Store& store = baselines_.store(suite.baselines);
-  const auto plan_all = [&](const Baseline& baseline, bool rejudge) {
+  const auto plan_all = [&](bool rejudge) {
+    if (rejudge) baselines_.follow_again(suite, device);
     for (CaseUpdate* each : cases) {
-      auto& [result, update] = *each;
-      const auto known = baseline.cases.find(*result.name);
-      const Entry* entry = known == baseline.cases.end() ? nullptr : &known->second;
-      if (rejudge) result = runner_.rejudge(job, std::move(result), entry);
-      update = plan(job, result, entry);
+      if (rejudge) each->result = runner_.rejudge(job, std::move(each->result));
+      each->update = plan(job, each->result);
     }
     return std::any_of(cases.begin(), cases.end(), changes_entry);
   };
-  if (!plan_all(store.read(file), false)) return;
+  if (!plan_all(false)) return;
 
   bool has_written = false;
   const auto edit = [&](Baseline& baseline, bool has_changed) {
-    has_written = !has_changed || plan_all(baseline, true);  // Another update may have come first.
-    apply(baseline, suite.name, cases);
+    has_written = !has_changed || plan_all(true);  // Another update may have come first.
+    if (has_written) apply(baseline, suite.name, cases);
     return has_written;
   };
   settings_.dry_run ? store.pretend(file, edit) : store.edit(file, edit);
   if (has_written) written_.insert(suite.baselines / file);
   for (const CaseUpdate* each : cases) {
     const auto& [result, update] = *each;
-    if (update.change == Change::added)
+    if (update.change == Change::added && !result.reference)
       added_[address_of(job, {*result.name, result.device})] = job.commit();
   }
 }
 
-std::vector<UsageUpdate> Updater::update_kernels(const Job& job, const CaseResult& result) {
-  const Suite& suite = job.suite;
-  const Path file = usage_path(result.device, suite.variant, suite.name);
-  const UsageRules rules{result.device,
-                         settings_.consent,
-                         {os::today(), job.commit(), {}, {}},
-                         settings_.only_new,
-                         [&](const std::string& name) { return job.covers(name); }};
-  std::vector<UsageUpdate> updates;
-  const auto edit = [&](Baseline& baseline, bool /*has_changed*/) {
-    updates = update_usage(baseline, result.usage->table.value(), rules);
-    return std::any_of(updates.begin(), updates.end(),
-                       [](const UsageUpdate& each) { return changes_file(each); });
-  };
-  Store& store = baselines_.store(suite.baselines);
-  if (Baseline trial = store.read(file); !edit(trial, false)) return updates;
-  settings_.dry_run ? store.pretend(file, edit) : store.edit(file, edit);
-  written_.insert(suite.baselines / file);
-  return updates;
-}
-
 std::vector<CaseUpdate> Updater::update(const Job& job, std::vector<CaseResult> results) {
   const bool has_fault = !results.empty() && !results.front().name;
-  for (const CaseResult& result : results) {
-    if (!result.moved_from.empty())
-      moved_[address_of(job, {result.moved_from, result.device})] = *result.name;
-  }
   std::vector<CaseUpdate> updates(results.size());
   std::map<std::string, std::vector<CaseUpdate*>> by_file;
   for (CaseUpdate& each : updates) {
@@ -142,12 +135,12 @@ std::vector<CaseUpdate> Updater::update(const Job& job, std::vector<CaseResult> 
         std::move(results[static_cast<std::size_t>(&each - updates.data())]);
     if (has_fault && result.name && result.verdict != Verdict::error) {
       result.evidence.add(Absence{Status::error, "not recorded, because its process failed"});
-      result = runner_.rejudge(job, std::move(result), nullptr);
+      result = runner_.rejudge(job, std::move(result));
     }
-    if (result.time_us || result.verdict == Verdict::missing) {
+    if (!result.evidence.absence || result.verdict == Verdict::missing) {
       by_file[dashed(result.device)].push_back(&each);
     } else {
-      each.update = plan(job, result, nullptr);
+      each.update = plan(job, result);
     }
   }
   results = std::vector<CaseResult>();  // A big suite needs the memory.

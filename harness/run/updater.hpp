@@ -1,6 +1,6 @@
 #pragma once
 
-#include "baseline/usage_update.hpp"
+#include "baseline/update.hpp"
 #include "run/runner.hpp"
 
 namespace paceline {
@@ -28,10 +28,6 @@ class Updater {
   /// A file that cannot be written fails the cases that it would have taken.
   std::vector<CaseUpdate> update(const Job& job, std::vector<CaseResult> results);
 
-  /// The same for the result of a kernel check on one architecture. Throws if the file cannot be
-  /// written.
-  std::vector<UsageUpdate> update_kernels(const Job& job, const CaseResult& result);
-
   /// The files that changed, or would have.
   const std::set<Path>& written() const { return written_; }
 
@@ -42,15 +38,15 @@ class Updater {
     return {job.suite.variant, job.suite.name, key};
   }
 
-  Update plan(const Job& job, const CaseResult& result, const Entry* entry);
+  Update plan(const Job& job, const CaseResult& result);
   void update_file(const Job& job, const std::vector<CaseUpdate*>& cases);
 
   UpdateSettings settings_;
   Runner& runner_;
   Baselines& baselines_;
   std::set<Address> measured_;
-  std::map<Address, std::string> moved_;  ///< The case that has its value now.
   std::set<std::pair<const Job*, CaseKey>> stale_;
+  std::set<Path> outdated_;  ///< The files in which the given results would undo a rename.
   std::map<Address, std::string> added_;  ///< By this update, with the commit.
   std::set<Path> written_;
 };

@@ -260,9 +260,36 @@ class CommandSuites(Project):
             {case["suite"]: case["verdict"] for case in run.report["cases"]},
             {"kept": "pass", "dropped": "missing"},
         )
-        self.ctest("-L", "perf", expect=0)
+        self.ctest("-L", "perf", expect=8)
         self.update_baselines("-R", "dropped", "--prune", "--accept", "gone")
         self.ctest("-L", "perf", expect=0, PACELINE_STRICT=1)
+
+    def test_an_entry_is_passed_only_if_all_its_cases_were_judged(self):
+        script = self.script([line("a"), line("b")])[2]
+        self.write(f'paceline_add_command(s COMMAND "{STAND_IN}" "{script}")')
+        self.configure()
+        self.update_baselines()
+        for others, shown, code in [
+            ([line("b")], "Passed", 0),
+            ([line("b"), line("added")], "Skipped", 0),
+            ([line("b", 1000, longest_pause_us=2500)], "Skipped", 0),
+            ([line("b", None, unavailable="no GPU")], "Skipped", 0),
+            ([line("b", None, skipped="not today")], "Skipped", 0),
+            ([line("b", 1000, bytes=4096)], "Failed", 8),
+            ([line("renamed", 1000)], "Failed", 8),
+        ]:
+            self.script([line("a"), *others])
+            self.assertRegex(self.ctest("-L", "perf", expect=code).text, rf": s \.+[ *]+{shown}")
+
+    def test_ci_is_strict_where_perf_tests_were_asked_for(self):
+        self.write(f'paceline_add_command(s COMMAND "{STAND_IN}" "{self.script([line("a")])[2]}")')
+        self.configure()
+        self.ctest(expect=0, CI="true")
+        self.ctest("-LE", "slow", expect=0, CI="true")
+        for words in (["-L", "perf"], ["-Lperf"], ["--label-regex", "^perf$"]):
+            self.assertEqual(self.ctest(*words, expect=8, CI="true").report["exit_code"], 4)
+        self.ctest("-L", "perf", expect=0, CI="true", PACELINE_STRICT=0)
+        self.ctest("-L", "perf", expect=0, CI="false")
 
     def test_a_printed_command_accepts_a_case_on_one_device(self):
         script = self.script([line("a"), line("a", device="Other")])[2]

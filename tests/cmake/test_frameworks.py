@@ -158,7 +158,7 @@ class Catch2(Frameworks):
 
         self.write(suite("catch2"), tests=swept(CATCH2, "1000, 2000", "double"))
         self.make()
-        run = self.ctest("-L", "perf", expect=0)
+        run = self.ctest("-L", "perf", expect=8)
         seen = [run.verdicts[f"sweep/{units}/up/ratio/ours"] for units in (500, 1000, 2000)]
         self.assertEqual(seen, ["missing", "pass", "new"])
         self.assertNotIn("If it was renamed", run.text)
@@ -261,15 +261,11 @@ class GoogleTest(Frameworks):
 
         self.write(SUITE, tests=swept(SWEEPS, "20, 30", "int, char"))
         self.make()
-        run = self.ctest("-L", "perf", expect=8, PACELINE_STRICT=1)
-        self.assertEqual(run.verdicts.pop("All/Raw.Work/0"), "pass")
-        self.assertEqual(set(run.verdicts.values()), {"incomparable"})
-        for case in run.cases.values():
-            for line in case.get("advice", []):
-                if "only moved" in line:
-                    self.execute("sh", "-c", line.split(": ", 1)[1], expect=0)
-        run = self.ctest("-L", "perf", expect=0)
+        run = self.ctest("-L", "perf", expect=8)
         self.assertEqual(run.verdicts.pop("All/Sizes.Work/1"), "incomparable")
+        self.assertEqual(set(run.verdicts.values()), {"pass"})
+        self.follow(run, "If this is intended")
+        run = self.ctest("-L", "perf", expect=0, PACELINE_STRICT=1)
         self.assertEqual(set(run.verdicts.values()), {"pass"})
 
     def test_googletest_is_fetched_for_a_project_that_links_it(self):

@@ -28,6 +28,11 @@ void launch() { hidden<<<1, 1>>>(0); twin<<<1, 1>>>(0); tile<float><<<1, 1>>>(0)
 GATHER = "gather(float*, int)"
 
 
+def kernels_in(file):
+    cases = json.loads(file.read_text())["cases"]
+    return {name: case["references"][0] for name, case in cases.items()}
+
+
 class Kernels(Project):
     def setUp(self):
         self.cuobjdump = cuobjdump()
@@ -48,9 +53,6 @@ class Kernels(Project):
         self.source(**changes)
         self.make()
 
-    def kernels(self):
-        return self.stored()["resource_usage"]["kernels"]
-
     def strict(self, expect, **more):
         run = self.ctest("-L", "kernels", PACELINE_STRICT=1, **more)
         self.assertEqual((run.report["exit_code"], run.code == 0), (expect, expect == 0), run.text)
@@ -64,8 +66,8 @@ class Check(Kernels):
         self.assertEqual(self.entries()["k"]["LABELS"], ["kernels", "more", "perf"])
         self.assertEqual(self.strict(4).verdicts, {"sm_90": "new"})
         self.update_baselines()
-        self.assertEqual(self.kernels()[GATHER]["stack_bytes"], 32)
-        tile = self.kernels()["tile<float>(float*)"]
+        self.assertEqual(kernels_in(self.file)[GATHER]["stack_bytes"], 32)
+        tile = kernels_in(self.file)["tile<float>(float*)"]
         self.assertEqual((tile["shared_bytes"], tile["block"]), (256, 64))
         self.assertIn("4 kernels within", self.ctest("-V", "-L", "kernels", expect=0).text)
         self.commit()
@@ -83,7 +85,7 @@ class Check(Kernels):
         self.assertEqual(self.git("status", "--short", "baselines").text, "")
 
         self.execute("sh", "-c", run.cases[GATHER]["advice"][0].split(": ", 1)[1], expect=0)
-        self.assertEqual(self.git("diff", "--numstat").text.split()[:2], ["1", "1"])
+        self.assertEqual(self.git("diff", "--numstat").text.split()[:2], ["3", "1"])
         self.assertEqual(set(self.strict(1).cases), {"sm_90", "tile<float>(float*)"})
         results = ["--baselines", "baselines", "--from", self.build / "paceline/results"]
         self.tool("update", *results, "--accept", "larger tiles", expect=0)
@@ -94,8 +96,8 @@ class Check(Kernels):
         self.rebuild(
             spill=16, shared=4096, rename=(" tile", " block"), more="__global__ void added() {}"
         )
-        run = self.strict(0)
-        self.assertIn("1 kernel is new: added()", run.text)
+        run = self.strict(4)
+        self.assertEqual(run.verdicts, {"sm_90": "pass", "added()": "new"})
         self.assertIn("renamed: tile<float>(float*) -> block<float>(float*)", run.text)
         self.rebuild()
         self.assertEqual(self.strict(0).verdicts[GATHER], "faster")
@@ -145,9 +147,7 @@ class Check(Kernels):
         """)
         self.update_baselines()
         found = {
-            f"{file.parent.name} {file.stem}": json.loads(file.read_text())["resource_usage"][
-                "kernels"
-            ]
+            f"{file.parent.name} {file.stem}": kernels_in(file)
             for file in self.baselines.glob("*/*.json")
         }
         names = ["(anonymous namespace)::hidden(float*) [k_cu]", GATHER, "tile<float>(float*)"]
@@ -261,7 +261,7 @@ class Binaries(Scratch):
             b="extern __shared__ float wide[100]; __device__ void far(float* p) { SHARED(500) USE(wide) }",
         )
         self.take()
-        kernels = self.stored()["resource_usage"]["kernels"]
+        kernels = kernels_in(self.file)
         self.assertEqual([each["shared_bytes"] for each in kernels.values()], [2432, 400, 256])
 
     def test_a_kernel_that_became_ptx_is_not_removed(self):
@@ -291,9 +291,14 @@ class Binaries(Scratch):
 
         build("LIGHT", "SPILL")
         self.take()
-        for bodies in (["SPILL"], ["SPILL", "LIGHT"], ["SHARED(9999)", "LIGHT", "SPILL"]):
+        for bodies, others in [
+            (["SPILL"], ["missing"] * 2),
+            (["SPILL", "LIGHT"], []),
+            (["SHARED(9999)", "LIGHT", "SPILL"], ["new"] * 2),
+        ]:
             build(*bodies)
-            self.assertEqual(self.judge(0).verdicts, {"sm_90": "pass"})
+            verdicts = self.judge(4 if others else 0).verdicts
+            self.assertEqual(sorted(verdicts.values()), [*others, "pass"])
         build("SPILL", "SPILL")
         self.assertEqual(list(self.judge(1).verdicts.values()).count("regressed"), 2)
 
@@ -320,14 +325,30 @@ class Binaries(Scratch):
         self.assertIn("printf", run.text)
         self.assertNotIn("not gated", run.text)
         self.compile(a="K other(float* p) SPILL")
-        self.assertEqual(self.judge(4).verdicts, {"sm_90": "new"})
-        self.take()
+        self.assertEqual(
+            self.judge(1).verdicts,
+            {"sm_90": "skipped", "one(float*)": "missing", "other(float*)": "regressed"},
+        )
+        self.take("--accept", "why")
+        self.take("--prune", "--accept", "why")
         self.compile(a="K __launch_bounds__(768) other(float* p) SPILL")
         self.assertRegex(self.judge(0).text, "other launch bounds: other.*100% -> 75%")
         self.compile("-G", a="K other(float* p) SPILL")
         text = self.judge(4).text
         self.assertIn("compiled with -G", text)
         self.assertNotRegex(text, "built as|--accept")
+
+    def test_older_results_undo_no_accept(self):
+        self.compile(a="K one(float* p) LIGHT")
+        self.take()
+        self.judge(0)
+        self.compile(a="K one(float* p) SPILL")
+        self.take("--accept", "why")
+        self.assertIn("older baseline", self.update("--from", "results", expect=1).text)
+        self.judge(0)
+        self.compile(a="K one(float* p) LIGHT")
+        self.judge(0)
+        self.assertIn("1 faster", self.update("--from", "results", expect=0).text)
 
     def test_architectures_come_and_go(self):
         self.compile(a="K one(float* p) LIGHT")
@@ -340,7 +361,7 @@ class Binaries(Scratch):
         self.assertEqual(self.judge(0).verdicts, {"sm_80": "pass", "sm_90": "skipped"})
         self.update("--from", "results", "--prune", "--accept", "why", expect=0)
         self.take("--prune", expect=1)
-        self.assertIn("resource_usage", self.stored())
+        self.assertIn("one(float*)", kernels_in(self.file))
         self.take("--prune", "--accept", "why")
         self.assertEqual(self.judge(0).verdicts, {"sm_80": "pass"})
 

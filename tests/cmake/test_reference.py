@@ -77,6 +77,15 @@ class Reference(Project):
         run = self.check_build("--reference", "old", "--strict", expect=0)
         self.assertIn("accepted after the reference build", run.text)
 
+    def test_a_reference_from_before_a_gain_does_not_excuse_its_loss(self):
+        self.make_build("old", line("a"), options="BASELINES then")
+        self.tool("update", "--test-dir", "old", expect=0)
+        shutil.copytree(self.folder / "then", self.baselines)
+        self.make_build("new", line("a", 50))
+        self.tool("update", "--test-dir", "new", expect=0)
+        self.make_build("new", line("a"))
+        self.check_build("--reference", "old", expect=1)
+
     def test_a_reference_that_could_fail_nothing_is_refused(self):
         self.make_build("new", line("a"))
         self.assertIn("is the build that", self.check_build("--reference", "new", expect=2).text)

@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "baseline/history.hpp"
+#include "baseline/merge.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace paceline;
@@ -17,6 +18,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   }
   const std::string text = to_text(baseline);
   if (to_text(parse_baseline(text, "written")) != text) std::abort();
-  if (!differences(baseline, baseline, {}).empty()) std::abort();
+  const Snapshot snapshot{{"device/file.json", baseline}};
+  if (!differences(snapshot, snapshot, {}).empty()) std::abort();
+  parse_baseline(to_text(merge({}, baseline, baseline)), "merged");
   return 0;
 }

@@ -18,13 +18,13 @@ namespace {
 
 Results judged(const std::vector<Measurement>& lines) {
   Results results;
-  std::optional<Entry> entry;
+  std::optional<Case> entry;
   for (const Measurement& line : lines) {
     Evidence evidence;
-    evidence.add(line);
+    for (std::size_t i = 0; i < kConfirmations; ++i) evidence.add(line);
     Card card;
     card.observe(quiet_canaries(all_of(evidence.processes)));
-    const Entry* known = entry ? &*entry : nullptr;
+    const Case* known = entry ? &*entry : nullptr;
     CaseResult& result = results.cases.emplace_back(judge(evidence, known, card, {}));
     result.name = line.name;
     result.evidence = evidence;
@@ -34,7 +34,9 @@ Results judged(const std::vector<Measurement>& lines) {
     if (Update update = plan_update(result, known, card, {}); update.entry)
       entry = std::move(update.entry);
   }
-  if (entry) parse_baseline(to_text(Baseline{"device", {{"case", *entry}}, {}, {}}), "written");
+  Baseline baseline;
+  if (entry) baseline.cases["case"] = *entry;
+  parse_baseline(to_text(baseline), "written");
   return results;
 }
 

@@ -2,7 +2,7 @@
 
 from itertools import product
 
-from support import CANARIES, line
+from support import CANARIES, kernel_results, line, usage
 
 KINDS = {"a": CANARIES, "b": CANARIES | {"read": 88.6}}
 # The GPU time of each case, at the end of the history.
@@ -63,22 +63,6 @@ def timed_probes():
             for name, time in TIMES.items()
         ]
         yield f"{kind} {factor} {overhead}", processes(cases + sweep(VALUES, factor, **more))
-
-
-def usage(registers, stack=0, shared=0, block=None):
-    figures = {
-        "registers": registers,
-        "stack_bytes": stack,
-        "local_bytes": 0,
-        "shared_bytes": shared,
-    }
-    return figures | ({"block": block} if block else {})
-
-
-def kernel_results(check, kernels):
-    """The results of a kernel check that read those figures."""
-    case = {"case": "sm_90", "suite": check, "device": "sm_90", "verdict": "pass"}
-    return {"format": 1, "cases": [case | {"resource_usage": {"kernels": kernels}}]}
 
 
 def kernel_probes():

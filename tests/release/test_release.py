@@ -14,6 +14,7 @@ from project import Project, cuobjdump
 from support import Scratch, line, main
 
 FIRST, SECOND = (Path(__file__).parent / version for version in ("0.1.0", "0.2.0"))
+TIMES = ("gpu_us", "transfer_us", "overhead_us")
 STORED_VERDICTS = {
     "Gather": "pass",
     "Upload": "pass",
@@ -117,7 +118,36 @@ class Programs(Project):
             self.execute(self.prefix / "bin/paceline", *words, expect=code, ARENA=120)
 
 
-class StoredFiles(Project):
+def leaves(value, key=None):
+    """Every text and number, but those that format 2 has in another shape."""
+    if key in ("format", "generation", "one_kind", "same_code"):
+        return set()
+    if isinstance(value, dict):
+        parts = [leaves(each, name) for name, each in value.items()]
+    elif isinstance(value, list):
+        parts = [leaves(each) for each in value]
+    else:
+        return {value}
+    return set().union(*parts)
+
+
+class Rewriting(Scratch):
+    def assert_whole(self, before, file):
+        after = read(file)
+        self.assertEqual(after["format"], 2)
+        for name, case in before["cases"].items():
+            for old, new in zip(case["references"], after["cases"][name]["references"]):
+                if "overhead_us" in new:
+                    parts = zip(*(new[key] for key in TIMES if key in new))
+                    self.assertEqual([round(sum(each), 6) for each in parts], old.pop("wall_us"))
+        # The name of a kernel check is now part of its kernels' former names.
+        for lost in leaves(before) - leaves(after):
+            self.assertTrue(isinstance(lost, str) and lost in file.read_text(), lost)
+        head = file.read_bytes().partition(b'\n  "evidence"')[0]
+        self.assertLessEqual(max(map(len, head.splitlines())), 200)
+
+
+class StoredFiles(Rewriting, Project):
     release = None
 
     def setUp(self):
@@ -132,9 +162,7 @@ class StoredFiles(Project):
             expect=0,
             PACELINE_VARIANT=file.parent.name.partition("+")[2],
         )
-        after = read(file)
-        del after["cases"]["added"]
-        self.assertEqual(after, before)
+        self.assert_whole(before, file)
 
     def report_keeps_all_of(self, folder):
         self.tool("report", folder, "--out", "out", expect=0)
@@ -212,7 +240,7 @@ class FilesOfTheSecondRelease(StoredFiles):
         self.assertEqual(list(verdicts.values()), ["pass"] * 4)
 
 
-class HistoryOfTheSecondRelease(Scratch):
+class HistoryOfTheSecondRelease(Rewriting):
     def setUp(self):
         super().setUp()
         for step in "123":
@@ -237,6 +265,71 @@ class HistoryOfTheSecondRelease(Scratch):
     def test_its_verdicts_stand(self):
         self.assertEqual(self.verdicts(), read(SECOND / "history/verdicts.json"))
         self.assertEqual(self.git("status", "--short", "baselines").text, "")
+
+    def rewrite(self):
+        before = {file: read(file) for file in self.baselines.glob("*/*.json")}
+        self.assertEqual(self.tool("migrate", expect=0).text.count("Wrote"), len(before))
+        self.assertNotIn("Wrote", self.tool("migrate", expect=0).text)
+        return before
+
+    def test_a_rewrite_keeps_all_of_it_and_its_verdicts(self):
+        for file, before in self.rewrite().items():
+            self.assert_whole(before, file)
+        self.assertEqual(self.verdicts(), read(SECOND / "history/verdicts.json"))
+
+    def looks_back(self):
+        now = self.script(*dict(probes.timed_probes())["a 1 20"])
+        return {
+            tag: (
+                self.tool("diff", tag, expect=0).text,
+                self.check("--against", tag, *now).verdicts,
+            )
+            for tag in ("v1", "v2", "v3")
+        }
+
+    def test_diff_and_against_work_across_the_upgrade(self):
+        before = self.looks_back()
+        notes, verdicts = before["v1"]
+        for row in [
+            r"s\.accepted .*\+10\.0% . slower . checks its bounds",
+            r"s\.pruned .*removed . they are gone",
+            r"s\.fleet .*\+9\.0% . new kind . a second kind",
+            r"s\.gained .*faster",
+            r"spilled\(int\) .*stack 0 B -&gt; 16 B . slower . a larger tile",
+            r"gone\(char\) .*removed",
+        ]:
+            self.assertRegex(notes, row)
+        self.assertEqual(
+            {name: verdict for name, verdict in verdicts.items() if verdict != "pass"},
+            {"Sweep.Size/0": "new", "accepted": "regressed", "gained": "faster"},
+        )
+        self.rewrite()
+        self.assertEqual(self.looks_back(), before)
+
+    def test_a_branch_from_before_the_upgrade_merges(self):
+        self.git("checkout", "-q", "-b", "upgraded", "v2")
+        self.rewrite()
+        self.update(
+            "--case", "s.plain", *self.script(*probes.processes([probes.call("plain", 50)]))
+        )
+        self.commit()
+        self.git("merge", "v3", expect=1)
+        self.tool("update", expect=0)
+        self.git("commit", "-q", "--no-edit")
+        for parent in ("HEAD^1", "HEAD^2"):
+            self.tool("diff", parent, expect=0)
+        self.assertRegex(
+            self.tool("diff", "v3").text, r"(?s)--- .\n. s\.plain [^\n]*faster[^\n]*\n$"
+        )
+
+    def test_a_ceiling_stands_until_the_next_accept(self):
+        self.rewrite()
+        slower = self.script(*probes.processes([probes.call("gained", 50, overhead=93)]))
+        self.check("--case", "s.gained", *slower, expect=1)
+        self.update("--case", "s.gained", "--accept", "why", *slower, expect=0)
+        self.check("--case", "s.gained", *slower, expect=0)
+        self.assertNotIn("ceiling", self.stored()["cases"]["gained"]["references"][0])
+        self.tool("diff", "v1", expect=0)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -31,6 +32,22 @@ def line(case, gpu=100.0, device=DEVICE, **more):
     return {key: value for key, value in made.items() if value is not None}
 
 
+def usage(registers, stack=0, shared=0, block=None):
+    figures = {
+        "registers": registers,
+        "stack_bytes": stack,
+        "local_bytes": 0,
+        "shared_bytes": shared,
+    }
+    return figures | ({"block": block} if block else {})
+
+
+def kernel_results(check, kernels):
+    """The results of a kernel check that read those figures."""
+    case = {"case": "sm_90", "suite": check, "device": "sm_90", "verdict": "pass"}
+    return {"format": 1, "cases": [case | {"resource_usage": {"kernels": kernels}}]}
+
+
 class Run:
     def __init__(self, process, report=None):
         self.code = process.returncode
@@ -53,7 +70,11 @@ class Scratch(unittest.TestCase):
 
     def environment(self, **more):
         kept = {key: value for key, value in os.environ.items() if not key.startswith(OUTSIDE)}
-        own = {"PACELINE_LOCK_DIR": self.folder / "locks", "GIT_CONFIG_GLOBAL": os.devnull}
+        own = {
+            "PACELINE_LOCK_DIR": self.folder / "locks",
+            "GIT_CONFIG_GLOBAL": os.devnull,
+            "CI": "",
+        }
         return kept | {key: str(value) for key, value in (own | more).items()}
 
     def execute(self, *command, report=None, expect=None, cwd=None, **environment):
@@ -109,6 +130,15 @@ class Scratch(unittest.TestCase):
                 )
             )
         return ["--", STAND_IN, folder]
+
+    def thrice(self, file):
+        """Returns `--from FOLDER` for three copies of a file, which is the least that is recorded."""
+        folder = self.folder / "copies"
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
+        for i in range(3):
+            shutil.copy(self.folder / file, folder / f"{i}.json")
+        return ["--from", folder]
 
     def attempts(self):
         return [int(word) for word in (self.folder / "script/log").read_text().split()]

@@ -24,7 +24,7 @@ class Verdicts(Scratch):
             ({"case": "a", "unavailable": "no GPU"}, "unavailable", 77, 3),
             (line("a", device="Test GPU MIG 1g.5gb"), "new", 77, 4),
             ({"case": "a", "skipped": "not today"}, "missing", 77, 4),
-            (line("a", timer="events"), "incomparable", 77, 4),
+            (line("a", timer="events"), "incomparable", 4, 4),
             ({"case": "b", "skipped": "not today"}, "skipped", 77, 77),
         ]:
             with self.subTest(verdict):

@@ -78,8 +78,8 @@ class Files(Scratch):
             text[:150],
             text.replace("[100,", "[0,"),
             text.replace('  "cases"', '<<<<<<< HEAD\n  "cases"'),
-            text.replace('"format": 1', '"format": 2'),
-            text.replace('"format": 1', '"format": 1, "format": 1'),
+            text.replace('"format": 2', '"format": 3'),
+            text.replace('"format": 2', '"format": 2, "format": 2'),
             "[" * 100_000,
         ]:
             self.file.write_text(broken)
@@ -194,7 +194,7 @@ class Files(Scratch):
     def test_a_full_disk_leaves_the_baseline_whole(self):
         source = self.folder / "many.jsonl"
         source.write_text("".join(json.dumps(line(str(i))) + "\n" for i in range(200)))
-        update = self.command("update", "--from", source)
+        update = self.command("update", *self.thrice(source))
         self.assertIn(
             "Free some space",
             self.execute("sh", "-c", 'ulimit -f 4; exec "$@"', "sh", *update, expect=2).text,
@@ -216,8 +216,7 @@ class Files(Scratch):
                 self.baselines,
                 "--suite",
                 "s",
-                "--from",
-                self.folder / "b.jsonl",
+                *self.thrice("b.jsonl"),
             ],
             user=65534 if os.getuid() == 0 else None,
             capture_output=True,
@@ -304,7 +303,7 @@ class Files(Scratch):
 
     def test_an_update_killed_at_any_system_call_leaves_old_or_new(self):
         (self.folder / "b.jsonl").write_text(json.dumps(line("b")))
-        update = self.command("update", "--from", "b.jsonl")
+        update = self.command("update", *self.thrice("b.jsonl"))
         outcomes = set()
         for call in ("openat", "flock", "fchmod", "write", "fsync", "rename", "close"):
             for nth in range(1, 200):

@@ -168,7 +168,7 @@ class Formats(Scratch):
         ]:
             self.file.unlink(missing_ok=True)
             self.read(old)
-            self.update("--device", "Test GPU", "--from", "in.json", expect=0)
+            self.update("--device", "Test GPU", *self.thrice("in.json"), expect=0)
             run = self.read(now, "--strict", "--device", "Test GPU")
             self.assertEqual((run.code, "statistic mean -> median" in run.text), (4, True))
 
@@ -228,12 +228,10 @@ class Formats(Scratch):
 
 @unittest.skipUnless(REAL_FILES, "PACELINE_FOREIGN_RESULTS names no folder")
 class RealFiles(Scratch):
-    def source(self, name):
-        return [
-            *(["--device", "Test GPU"] if name.startswith("gbench") else []),
-            "--from",
-            Path(REAL_FILES) / f"{name}.json",
-        ]
+    def source(self, name, to_record=False):
+        file = Path(REAL_FILES) / f"{name}.json"
+        device = ["--device", "Test GPU"] if name.startswith("gbench") else []
+        return device + (self.thrice(file) if to_record else ["--from", file])
 
     def test_each_file_is_recorded_and_then_passes(self):
         for name, expected in {
@@ -248,7 +246,9 @@ class RealFiles(Scratch):
         }.items():
             with self.subTest(name):
                 self.baselines = self.folder / name
-                self.update(*self.source(name), expect=2 if "error" in expected else 0)
+                self.update(
+                    *self.source(name, to_record=True), expect=2 if "error" in expected else 0
+                )
                 self.assertEqual(
                     Counter(
                         case["verdict"] for case in self.check(*self.source(name)).report["cases"]
@@ -274,7 +274,7 @@ class RealFiles(Scratch):
         )
 
     def test_five_percent_more_work_under_nvbench_is_caught(self):
-        self.update(*self.source("nvbench-2026-h100"), expect=0)
+        self.update(*self.source("nvbench-2026-h100", to_record=True), expect=0)
         verdicts = self.check(*self.source("nvbench-2026-h100-plus-5"), expect=1).verdicts
         changed = [
             "spin_10us",

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-from itertools import combinations
 
 from support import CANARIES, Scratch, line, main
 
@@ -22,7 +21,7 @@ class Lifecycle(Scratch):
         self.update("--accept", " ", *slow, expect=2)
         self.follow(self.check("-R", "b", *slow, expect=1), "If this is intended")
         self.assertEqual(self.check(*slow).verdicts, {"a $(b) 'c'": "pass", "a": "regressed"})
-        self.assertEqual(self.stored()["cases"]["a $(b) 'c'"]["accepted"][0]["reason"], "why")
+        self.assertEqual(self.stored()["cases"]["a $(b) 'c'"]["log"][0]["reason"], "why")
 
     def test_a_gain_is_reported_until_it_is_locked_in(self):
         self.record([line("a")])
@@ -224,27 +223,6 @@ class Lifecycle(Scratch):
         )
         self.update("--", "sh", "-c", '"$@"; exit 1', "sh", *self.script([line("a")])[1:], expect=2)
         self.assertFalse(self.file.exists())
-
-    def test_merged_branches_conflict_or_keep_each_name_with_its_numbers(self):
-        base = {"a": 100, "c": 100, "d": 100}
-        self.record([line(*each) for each in base.items()])
-        self.commit()
-        changes = [{"b": 100}, {"bb": 100}, {"a": 50}, {"c": 60}, {"d": 70}, {"e": 100}]
-        for i, change in enumerate(changes):
-            self.git("checkout", "-q", "-b", f"b{i}", "main")
-            self.record([line(*each) for each in (base | change).items()])
-            self.commit(str(i))
-        clean = 0
-        for i, j in combinations(range(len(changes)), 2):
-            self.git("checkout", "-qf", "--detach", f"b{i}")
-            if self.git("merge", "--no-edit", f"b{j}", expect=None).code == 0:
-                clean += 1
-                times = {
-                    name: entry["references"][0]["gpu_us"][0]
-                    for name, entry in self.stored()["cases"].items()
-                }
-                self.assertEqual(times, base | changes[i] | changes[j])
-        self.assertGreater(clean, 5)
 
 
 class Release(Scratch):

@@ -15,11 +15,6 @@ def sweep(*values, test="Norm.Forward", times=None):
     ]
 
 
-def renames(run):
-    advice = (each for case in run.cases.values() for each in case.get("advice", []))
-    return [each.split(": ", 1)[1] for each in advice if " rename --" in each]
-
-
 class Sweeps(Scratch):
     def test_another_value_is_incomparable_and_needs_a_reason(self):
         self.record(sweep(100))
@@ -27,13 +22,12 @@ class Sweeps(Scratch):
         for value in (10, 1000):
             run = self.check("--strict", *self.script(sweep(value)), expect=4)
             self.assertIn(f"value 100 -> {value}", run.text)
-            self.assertEqual(renames(run), [])
             self.update(*self.script(sweep(value)), expect=1)
         self.update("--accept", "larger", *self.script(sweep(1000)), expect=0)
         self.check("--strict", *self.script(sweep(1000)), expect=0)
         self.assertRegex(self.tool("diff", "HEAD", expect=0).text, r"Forward/0 \\?\(1000.*larger")
 
-    def test_the_printed_renames_follow_any_move_in_any_order_and_lose_nothing(self):
+    def test_a_value_is_judged_by_its_own_baseline_wherever_it_moves(self):
         for seed in range(12):
             chance = random.Random(seed)
             before, now = (chance.sample(range(100, 700, 100), chance.randint(2, 5)) for _ in "ab")
@@ -41,23 +35,28 @@ class Sweeps(Scratch):
             other = sweep(*before, test="Norm.Backward")
             self.record(sweep(*before) + other)
             self.commit()
-            commands = renames(self.check(*self.script(sweep(*now) + other)))
-            for command in chance.sample(commands * 2, 2 * len(commands)):
-                self.execute("sh", "-c", command, expect=0)
-            verdicts = self.check(*self.script(sweep(*now) + other)).verdicts
-            for i, value in enumerate(now):
-                self.assertEqual(verdicts[f"Norm.Forward/{i}"] == "pass", value in before, seed)
-            self.assertEqual(len(self.stored()["cases"]), 2 * len(before))
-            self.assertIn("No case left its band", self.tool("diff", "HEAD", expect=0).text)
+            for factor, verdict in ((1, "pass"), (2, "regressed")):
+                lines = sweep(*now, times={each: factor * each for each in now})
+                verdicts = self.check(*self.script(lines + other)).verdicts
+                for i, value in enumerate(now):
+                    self.assertEqual(
+                        verdicts[f"Norm.Forward/{i}"] == verdict, value in before, seed
+                    )
+            self.assertEqual(self.git("status", "--short", "baselines").text, "")
+            self.update(*self.script(sweep(*now) + other))
+            stored = [each["sweep"]["parameter"] for each in self.stored()["cases"].values()]
+            self.assertLessEqual(set(before), set(map(int, stored[len(before) :])))
+            self.assertNotRegex(self.tool("diff", "HEAD", expect=0).text, "slower|removed")
 
     def test_a_value_that_moved_to_a_new_name_is_not_recorded_afresh(self):
         self.record(sweep(100))
-        slower = sweep(50, 100, times={100: 300})
-        for more in ([], ["--only-new"]):
-            run = self.update(*more, *self.script(slower), expect=1)
-            self.assertIn("its value has a baseline as Norm.Forward/0", run.text)
-        self.follow(self.check("--strict", *self.script(slower)), "only moved")
-        self.assertEqual(self.check(*self.script(slower)).verdicts["Norm.Forward/1"], "regressed")
+        slower = self.script(sweep(50, 100, times={100: 300}))
+        for more, code in ((["--only-new"], 0), ([], 1)):
+            self.update(*more, *slower, expect=code)
+            self.assertEqual(
+                self.check(*slower).verdicts,
+                {"Norm.Forward/0": "pass", "Norm.Forward/1": "regressed"},
+            )
 
     def test_a_move_is_seen_in_each_frameworks_names_and_never_between_labels(self):
         for pattern, part in [
@@ -83,20 +82,14 @@ class Sweeps(Scratch):
             self.record([line(old, sweep={part: "a"})])
             now = [line(old, sweep={part: "b"})]
             now += [line(name, sweep={part: "a"}) for name in (moved, other)]
-            run = self.check(*self.script(now))
-            told = [name for name, case in run.cases.items() if "only moved" in str(case)]
-            self.assertEqual(told, [moved])
+            verdicts = self.check(*self.script(now)).verdicts
+            self.assertEqual(verdicts, {old: "new", moved: "pass", other: "new"})
 
     def test_a_size_in_a_name_is_no_place(self):
         for pattern in ("gemm/{}", "gemm/{}/half", "gemm/half/{}"):
             self.record([line(pattern.format(256), sweep={"parameter": "half"})])
             now = self.script([line(pattern.format(512), sweep={"parameter": "half"})])
-            self.assertNotIn("only moved", self.check(*now).text)
-
-    def record_afresh(self, now, test="Norm.Forward"):
-        """Replaces the first value, so that a plain update does not see where it went."""
-        self.update("--case", f"s.{test}/0", "--accept", "smaller", *now, expect=0)
-        self.update(*now, expect=0)
+            self.assertEqual(self.check(*now).verdicts[pattern.format(512)], "new")
 
     def test_diff_sees_a_moved_value_that_was_recorded_worse(self):
         def hundred(name, gpu=100, peak=1e7, **more):
@@ -104,13 +97,13 @@ class Sweeps(Scratch):
 
         self.record([hundred("Norm.Forward/0")])
         self.commit()
-        changes = [({"gpu": 101}, 0), ({"peak": 1e8}, 1), ({"bytes": 400}, 1), ({"gpu": 300}, 1)]
+        changes = [({"gpu": 99}, 0), ({"peak": 1e8}, 1), ({"bytes": 400}, 1), ({"gpu": 300}, 1)]
         for test, (change, code) in product(["Norm.Renamed", "Norm.Forward"], changes):
+            self.file.unlink()
+            self.record(sweep(50) + [hundred("Norm.Forward/1", **change)])
             if test != "Norm.Forward":
                 self.tool("rename", "s.Norm.Forward", "s." + test, expect=0)
             now = self.script(sweep(50, test=test) + [hundred(test + "/1", **change)])
-            self.assertIn("rename that one first", self.check(*now).text)
-            self.record_afresh(now, test)
             self.tool("diff", "HEAD", expect=code)
             verdict = self.check("--against", "HEAD", *now).verdicts[test + "/1"]
             self.assertEqual(verdict == "pass", code == 0, change)
@@ -122,17 +115,19 @@ class Sweeps(Scratch):
         self.record(sweep(100, 200))
         self.commit()
         self.update("--prune", "--accept", "fewer", *self.script(sweep(100)), expect=0)
-        self.record_afresh(self.script(sweep(50, 100, times={100: 150})))
-        self.assertRegex(self.tool("diff", "HEAD", expect=1).text, r"\(200.*removed.*fewer")
+        self.update(*self.script(sweep(50, 100, times={100: 150})), expect=1)
+        self.assertRegex(self.tool("diff", "HEAD", expect=0).text, r"\(200.*removed.*fewer")
+        self.file.write_text(self.file.read_text().replace("[100, 100, 100", "[150, 150, 150"))
+        self.assertRegex(self.tool("diff", "HEAD", expect=1).text, r"\(100.*NO STORED REASON")
 
-    def test_the_noise_of_a_value_recorded_afresh_fails_no_diff_after_a_rename(self):
+    def test_a_value_that_moves_keeps_its_times_whatever_the_noise(self):
         self.record(sweep(100))
         self.commit()
-        self.record_afresh(self.script(sweep(50, 100, times={100: 101})))
-        now = self.script(sweep(25, 50, 100, times={100: 101}))
-        for command in renames(self.check(*now)):
-            self.execute("sh", "-c", command, expect=0)
-        self.update(*now, expect=0)
+        for values in ((50, 100), (25, 50, 100)):
+            self.record(sweep(*values, times={100: 101}))
+        self.assertEqual(
+            self.stored()["cases"]["Norm.Forward/2"]["references"][0]["gpu_us"][0], 100
+        )
         self.tool("diff", "HEAD", expect=0)
 
     def test_the_reason_for_a_new_value_covers_the_one_that_it_replaced(self):
@@ -143,7 +138,7 @@ class Sweeps(Scratch):
         self.assertRegex(self.tool("diff", "HEAD", expect=0).text, r"\(200.*removed.*smaller")
         self.assertNotIn("missing", self.check("--against", "HEAD", *now).verdicts.values())
 
-    def test_diff_accepts_any_history_of_values_in_which_the_advice_was_followed(self):
+    def test_diff_accepts_any_history_of_values(self):
         chance = random.Random(1)
         histories = [
             [chance.sample(range(100, 500, 100), chance.randint(1, 4)) for _ in "abcd"]
@@ -157,8 +152,6 @@ class Sweeps(Scratch):
             self.file.unlink(missing_ok=True)
             for values in history:
                 now = self.script(sweep(*values))
-                for command in renames(self.check(*now)):
-                    self.execute("sh", "-c", command, expect=0)
                 self.update("--accept", "other values", *now, expect=0)
                 self.update("--prune", "--accept", "fewer", *now, expect=0)
                 (self.baselines / "step").write_text(str(chance.random()))  # No commit is empty.
@@ -175,8 +168,6 @@ class Sweeps(Scratch):
         self.record(sweep(100))
         for values in ((50, 100), (25, 50, 100)):
             self.commit()
-            for command in renames(self.check(*self.script(sweep(*values)))):
-                self.execute("sh", "-c", command, expect=0)
             self.record(sweep(*values))
         slower = sweep(25, 50, 100, times={100: 300})
         for commit in ("HEAD", "HEAD~"):
@@ -194,7 +185,7 @@ class Sweeps(Scratch):
         self.tool("rename", "s.z", "s.b", expect=0)
         self.assertNotIn("gone", self.tool("diff", "HEAD", expect=0).text)
 
-    def test_namesakes_are_told_apart_by_their_generation_or_their_times(self):
+    def test_namesakes_are_told_apart_by_their_ids(self):
         self.record([line("m", 100)])
         self.commit()
         for first_heir in ("s.z", "t.z"):
@@ -209,11 +200,15 @@ class Sweeps(Scratch):
         self.commit()
         for suite in "st":
             self.update("--prune", "--accept", "gone", *self.script([line("other")]), expect=0)
-            self.record([line("m", 300), line("other")])
+            slower = self.script([line("m", 300), line("other")])
+            self.assertIn("it was pruned", self.update(*slower, expect=1).text)
+            self.update("--accept", "back", *slower, expect=0)
             self.tool("rename", "s.m", "s.z", expect=0)
             if suite == "t":
                 self.tool("rename", "s", "t", expect=0)
-            self.assertRegex(self.tool("diff", "HEAD", expect=0).text, rf"{suite}\.z .*\+200.*gone")
+            self.assertRegex(
+                self.tool("diff", "HEAD", expect=0).text, rf"{suite}\.z .*\+200.*gone; back"
+            )
             if suite == "s":
                 run = self.check("--against", "HEAD", *self.script([line("z", 300), line("other")]))
                 self.assertEqual(run.verdicts, {"z": "regressed", "other": "pass"})
@@ -225,10 +220,9 @@ class Sweeps(Scratch):
         for seed, test in product(range(5), ("Norm.Forward", "Norm.Wide")):
             values = random.Random(seed).sample([100, 150, 200, 300], 4)
             fewer, now = sweep(100, 300), sweep(*values, times={200: 600})
-            for lines, options in ((fewer, ["--prune", "--accept", "fewer"]), (now, [])):
-                for command in renames(self.check(*self.script(lines))):
-                    self.execute("sh", "-c", command, expect=0)
-                self.update(*options, *self.script(lines), expect=0)
+            self.update("--prune", "--accept", "fewer", *self.script(fewer), expect=0)
+            self.update(*self.script(now), expect=1)
+            self.update("--accept", "back", *self.script(now), expect=0)
             if test != "Norm.Forward":
                 self.tool("rename", "s.Norm.Forward", f"s.{test}", expect=0)
             self.assertRegex(self.tool("diff", "HEAD", expect=0).text, r"\(200.*\+200.*fewer")
@@ -248,7 +242,6 @@ class Sweeps(Scratch):
 
     def test_a_file_that_was_recorded_afresh_keeps_its_past_through_a_rename(self):
         self.record([line("m"), line("a")])
-        self.update("--prune", "--accept", "gone", *self.script([line("a")]), expect=0)
         self.tool("rename", "s.a", "s.b", expect=0)
         self.record([line("m", 100), line("b", 100)])
         self.commit()
@@ -277,18 +270,13 @@ class Sweeps(Scratch):
     def test_a_new_case_takes_no_baseline_that_another_still_uses(self):
         self.record(sweep(100, test="Gemm.Fp32"))
         for now in (sweep(100, test="Gemm.Fp16"), sweep(100, 100, test="Gemm.Fp32")):
-            self.assertNotIn("only moved", self.check(*self.script(now)).text)
+            self.assertEqual(self.check(*self.script(now)).verdicts[now[-1]["case"]], "new")
             self.record(now)
 
     def test_a_value_that_moved_is_not_pruned_and_diff_follows_what_is(self):
         self.record(sweep(100, 200, 300))
         self.commit()
-        prune = ["--prune", "--accept", "fewer", *self.script(sweep(300))]
-        self.assertIn("is now that of Norm.Forward/0", self.update(*prune, expect=1).text)
-        run = self.check(*self.script(sweep(300)))
-        self.assertIn("Rename it first", run.cases["Norm.Forward/2"]["advice"][0])
-        self.follow(run, "only moved")
-        self.update(*prune, expect=0)
+        self.update("--prune", "--accept", "fewer", *self.script(sweep(300)), expect=0)
         text = self.tool("diff", "HEAD", expect=0).text
         for value in (100, 200):
             self.assertRegex(text, rf"\({value}.*removed.*fewer")
@@ -301,24 +289,14 @@ class Sweeps(Scratch):
         del stored["cases"]["b"]
         self.file.write_text(json.dumps(stored))
         self.tool("rename", "s.a", "s.b", expect=0)
-        self.assertRegex(self.tool("diff", "HEAD", expect=1).text, "replaced.*removed")
+        self.assertRegex(self.tool("diff", "HEAD", expect=1).text, r"s\.b .*100 us.*removed")
         self.check("--strict", "--against", "HEAD", *self.script([line("b", 200)]), expect=4)
 
         self.git("checkout", "baselines")
         self.update("--prune", "--accept", "gone", *self.script([line("a", 200)]), expect=0)
         self.tool("rename", "s.a", "s.b", expect=0)
-        self.assertRegex(self.tool("diff", "HEAD", expect=0).text, "replaced.*removed.*gone")
+        self.assertRegex(self.tool("diff", "HEAD", expect=0).text, r"s\.b .*100 us.*removed.*gone")
         self.check("--strict", "--against", "HEAD", *self.script([line("b", 200)]), expect=0)
-
-    def test_a_rename_of_a_value_that_no_case_has_is_refused(self):
-        self.record(sweep(100, 200))
-        stored = self.stored()
-        run = self.tool(
-            "rename", "--value", "300", "s.Norm.Forward/0", "s.Norm.Forward/1", expect=2
-        )
-        self.assertIn("with the value 300", run.text)
-        self.tool("rename", "--value", "100", "s", "t", expect=2)
-        self.assertEqual(self.stored(), stored)
 
     def test_a_value_that_prints_otherwise_in_each_process_is_left_out(self):
         processes = [[line("a", sweep={"parameter": f"/tmp/{i}", "type": "int"})] for i in range(7)]

@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "baseline/history.hpp"
 #include "baseline/record.hpp"
 #include "baseline/update.hpp"
 #include "report/explain.hpp"
@@ -25,7 +26,7 @@ inline Measurement process(double gpu_us, const Tweak& tweak = {}) {
   made.setup.timer = "cupti";
   made.samples_us[Metric::gpu] = {gpu_us};
   made.samples_us[Metric::wall] = {gpu_us + 20};
-  made.counts[Count::operations] = 1;
+  made.gauges[kOperations] = 1;
   made.kernels = {{"kernel", 1, gpu_us, {100}, {256}, 32, 0, 0, {}}};
   made.sm_mhz = 1980;
   made.longest_pause_us = 0.1;
@@ -49,7 +50,7 @@ inline Card card_of(const std::vector<Measurement>& processes) {
 }
 
 /// The result of a run that has these processes and no others.
-inline CaseResult judged(const std::vector<Measurement>& processes, const Entry* entry,
+inline CaseResult judged(const std::vector<Measurement>& processes, const Case* entry,
                          const Policy& policy = {}) {
   Evidence evidence;
   for (const Measurement& each : processes) evidence.add(each);
@@ -60,7 +61,7 @@ inline CaseResult judged(const std::vector<Measurement>& processes, const Entry*
   return result;
 }
 
-inline Update planned(const std::vector<Measurement>& processes, const Entry* entry,
+inline Update planned(const std::vector<Measurement>& processes, const Case* entry,
                       const UpdateRules& rules = {}) {
   return plan_update(judged(processes, entry, rules.policy), entry, card_of(processes), rules);
 }
@@ -71,8 +72,28 @@ inline UpdateRules accepting(const char* reason = "why") {
   return rules;
 }
 
-inline Entry recorded(const std::vector<Measurement>& processes) {
+inline Case recorded(const std::vector<Measurement>& processes) {
   return planned(processes, nullptr).entry.value();
+}
+
+inline Baseline baseline_of(const Case& entry) {
+  Baseline baseline;
+  baseline.device = "Test GPU";
+  baseline.cases["a"] = entry;
+  make_ids_distinct(baseline);
+  return baseline;
+}
+
+inline Snapshot snapshot_of(const Case& entry) { return {{"test-gpu/s.json", baseline_of(entry)}}; }
+
+inline std::string text_of(const Case& entry) { return to_text(baseline_of(entry)); }
+
+/// Whether `diff` passes from one version of a case to another.
+inline bool is_explained(const Case& old, const Case& now) {
+  const Snapshot a = snapshot_of(old);
+  const Snapshot b = snapshot_of(now);
+  const std::vector<Difference> found = differences(a, b, {});
+  return found.empty() || !found.at(0).unexplained;
 }
 
 struct Checked : CaseResult {
@@ -81,7 +102,7 @@ struct Checked : CaseResult {
 };
 
 /// Judges as `check` does: it takes the next process until the verdict is settled.
-inline Checked check(const std::vector<Measurement>& available, const Entry* entry,
+inline Checked check(const std::vector<Measurement>& available, const Case* entry,
                      const Policy& policy = {}) {
   std::vector<Measurement> taken;
   CaseResult result;

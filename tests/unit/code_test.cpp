@@ -5,7 +5,6 @@
 #include <random>
 
 #include "base/files.hpp"
-#include "baseline/rise.hpp"
 #include "builders.hpp"
 #include "fake_device.hpp"
 #include "judge/pairs.hpp"
@@ -53,7 +52,7 @@ class CodeOrCard : public testing::Test {
     return planned(seven({gpu_us}, build.on(read_us)), &entry);
   }
 
-  Entry entry = recorded(seven({100}, kOriginal.on(kOwnUs)));
+  Case entry = recorded(seven({100}, kOriginal.on(kOwnUs)));
 };
 
 TEST_F(CodeOrCard, AFamiliarCardFailsWhateverTheFingerprintAndSaysWhatChanged) {
@@ -144,25 +143,25 @@ TEST_F(CodeOrCard, AFasterCardHidesNothingInSilence) {
 }
 
 TEST_F(CodeOrCard, APlainUpdateGivesTheSameCodesKindItsOwnTimes) {
-  const Entry before = entry;
+  const Case before = entry;
   entry = update(kSlowerUs, 106, kOriginal).entry.value();
-  EXPECT_FALSE(unexplained_rise(before, entry));
+  EXPECT_TRUE(is_explained(before, entry));
   EXPECT_EQ(on(kSlowerUs, 106, kEdited).verdict, Verdict::pass);
   EXPECT_EQ(on(kSlowerUs, 110, kEdited).verdict, Verdict::regressed);
   EXPECT_EQ(on(kOwnUs, 104, kEdited).verdict, Verdict::regressed);
 
-  Entry edited = entry;
-  edited.references[1].same_code = false;
-  EXPECT_TRUE(unexplained_rise(before, edited));
+  Case edited = entry;
+  edited.log.clear();
+  EXPECT_FALSE(is_explained(before, edited));
   edited = entry;
-  edited.references[1].medians_us[Metric::gpu].assign(kProcesses, 120);
-  EXPECT_TRUE(unexplained_rise(before, edited));
+  edited.references[1].values[kGpu].assign(kProcesses, 120);
+  EXPECT_FALSE(is_explained(before, edited));
 }
 
 TEST_F(CodeOrCard, APlainUpdateRenewsTheFingerprintAndNoTime) {
   const Reference before = entry.references[0];
   entry = update(kOwnUs, 102, kEdited).entry.value();
-  EXPECT_EQ(entry.references[0].medians_us.values, before.medians_us.values);
+  EXPECT_EQ(entry.references[0].values.of(kGpu), before.values.of(kGpu));
   EXPECT_EQ(entry.references[0].kernels[0].time_us, 100);
   EXPECT_EQ(on(kSlowerUs, 106, kEdited).verdict, Verdict::pass);
   EXPECT_EQ(update(kOwnUs, 102, kEdited).change, Change::unchanged);
@@ -177,7 +176,7 @@ TEST_F(CodeOrCard, ACardThatIsSetHigherRenewsNoFingerprint) {
   const auto at_a_higher_clock = [](Measurement& each) {
     kEdited.on(kOwnUs)(each);
     each.sm_mhz = 2160;
-    each.counts[Count::operations] = 2;
+    each.gauges[kPeakBytes] = 2;
   };
   entry = planned(seven({100}, at_a_higher_clock), &entry).entry.value();
   EXPECT_EQ(on(kSlowerUs, 109, kEdited).verdict, Verdict::inconclusive);
@@ -201,7 +200,7 @@ TEST_F(CodeOrCard, NoPlainUpdatesOnAnyCardsMakeSlowerCodeGreen) {
   const auto between = [&](double low, double high) {
     return std::uniform_real_distribution(low, high)(random);
   };
-  const Entry first = entry;
+  const Case first = entry;
   for (int history = 0; history < 12; ++history) {
     entry = first;
     const std::array<std::pair<double, double>, 4> kinds{{{kOwnUs, 1},
@@ -214,7 +213,7 @@ TEST_F(CodeOrCard, NoPlainUpdatesOnAnyCardsMakeSlowerCodeGreen) {
       const Build build = is_slower ? Build{2, 0, 0} : kOriginal;
       const Update next = update(read_us, 100 * card * (is_slower ? 1.05 : 1), build);
       entry = next.entry.value_or(entry);
-      ASSERT_FALSE(unexplained_rise(first, entry));
+      ASSERT_TRUE(is_explained(first, entry));
     }
     for (const auto& [read_us, card] : kinds) {
       const Checked slower = on(read_us, 105 * card, {2, 0, 0});
@@ -262,7 +261,7 @@ TEST_F(ByReferenceBuild, WhatItCannotSettleStaysTheBaselines) {
 
 TEST_F(ByReferenceBuild, ItLiftsNoFailureOfAFigureThatItLacks) {
   const auto counting = [](double bytes) {
-    return [bytes](Measurement& each) { each.gauges.counters["bytes"] = bytes; };
+    return [bytes](Measurement& each) { each.gauges["counter:bytes"] = bytes; };
   };
   entry = recorded(seven({100}, counting(10)));
   const CaseResult more = check(seven({100}, counting(99)), &entry);
@@ -283,7 +282,7 @@ TEST_F(ByReferenceBuild, ItLetsThroughNoBudgetAndNoHostWorkThatABaselineFails) {
   EXPECT_EQ(with_pairs(judged(seven({100}, over), nullptr), eight(100), eight(100)).verdict,
             Verdict::regressed);
   const auto waits = [](Measurement& each) {
-    each.counts[Count::operations] = 2;
+    each.gauges[kOperations] = 2;
     each.samples_us[Metric::wall] = {127};
   };
   const CaseResult slower = check(seven({100}, waits), &entry);

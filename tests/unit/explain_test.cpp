@@ -25,7 +25,7 @@ struct Edit {
   }
 
   CaseResult checked() const {
-    const Entry entry = recorded(seven({100}, before));
+    const Case entry = recorded(seven({100}, before));
     CaseResult result = judged(edited(), &entry);
     result.suite = "s";
     result.name = "Case";
@@ -33,7 +33,7 @@ struct Edit {
   }
 
   UpdateRow updated(const UpdateRules& rules = {}) const {
-    const Entry entry = recorded(seven({100}, before));
+    const Case entry = recorded(seven({100}, before));
     return describe_update(checked(), planned(edited(), &entry, rules), rules.consent);
   }
 
@@ -74,14 +74,14 @@ Lines causes_in(const CaseResult& result) {
   return {result.details.begin(), result.details.end() - 1};
 }
 
-Tweak gauged(Gauge gauge, double value) {
+Tweak gauged(const char* gauge, double value) {
   return [=](Measurement& each) { each.gauges[gauge] = value; };
 }
 
 /// A call of that length, on a host where a launch takes 5 us.
 void take(Measurement& each, double wall_us) {
   each.samples_us[Metric::wall] = {wall_us};
-  each.gauges[Gauge::wall_in_launches] = wall_us / 5;
+  each.gauges[kWallInLaunches] = wall_us / 5;
 }
 
 Tweak taking(double wall_us) {
@@ -89,13 +89,13 @@ Tweak taking(double wall_us) {
 }
 
 void upload(Measurement& each, double bytes, double time_us) {
-  each.gauges[Gauge::transfer_bytes] = bytes;
+  each.gauges[kTransferBytes] = bytes;
   each.samples_us[Metric::transfer] = {time_us};
   take(each, 120 + time_us);
 }
 
 TEST(Excesses, NameTheirFigureEverywhere) {
-  const Edit edit{gauged(Gauge::peak_bytes, 16e6), gauged(Gauge::peak_bytes, 4e9)};
+  const Edit edit{gauged(kPeakBytes, 16e6), gauged(kPeakBytes, 4e9)};
   const std::string said =
       "peak device memory 4.00 GB, baseline 16.0 MB (+24900.0%, limit 17.6 MB), in 7 of 7 "
       "processes";
@@ -123,7 +123,9 @@ TEST(Excesses, BothTailsAreOneCause) {
     };
   };
   const CaseResult result = Edit{every_fourth(100), every_fourth(1000)}.checked();
-  EXPECT_EQ(result.excesses.size(), 2);
+  EXPECT_EQ(std::count_if(result.findings.begin(), result.findings.end(),
+                          std::mem_fn(&Finding::is_excess)),
+            2);
   EXPECT_EQ(headline(result),
             "some calls are much slower: mean gpu 325 us, baseline 100 us (+225.0%, limit 125 us), "
             "in 7 of 7 processes");
@@ -133,8 +135,8 @@ TEST(Excesses, BothTailsAreOneCause) {
 TEST(Excesses, ALeakExplainsAPeakOfItsOwnSizeAndNoLarger) {
   const auto memory = [](double leaked, double peak) {
     return [=](Measurement& each) {
-      each.gauges[Gauge::leaked_bytes] = leaked;
-      each.gauges[Gauge::peak_bytes] = peak;
+      each.gauges[kLeakedBytes] = leaked;
+      each.gauges[kPeakBytes] = peak;
     };
   };
   const CaseResult result = Edit{memory(0, 0), memory(2e6, 2e6)}.checked();
@@ -163,12 +165,12 @@ TEST(Excesses, ALargerUploadIsNotBlamedOnTheHostOrOnPinning) {
 
 TEST(Excesses, CountersAndTheFirstCall) {
   const auto counted = [](double value) {
-    return [=](Measurement& each) { each.gauges.counters["arena"] = value; };
+    return [=](Measurement& each) { each.gauges["counter:arena"] = value; };
   };
   EXPECT_EQ(headline(Edit{counted(4096), counted(4097)}.checked()),
             "counter \"arena\" 4097, baseline 4096 (+0.0%, limit 4096), in 7 of 7 processes");
-  const Tweak first = gauged(Gauge::first_call_us, 5e3);
-  EXPECT_HAS(headline(Edit{first, gauged(Gauge::first_call_us, 305e3)}.checked()),
+  const Tweak first = gauged(kFirstCall, 5e3);
+  EXPECT_HAS(headline(Edit{first, gauged(kFirstCall, 305e3)}.checked()),
              "the first call takes 305 ms, baseline 5.00 ms");
   EXPECT_HAS(
       headline(Edit{first, [](Measurement& each) { each.gauges = {}; }}.checked()),
@@ -192,7 +194,7 @@ TEST(Excesses, AMemoryBudgetIsInBytes) {
     return headline(judged(seven({100},
                                  [&](Measurement& each) {
                                    each.limits.max_memory_bytes = 64 << 20;
-                                   each.gauges[Gauge::peak_bytes] = peak;
+                                   each.gauges[kPeakBytes] = peak;
                                  }),
                            nullptr));
   };
@@ -205,7 +207,7 @@ TEST(Excesses, AMemoryBudgetIsInBytes) {
 }
 
 TEST(Gauges, ThoseThatABaselineLacksAreNamedOnceForARun) {
-  const Edit edit{{}, gauged(Gauge::peak_bytes, 16e6)};
+  const Edit edit{{}, gauged(kPeakBytes, 16e6)};
   Results results = run_of(edit.checked());
   EXPECT_HAS(describe_cases(results, false), "Not gated in 1 case until");
   EXPECT_EQ(advice_on(edit.checked()), Lines());
@@ -217,7 +219,7 @@ TEST(Gauges, ThoseThatABaselineLacksAreNamedOnceForARun) {
 }
 
 TEST(Gauges, OneThatFellCanBeLockedIn) {
-  const Edit edit{gauged(Gauge::peak_bytes, 64e6), gauged(Gauge::peak_bytes, 16e6)};
+  const Edit edit{gauged(kPeakBytes, 64e6), gauged(kPeakBytes, 16e6)};
   EXPECT_EQ(edit.checked().details,
             Lines{"less than the baseline allows: peak device memory 64.0 MB -> 16.0 MB"});
   EXPECT_EQ(advice_on(edit.checked()), Lines{"To lock the gain in: paceline update --case s.Case"});
@@ -230,7 +232,7 @@ TEST(WholeCall, LeadsWhereMostOfItIsTheHosts) {
             "wall 4.90 ms, baseline 4.90 ms (+0.0%, limit +20.0%); catches +20.0% of the whole "
             "call, +3.0% of gpu (100 us)");
   EXPECT_EQ(row_of(same.checked()), (Lines{"wall 4.90 ms", "4.90 ms", "+0.0%", "+20.0%"}));
-  EXPECT_EQ(same.checked().comparisons.front().metric, Metric::gpu);
+  EXPECT_EQ(same.checked().findings.front().gauge, kGpu);
   EXPECT_HAS(csv_report(run_of(same.checked())), ",pass,gpu,100,100,103,,,7,4900,,,,,,,\n");
   EXPECT_HAS(same.compared(), "wall 4.90 ms  4.90 ms");
   EXPECT_EQ(row_of(Edit{taking(190), {}}.checked()).front(), "100 us");
@@ -253,13 +255,13 @@ TEST(WholeCall, ASlowerHostIsOneCauseWhicheverGatesSeeIt) {
 Edit losing(Trait trait, const Number& before, const Number& after) {
   return {[=](Measurement& each) {
             upload(each, 16e6, 300);
-            each.gauges[Gauge::peak_bytes] = 64e6;
-            each.counts[Count::launch_calls] = 1;
+            each.gauges[kPeakBytes] = 64e6;
+            each.gauges[kLaunchCalls] = 1;
             each.traits[trait] = before;
           },
           [=](Measurement& each) {
             take(each, 620);
-            if (trait == Trait::graph_launches) each.counts[Count::launch_calls] = 100;
+            if (trait == Trait::graph_launches) each.gauges[kLaunchCalls] = 100;
             each.traits[trait] = after;
           }};
 }
@@ -293,8 +295,8 @@ TEST(Causes, ATraitThatIsAbsentOrHarmlessProvesNothing) {
 TEST(Causes, ALaunchMoreIsCountedOnce) {
   const auto launching = [](double launches) {
     return [=](Measurement& each) {
-      for (const Count count : {Count::operations, Count::launches, Count::launch_calls})
-        each.counts[count] = launches;
+      for (const char* count : {kOperations, kLaunches, kLaunchCalls})
+        each.gauges[count] = launches;
     };
   };
   EXPECT_EQ((Edit{launching(3), launching(4)}.checked().details),
@@ -322,7 +324,7 @@ TEST(Causes, AKernelThatDoubledIsNotedEvenInAPass) {
 }
 
 TEST(Causes, KernelsThatAnOldBaselineAddedUpNeitherVanishNorAppear) {
-  Entry entry = recorded(seven({100}, running({{"a", 50}, {"b", 30}, {"c", 20}})));
+  Case entry = recorded(seven({100}, running({{"a", 50}, {"b", 30}, {"c", 20}})));
   std::vector<Kernel>& old = entry.references.front().kernels;
   old[0].name = "box<...>";
   old[0].launches = 2;

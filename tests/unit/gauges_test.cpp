@@ -11,25 +11,25 @@ namespace {
 std::vector<Measurement> calls(double gpu_us, double wall_us, double launches, double enqueue_us) {
   return seven({gpu_us}, [&](Measurement& each) {
     each.samples_us[Metric::wall] = {wall_us};
-    each.counts[Count::operations] = each.counts[Count::launch_calls] = launches;
-    each.gauges[Gauge::wall_in_launches] = wall_us / enqueue_us;
+    each.gauges[kOperations] = each.gauges[kLaunchCalls] = launches;
+    each.gauges[kWallInLaunches] = wall_us / enqueue_us;
   });
 }
 
-std::vector<Measurement> with_gauge(Gauge gauge, double value) {
+std::vector<Measurement> with_gauge(const char* gauge, double value) {
   return seven({100}, [&](Measurement& each) { each.gauges[gauge] = value; });
 }
 
 std::vector<Measurement> with_counter(double value, double tolerance_percent = 0) {
   return seven({100}, [&](Measurement& each) {
-    each.gauges.counters["steps"] = value;
+    each.gauges["counter:steps"] = value;
     each.limits.counter_tolerance_percent["steps"] = tolerance_percent;
   });
 }
 
 std::vector<Measurement> uploads(double bytes, double time_us) {
   return seven({100}, [&](Measurement& each) {
-    each.counts[Count::bytes_copied] = bytes;
+    each.gauges[kBytesCopied] = bytes;
     each.samples_us[Metric::transfer] = {time_us};
     each.samples_us[Metric::wall] = {120 + time_us};
   });
@@ -48,7 +48,7 @@ std::vector<Measurement> with_slow_calls(int period, const Tweak& tweak = {}) {
 }
 
 Verdict verdict_of(const std::vector<Measurement>& then, const std::vector<Measurement>& now) {
-  const Entry entry = recorded(then);
+  const Case entry = recorded(then);
   return check(now, &entry).verdict;
 }
 
@@ -68,16 +68,16 @@ TEST(HostGate, ExpectsNothingOfAFasterHostButFasterLaunches) {
 }
 
 TEST(HostGate, CatchesAQuarterOfTheWholeCallAndSaysSo) {
-  const Entry entry = recorded(calls(30, 4900, 1, 5));
+  const Case entry = recorded(calls(30, 4900, 1, 5));
   EXPECT_NEAR(*check(calls(30, 4900, 1, 5), &entry).smallest_wall_slowdown_percent, 20, 0.1);
   const Checked slower = check(calls(30, 1.25 * 4900, 1, 5), &entry);
   EXPECT_EQ(slower.verdict, Verdict::regressed);
-  EXPECT_EQ(slower.excesses.at(0).gauge, Gauge::wall_in_launches);
+  EXPECT_EQ(slower.worst(&Finding::is_excess)->gauge, kWallInLaunches);
   EXPECT_EQ(slower.processes_run, kQuorum);
 }
 
 TEST(HostGate, LeavesToASlowOrBusyHostWhatItCanExplain) {
-  const Entry entry = recorded(calls(30, 4900, 1, 5));
+  const Case entry = recorded(calls(30, 4900, 1, 5));
   EXPECT_EQ(check(calls(30, 8600, 1, 7), &entry).verdict, Verdict::inconclusive);
   std::vector<Measurement> busy = calls(30, 8300, 1, 5);
   for (Measurement& each : busy) each.cpu_wait_percent = 50;
@@ -107,31 +107,30 @@ TEST(Gauges, SlowCallsOnTheHostFailOnlyIfTheTestKeptItsCore) {
 }
 
 TEST(Gauges, FailOnlyInNearlyEveryProcess) {
-  const Entry entry = recorded(with_gauge(Gauge::peak_bytes, 16e6));
-  std::vector<Measurement> run = with_gauge(Gauge::peak_bytes, 32e6);
-  run[1].gauges[Gauge::peak_bytes] = 16e6;
+  const Case entry = recorded(with_gauge(kPeakBytes, 16e6));
+  std::vector<Measurement> run = with_gauge(kPeakBytes, 32e6);
+  run[1].gauges[kPeakBytes] = 16e6;
   EXPECT_EQ(check(run, &entry).verdict, Verdict::regressed);
-  run[2].gauges[Gauge::peak_bytes] = 16e6;
+  run[2].gauges[kPeakBytes] = 16e6;
   const Checked result = check(run, &entry);
   EXPECT_EQ(std::tuple(result.verdict, result.unstable, result.processes_run),
             std::tuple(Verdict::pass, true, 3U));
 }
 
 TEST(Gauges, ACheckEndsThoughFewProcessesHaveOne) {
-  const Entry entry = recorded(with_slow_calls(99));
+  const Case entry = recorded(with_slow_calls(99));
   std::vector<Measurement> run = with_slow_calls(4, share_gpu);
   run.front() = with_slow_calls(4).front();
   EXPECT_EQ(check(run, &entry).processes_run, kProcesses);
 }
 
 TEST(Gauges, EachHasItsTolerance) {
-  for (const auto& [gauge, was, passes, fails] :
-       {std::tuple{Gauge::peak_bytes, 16e6, 17.5e6, 17.7e6},
-        {Gauge::peak_bytes, 0, 1e6, 1.1e6},
-        {Gauge::leaked_bytes, 0, 0, 256},
-        {Gauge::first_call_us, 5e3, 7.9e3, 8.1e3},
-        {Gauge::first_call_us, 1e5, 1.49e5, 1.51e5}}) {
-    SCOPED_TRACE(name_of(gauge));
+  for (const auto& [gauge, was, passes, fails] : {std::tuple{kPeakBytes, 16e6, 17.5e6, 17.7e6},
+                                                  {kPeakBytes, 0, 1e6, 1.1e6},
+                                                  {kLeakedBytes, 0, 0, 256},
+                                                  {kFirstCall, 5e3, 7.9e3, 8.1e3},
+                                                  {kFirstCall, 1e5, 1.49e5, 1.51e5}}) {
+    SCOPED_TRACE(gauge);
     EXPECT_EQ(verdict_of(with_gauge(gauge, was), with_gauge(gauge, passes)), Verdict::pass);
     EXPECT_EQ(verdict_of(with_gauge(gauge, was), with_gauge(gauge, fails)), Verdict::regressed);
   }
@@ -150,33 +149,30 @@ TEST(Gauges, MaxMemoryNeedsNoBaselineButACount) {
     return check(seven({100},
                        [&](Measurement& each) {
                          each.limits.max_memory_bytes = 1000;
-                         each.gauges[Gauge::peak_bytes] = peak_bytes;
+                         each.gauges[kPeakBytes] = peak_bytes;
                        }),
                  nullptr);
   };
   EXPECT_EQ(verdict(1001).verdict, Verdict::regressed);
-  EXPECT_TRUE(verdict(1000).breaches.empty());
-  EXPECT_EQ(verdict({}).breaches.at(0).verdict, Verdict::inconclusive);
+  EXPECT_TRUE(verdict(1000).findings.empty());
+  EXPECT_EQ(verdict({}).findings.at(0).verdict, Verdict::inconclusive);
 }
 
 TEST(Gauges, APlainUpdateAddsAndTightensThemAndMovesNoTime) {
-  const Entry old = recorded(seven({99}));
-  const Update added = planned(with_gauge(Gauge::peak_bytes, 100e6), &old);
+  const Case old = recorded(seven({99}));
+  const Update added = planned(with_gauge(kPeakBytes, 100e6), &old);
   ASSERT_EQ(added.change, Change::recounted);
-  const Entry& entry = *added.entry;
-  EXPECT_EQ(entry.references[0].medians_us.values, old.references[0].medians_us.values);
+  const Case& entry = *added.entry;
+  EXPECT_EQ(entry.references[0].values.of(kGpu), old.references[0].values.of(kGpu));
   for (const double within_noise : {95e6, 105e6})
-    EXPECT_EQ(planned(with_gauge(Gauge::peak_bytes, within_noise), &entry).change,
-              Change::unchanged);
-  EXPECT_EQ(planned(with_gauge(Gauge::peak_bytes, 50e6), &entry)
-                .entry->references[0]
-                .gauges[Gauge::peak_bytes],
+    EXPECT_EQ(planned(with_gauge(kPeakBytes, within_noise), &entry).change, Change::unchanged);
+  EXPECT_EQ(planned(with_gauge(kPeakBytes, 50e6), &entry).recorded->values.number(kPeakBytes),
             50e6);
 }
 
 TEST(Gauges, NoUpdateFailsForWantOfThem) {
-  const Entry old = recorded(seven({100}));
-  std::vector<Measurement> run = with_gauge(Gauge::peak_bytes, 100e6);
+  const Case old = recorded(seven({100}));
+  std::vector<Measurement> run = with_gauge(kPeakBytes, 100e6);
   EXPECT_EQ(planned({run.front()}, &old).change, Change::left);
   std::for_each(run.begin(), run.end(), share_gpu);
   EXPECT_EQ(planned(run, &old).change, Change::left);
@@ -184,11 +180,10 @@ TEST(Gauges, NoUpdateFailsForWantOfThem) {
 
 TEST(Gauges, OneProcessShowsThatOneHasFallen) {
   const auto need = [](const std::vector<Measurement>& then, const std::vector<Measurement>& now) {
-    const Entry entry = recorded(then);
+    const Case entry = recorded(then);
     return need_of(judged({now.front()}, &entry));
   };
-  EXPECT_EQ(need(with_gauge(Gauge::leaked_bytes, 1e6), with_gauge(Gauge::leaked_bytes, 0)),
-            Need::gauges);
+  EXPECT_EQ(need(with_gauge(kLeakedBytes, 1e6), with_gauge(kLeakedBytes, 0)), Need::gauges);
   EXPECT_EQ(need(with_slow_calls(4), with_slow_calls(99)), Need::gauges);
   EXPECT_EQ(need(calls(107, 700, 100, 5), calls(107, 510, 100, 5)), Need::gauges);
   EXPECT_EQ(need(calls(900, 910, 1, 5), calls(900, 910, 1, 8)), Need::nothing);
@@ -204,10 +199,10 @@ TEST(Gauges, AGainThatWouldFailItselfTakesAReason) {
   };
   for (const auto& [then, now] : {std::pair{with_fast_path(100), with_fast_path(20)},
                                   {uploads(4e6, 400), uploads(8e6, 160)}}) {
-    const Entry entry = recorded(then);
+    const Case entry = recorded(then);
     EXPECT_EQ(check(now, &entry).verdict, Verdict::faster);
     EXPECT_EQ(planned(now, &entry).change, Change::left);
-    const Entry accepted = planned(now, &entry, accepting()).entry.value();
+    const Case accepted = planned(now, &entry, accepting()).entry.value();
     EXPECT_EQ(check(now, &accepted).verdict, Verdict::pass);
   }
 }
@@ -216,42 +211,43 @@ TEST(Gauges, AddedOnASlowerHostTheyPassOnTheFaster) {
   std::vector<Measurement> fast = calls(100, 400, 100, 2);
   std::vector<Measurement> without = fast;
   for (Measurement& each : without) each.gauges = {};
-  const Entry old = recorded(without);
-  const Entry entry = planned(calls(100, 600, 100, 4), &old).entry.value();
+  const Case old = recorded(without);
+  const Case entry = planned(calls(100, 600, 100, 4), &old).entry.value();
   EXPECT_EQ(check(fast, &entry).verdict, Verdict::pass);
   EXPECT_EQ(check(calls(100, 500, 100, 2), &entry).verdict, Verdict::regressed);
 }
 
 TEST(Gauges, ADroppedCounterHidesNoSlowdown) {
-  const Entry entry = recorded(with_counter(10));
+  const Case entry = recorded(with_counter(10));
   EXPECT_EQ(check(seven({200}), &entry).verdict, Verdict::regressed);
 }
 
 TEST(Gauges, APassNamesThoseThatItCouldNotJudge) {
-  const Entry entry = recorded(with_gauge(Gauge::peak_bytes, 16e6));
+  const Case entry = recorded(with_gauge(kPeakBytes, 16e6));
   EXPECT_HAS(check(seven({100}), &entry).explanation(), "not judged: peak device memory");
 }
 
 TEST(HostGate, LaunchesThatStickOutOnASlowerHostAreNoRegression) {
-  const Entry entry = recorded(calls(480, 510, 100, 4));
+  const Case entry = recorded(calls(480, 510, 100, 4));
   std::vector<Measurement> slower = calls(480, 810, 100, 8);
   for (Measurement& each : slower) each.canaries_us[Canary::launch] = 10;
   EXPECT_EQ(check(slower, &entry).verdict, Verdict::inconclusive);
 }
 
 TEST(Gauges, RiseOrVanishOnlyWithAReason) {
-  const Baseline old{"gpu", {{"a", recorded(with_counter(10))}}, {}, {}};
-  const Entry& entry = old.cases.at("a");
+  const Case entry = recorded(with_counter(10));
+  const Snapshot old = snapshot_of(entry);
   EXPECT_EQ(check(seven({100}), &entry).verdict, Verdict::incomparable);
   for (const std::vector<Measurement>& run : {with_counter(11), seven({100})}) {
     EXPECT_EQ(planned(run, &entry).change, Change::refused);
-    Baseline now{"gpu", {{"a", planned(run, &entry, accepting()).entry.value()}}, {}, {}};
-    EXPECT_EQ(check(run, &now.cases.at("a")).verdict, Verdict::pass);
+    Case accepted = planned(run, &entry, accepting()).entry.value();
+    EXPECT_EQ(check(run, &accepted).verdict, Verdict::pass);
+    const Snapshot now = snapshot_of(accepted);
     EXPECT_EQ(differences(old, now, {}).at(0).reasons, std::vector<std::string>{"why"});
-    EXPECT_EQ(differences(old, now, {}).at(0).gauges.at(0).counter, "steps");
-    EXPECT_FALSE(differences(old, now, {}).at(0).unexplained);
-    now.cases.at("a").accepted.clear();
-    EXPECT_TRUE(differences(old, now, {}).at(0).unexplained);
+    EXPECT_EQ(differences(old, now, {}).at(0).gauges.at(0).gauge, "counter:steps");
+    EXPECT_TRUE(is_explained(entry, accepted));
+    accepted.log.clear();
+    EXPECT_FALSE(is_explained(entry, accepted));
   }
 }
 

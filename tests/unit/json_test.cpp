@@ -23,7 +23,7 @@ TEST(BaselineFile, EachFaultIsNamedWithItsLine) {
       {baseline_with("2], \"gpu_us\": [3"), "b.json:4: the key \"gpu_us\" appears twice"},
       {baseline_with(std::string(100, '[')), "b.json:4: nested deeper than the limit of 64"},
       {baseline_with("2") + std::string(1, '\0') + "rest", "zero byte"},
-      {R"({"format": 2, "cases": 5})", "a newer one wrote the file"},
+      {R"({"format": 3, "cases": 5})", "a newer one wrote the file"},
       {R"({"cases": {}})", "lacks \"format\""},
       {"[]", "must be an object"}};
   for (const auto& fault : faults)

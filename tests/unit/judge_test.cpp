@@ -9,14 +9,14 @@ class Judge : public testing::Test {
     return check(seven(gpu_us, tweak), &entry, policy);
   }
 
-  Entry entry = recorded(seven({100}));
+  Case entry = recorded(seven({100}));
   Policy policy;
 };
 
 Tweak with_wall(double wall_us, double operations = 1, double launch_us = 5) {
   return [=](Measurement& each) {
     each.samples_us[Metric::wall] = {wall_us};
-    each.counts[Count::operations] = operations;
+    each.gauges[kOperations] = operations;
     each.canaries_us[Canary::launch] = launch_us;
   };
 }
@@ -126,8 +126,8 @@ TEST_F(Judge, ADoubtAboutTheKindOfCardIsClearedBeforeACaseFails) {
 }
 
 TEST_F(Judge, AnOutlierThatAnEarlierReleaseStoredSetsNoLimit) {
-  entry.references[0].medians_us[Metric::gpu][6] = 200;
-  entry.references[0].medians_us[Metric::wall][5] = 900;
+  entry.references[0].values[kGpu][6] = 200;
+  entry.references[0].values[kOverhead][5] = 900;
   EXPECT_EQ(on({100}).smallest_slowdown_percent, 3);
   EXPECT_EQ(on({104}).verdict, Verdict::regressed);
   EXPECT_EQ(on({100}, with_wall(150)).verdict, Verdict::regressed);
@@ -196,7 +196,7 @@ TEST_F(Judge, AnAddedHostCopyFails) {
   const Checked result =
       on({100}, [](Measurement& each) { each.samples_us[Metric::transfer] = {8}; });
   EXPECT_EQ(result.verdict, Verdict::regressed);
-  EXPECT_EQ(result.comparisons.front().metric, Metric::transfer);
+  EXPECT_EQ(result.findings.front().gauge, kTransfer);
 }
 
 TEST_F(Judge, AnotherSetupIsIncomparableAndSaysWhy) {
@@ -254,12 +254,11 @@ TEST_F(Judge, BudgetsNeedNoBaseline) {
               each.limits.at_most = {{1.1, "other", 91}};
             }),
             Verdict::new_case);
+  EXPECT_EQ(
+      verdict([](Measurement& each) { each.limits.max_launches = 3, each.gauges[kLaunches] = 4; }),
+      Verdict::regressed);
   EXPECT_EQ(verdict([](Measurement& each) {
-              each.limits.max_launches = 3, each.counts[Count::launches] = 4;
-            }),
-            Verdict::regressed);
-  EXPECT_EQ(verdict([](Measurement& each) {
-              each.limits.no_synchronization = true, each.counts[Count::synchronizations] = 1;
+              each.limits.no_synchronization = true, each.gauges[kSynchronizations] = 1;
             }),
             Verdict::regressed);
 }

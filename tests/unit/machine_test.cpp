@@ -39,7 +39,7 @@ class TheMachine : public testing::Test {
     return std::string(name_of(found->health)) + " " + found->topic;
   }
 
-  Entry entry = recorded(seven({100}, at_700_w));
+  Case entry = recorded(seven({100}, at_700_w));
 };
 
 TEST_F(TheMachine, EveryVerbTakesEachCauseTheSameWay) {
@@ -145,6 +145,18 @@ TEST_F(TheMachine, TheDoctorFindsEachAilment) {
   EXPECT_EQ(doctor([](Measurement& each) { each.sm_mhz = 1400; }), "UNFIT clock and power");
   EXPECT_EQ(doctor([](Measurement& each) { each.device.display = true; }), "note display");
   EXPECT_EQ(doctor([](Measurement& each) { each.device.mps = true; }), "note MPS");
+}
+
+TEST(SlowClock, ItTakesBackNoGainThatPaysForTheHost) {
+  const Case entry = recorded(seven({200}));
+  const auto at = [](double mhz) {
+    return seven({100 * 1980 / mhz}, [=](Measurement& each) {
+      each.sm_mhz = mhz;
+      each.samples_us[Metric::wall] = {each.samples_us[Metric::gpu][0] + 138};
+    });
+  };
+  EXPECT_EQ(check(at(1980), &entry).verdict, Verdict::faster);
+  EXPECT_EQ(check(at(1881), &entry).verdict, Verdict::inconclusive);
 }
 
 }  // namespace

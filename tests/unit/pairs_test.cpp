@@ -32,7 +32,7 @@ TEST(Pairs, OnePercentShowsThroughTwoModes) {
   EXPECT_FALSE(of_pairs(7, {68, 33}, {68.7, 33.33}).settled);
   const CaseResult result = of_pairs(8, {68, 33}, {68.68, 33.33});
   EXPECT_EQ(result.verdict, Verdict::regressed);
-  EXPECT_NEAR(result.ratio.value().estimate, 1.01, 1e-9);
+  EXPECT_NEAR(result.finding_on(kGpu)->ratio.value().estimate, 1.01, 1e-9);
 }
 
 TEST(Pairs, ABusyHostExcusesWallTimeAndLeavesTheGpuJudged) {

@@ -1,6 +1,6 @@
 #include <random>
 
-#include "baseline/rise.hpp"
+#include "baseline/merge.hpp"
 #include "builders.hpp"
 #include "judge/pairs.hpp"
 
@@ -32,7 +32,7 @@ class Property : public testing::TestWithParam<unsigned> {
     while (run.size() < kProcesses) {
       run.push_back(
           process(around_us * between(1 - noise, 1 + noise) * (chance(slow_share) ? 1.5 : 1)));
-      run.back().counts[Count::operations] = operations;
+      run.back().gauges[kOperations] = operations;
       run.back().canaries_us[Canary::launch] = between(4.5, 6);
       if (other_kind) slow_kind(run.back());
     }
@@ -58,10 +58,10 @@ class Property : public testing::TestWithParam<unsigned> {
       each.samples_us[Metric::wall] = {each.samples_us[Metric::gpu][0] +
                                        overhead_us * between(1, 1.1)};
       if (!has_gauges) continue;
-      each.counts[Count::launch_calls] = launch_calls;
-      each.gauges[Gauge::wall_in_launches] = each.samples_us[Metric::wall][0] / enqueue_us;
-      each.gauges[Gauge::peak_bytes] = peak_bytes;
-      each.gauges.counters["steps"] = steps;
+      each.gauges[kLaunchCalls] = launch_calls;
+      each.gauges[kWallInLaunches] = each.samples_us[Metric::wall][0] / enqueue_us;
+      each.gauges[kPeakBytes] = peak_bytes;
+      each.gauges[std::string(kCounter) + "steps"] = steps;
     }
     return run;
   }
@@ -75,25 +75,24 @@ class Property : public testing::TestWithParam<unsigned> {
 /// Lower is worse.
 Verdict rank(Verdict verdict) { return verdict == Verdict::faster ? Verdict::skipped : verdict; }
 
-std::string text_of(const Entry& entry) { return to_text(Baseline{"gpu", {{"a", entry}}, {}, {}}); }
-
 TEST_P(Property, ReadingWhatWasWrittenGivesItBack) {
   Baseline baseline;
   baseline.device = any_text();
   for (int i = 0; i < 30; ++i) {
-    Entry& entry = baseline.cases[any_text()] = recorded(any_run(std::exp(between(-5, 15))));
-    Acceptance& given = entry.accepted.emplace_back();
+    Case& entry = baseline.cases[any_text()] = recorded(any_run(std::exp(between(-5, 15))));
+    LogRow& given = entry.log.emplace_back();
     given.reason = any_text();
     given.from_us = between(1, 2);
-    given.limits = limits(entry);
+    given.kind = entry.references[0].kind;
+    given.values = entry.references[0].values;
     given.extra = {{"note", "[1,{\"a\":null}]"}};
   }
+  make_ids_distinct(baseline);
   const Baseline read = parse_baseline(to_text(baseline), "file");
   EXPECT_EQ(to_text(read), to_text(baseline));
   for (const auto& [name, entry] : baseline.cases) {
-    EXPECT_EQ(read.cases.at(name).references[0].medians_us.values,
-              entry.references[0].medians_us.values);
-    EXPECT_EQ(read.cases.at(name).accepted[0].reason, entry.accepted[0].reason);
+    EXPECT_EQ(read.cases.at(name).references[0].values, entry.references[0].values);
+    EXPECT_EQ(read.cases.at(name).log[0].reason, entry.log[0].reason);
   }
 
   Measurement line = process(between(1e-3, 1e9));
@@ -104,14 +103,41 @@ TEST_P(Property, ReadingWhatWasWrittenGivesItBack) {
   EXPECT_EQ(to_line(again), to_line(line));
 }
 
+TEST_P(Property, NoLineBeforeTheEvidenceIsLong) {
+  const auto long_text = [&] {
+    std::string text;
+    while (text.empty() || chance(0.97)) text += any_text();
+    return text;
+  };
+  gauges_vary_ = true;
+  Baseline baseline;
+  baseline.device = long_text();
+  for (int i = 0; i < 30; ++i) {
+    const double time_us = std::exp(between(-5, 15));
+    const Case first = recorded(on_any_machine(time_us));
+    UpdateRules rules = accepting(long_text().c_str());
+    rules.consent.refresh = true;
+    Case entry = planned(on_any_machine(2 * time_us), &first, rules).entry.value_or(first);
+    entry.setup.sweep = {long_text(), long_text()};
+    entry.former_names = {long_text(), long_text()};
+    (chance(0.8) ? baseline.cases[long_text()]
+                 : baseline.removed.emplace(long_text(), Case())->second) = entry;
+  }
+  make_ids_distinct(baseline);
+  const std::string text = to_text(baseline);
+  EXPECT_EQ(to_text(parse_baseline(text, "file")), text);
+  const std::string head = text.substr(0, text.find("\n  \"evidence\""));
+  for (const std::string_view line : split_lines(head)) ASSERT_LE(line.size(), 200U) << line;
+}
+
 TEST_P(Property, UpdatingTwiceIsUpdatingOnce) {
   for (int i = 0; i < 200; ++i) {
-    const Entry before = recorded(any_run(100));
+    const Case before = recorded(any_run(100));
     const std::vector<Measurement> run = any_run(between(80, 125));
     UpdateRules rules;
     if (chance(0.5)) rules.consent.reason = "why";
     rules.consent.refresh = chance(0.2);
-    const Entry once = planned(run, &before, rules).entry.value_or(before);
+    const Case once = planned(run, &before, rules).entry.value_or(before);
     ASSERT_EQ(text_of(planned(run, &once, rules).entry.value_or(once)), text_of(once))
         << "from " << text_of(before);
   }
@@ -119,7 +145,7 @@ TEST_P(Property, UpdatingTwiceIsUpdatingOnce) {
 
 TEST_P(Property, SlowerSamplesNeverGetABetterVerdict) {
   for (int i = 0; i < 100; ++i) {
-    const Entry entry = recorded(any_run(100));
+    const Case entry = recorded(any_run(100));
     std::vector<Measurement> run = any_run(80);
     const Policy policy{{}, chance(0.5) ? Sequence::given : Sequence::confirming};
     Verdict last = Verdict::faster;
@@ -147,7 +173,7 @@ TEST_P(Property, ASlowerCaseNeverGetsABetterVerdictFromACheck) {
       std::generate(times.begin(), times.end(), [&] { return time_us * noise[first++]; });
       return seven(times);
     };
-    const Entry entry = recorded(run(100, 0));
+    const Case entry = recorded(run(100, 0));
     Verdict last = Verdict::faster;
     for (int tenths = 930; tenths < 1080; tenths += 5) {
       const Verdict verdict = check(run(tenths / 10.0, kProcesses), &entry).verdict;
@@ -160,16 +186,16 @@ TEST_P(Property, ASlowerCaseNeverGetsABetterVerdictFromACheck) {
 
 // tests/tool/test_laws.py plays the same through the command line, with every verb.
 TEST_P(Property, NoPlainUpdateTurnsARunGreenAndDiffAcceptsEveryUpdate) {
-  const auto is_green = [](const std::vector<Measurement>& run, const Entry& entry,
+  const auto is_green = [](const std::vector<Measurement>& run, const Case& entry,
                            const Policy& policy) {
     return judged(run, &entry, policy).verdict >= Verdict::faster;
   };
   for (int trial = 0; trial < 24; ++trial) {
     gauges_vary_ = trial >= 12;
     double code_us = 100;
-    std::vector<Entry> history{recorded(on_any_machine(code_us))};
+    std::vector<Case> history{recorded(on_any_machine(code_us))};
     for (int step = 0; step < 12; ++step) {
-      const Entry before = history.back();
+      const Case before = history.back();
       code_us *= chance(0.3) ? between(0.8, 1.08) : 1;
       UpdateRules rules = chance(0.2) ? accepting(std::to_string(step).c_str()) : UpdateRules();
       rules.consent.refresh = chance(0.1);
@@ -180,8 +206,8 @@ TEST_P(Property, NoPlainUpdateTurnsARunGreenAndDiffAcceptsEveryUpdate) {
         ASSERT_TRUE(is_green(given, *update.entry, {})) << "an update made its own run fail";
       }
       const std::string story = text_of(before) + text_of(*update.entry);
-      for (const Entry& old : history)
-        ASSERT_FALSE(unexplained_rise(old, *update.entry)) << text_of(old) << story;
+      for (const Case& old : history)
+        ASSERT_TRUE(is_explained(old, *update.entry)) << text_of(old) << story;
       for (int probe = 0; probe < 12 && update.change != Change::accepted; ++probe) {
         const Policy policy{chance(0.5) ? Number(between(0, 10)) : Number(), Sequence::confirming};
         const std::vector<Measurement> run = on_any_machine(code_us * between(1, 1.12));
@@ -190,6 +216,34 @@ TEST_P(Property, NoPlainUpdateTurnsARunGreenAndDiffAcceptsEveryUpdate) {
       }
       history.push_back(*update.entry);
     }
+  }
+}
+
+TEST_P(Property, AMergeKeepsEachReasonAndRaisesNothingWithoutOne) {
+  const auto reasons_of = [](const Case& entry) {
+    std::string all;
+    for (const LogRow& row : entry.log) all += row.reason;
+    return all;
+  };
+  for (int trial = 0; trial < 60; ++trial) {
+    gauges_vary_ = trial >= 30;
+    const Case base = recorded(on_any_machine(100));
+    const auto branch = [&](const std::string& name) {
+      Case entry = base;
+      for (int step = 0; step < 3; ++step) {
+        const UpdateRules rules =
+            chance(0.3) ? accepting((name + std::to_string(step)).c_str()) : UpdateRules();
+        entry = planned(on_any_machine(between(70, 120)), &entry, rules).entry.value_or(entry);
+      }
+      return entry;
+    };
+    const Case ours = branch("ours");
+    const Case theirs = branch("theirs");
+    const Case merged = merge(&base, ours, theirs);
+    const std::string story = text_of(base) + text_of(ours) + text_of(theirs) + text_of(merged);
+    ASSERT_EQ(reasons_of(merged), reasons_of(ours) + reasons_of(theirs)) << story;
+    for (const Case* parent : {&base, &ours, &theirs})
+      ASSERT_TRUE(is_explained(*parent, merged)) << story << text_of(*parent);
   }
 }
 
@@ -205,7 +259,7 @@ TEST_P(Property, AReferenceBuildFailsWhatABaselineFails) {
     Policy policy;
     if (chance(0.3)) policy.tolerance_percent = between(0.5, 60);
     const std::vector<Measurement> a(kMostPairs, before);
-    const Entry entry = recorded({kProcesses, before});
+    const Case entry = recorded({kProcesses, before});
 
     for (const Metric metric : every<Metric>()) {
       if (times[metric].empty()) continue;

@@ -38,7 +38,7 @@ TEST_F(Sampling, ABodyNeedsNoSynchronization) {
   });
   EXPECT_EQ(line.setup.timer, "cupti");
   EXPECT_EQ(main_time_us(line), 500);
-  EXPECT_EQ(line.counts[Count::launches], 50);
+  EXPECT_EQ(line.gauges.of(kLaunches), 50);
   EXPECT_EQ(line.kernels.at(0).local_bytes, 256);
 }
 
@@ -221,7 +221,7 @@ TEST_F(Sampling, TheWholeCallIsCountedInLaunchesOfTheMoment) {
     const Measurement line = sample([&] {
       for (int i = 0; i < 100; ++i) device.launch(1);
     });
-    return line.gauges[Gauge::wall_in_launches].value_or(0);
+    return line.gauges.of(kWallInLaunches).value_or(0);
   };
   EXPECT_NEAR(ratio(5), 101, 0.5);
   EXPECT_NEAR(ratio(7), 101, 0.5);
@@ -229,7 +229,7 @@ TEST_F(Sampling, TheWholeCallIsCountedInLaunchesOfTheMoment) {
 
 TEST_F(Sampling, ALongBodyWithSlowCallsGetsTheSamplesToShowThem) {
   const Measurement line = sample([&] { device.launch(device.launches % 4 == 0 ? 9000 : 3000); });
-  EXPECT_GT(gauge_of(line, Gauge::gpu_tail_us), 1000);
+  EXPECT_GT(read_gauge(line, kGpuTail), 1000);
 }
 
 TEST_F(Sampling, PeaksAndLeaksAreTold) {
@@ -238,7 +238,7 @@ TEST_F(Sampling, PeaksAndLeaksAreTold) {
       allocate();
       device.launch(10);
     });
-    return std::pair(*line.gauges[Gauge::peak_bytes], *line.gauges[Gauge::leaked_bytes]);
+    return std::pair(*line.gauges.of(kPeakBytes), *line.gauges.of(kLeakedBytes));
   };
   using Bytes = std::pair<double, double>;
   EXPECT_EQ(memory([] {}), Bytes(0, 0));
@@ -282,7 +282,7 @@ TEST_F(Sampling, MemoryOfEveryOtherLongCallIsSeenInEitherPhase) {
       if (device.launches % 2 == phase) device.free(device.allocate(640));
       device.launch(1e5);
     });
-    EXPECT_EQ(line.gauges[Gauge::peak_bytes], 640);
+    EXPECT_EQ(line.gauges.of(kPeakBytes), 640);
   }
 }
 
@@ -303,10 +303,10 @@ TEST_F(Sampling, SlowCallsFailOnlyIfEveryBaselineWouldHaveSeenThem) {
   };
   for (const double kernel_us : {17.0, 1000.0, 5000.0}) {
     SCOPED_TRACE(kernel_us);
-    const Entry steady = recorded(runs(kernel_us, 1, 1, 0));
+    const Case steady = recorded(runs(kernel_us, 1, 1, 0));
     EXPECT_EQ(check(runs(kernel_us, 4, 50, 0), &steady).verdict, Verdict::regressed);
     for (const int period : {3, 4, 5, 6, 7, 9, 10, 11, 15, 16, 29}) {
-      const Entry entry = recorded(runs(kernel_us, period, 10, 0));
+      const Case entry = recorded(runs(kernel_us, period, 10, 0));
       for (int phase = 1; phase < period; ++phase)
         EXPECT_EQ(check(runs(kernel_us, period, 10, phase), &entry).verdict, Verdict::pass)
             << "one call in " << period << ", phase " << phase;
@@ -316,7 +316,7 @@ TEST_F(Sampling, SlowCallsFailOnlyIfEveryBaselineWouldHaveSeenThem) {
 
 TEST_F(Sampling, ACounterIsReadAfterTheSecondCall) {
   options.counters = {{"calls", [&] { return device.launches; }}};
-  EXPECT_EQ(sample(10).gauges.counters.at("calls"), 2);
+  EXPECT_EQ(sample(10).gauges.of("counter:calls"), 2);
   options.counters = {{"ratio", [] { return std::nan(""); }}};
   EXPECT_HAS(error_of([&] { sample(10); }), "counter(\"ratio\") gave nan");
 }

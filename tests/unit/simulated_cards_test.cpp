@@ -80,7 +80,7 @@ TEST_F(SimulatedCard, ThatDrivesADisplayLosesOnlyTheInterruptedSamples) {
 }
 
 TEST_F(SimulatedCard, ThatDrivesADisplayExcusesCallsTooLongToMissIt) {
-  const Entry entry = recorded(runs(15'700));
+  const Case entry = recorded(runs(15'700));
   build = drive_display;
   EXPECT_EQ(check(runs(15'700), &entry).verdict, Verdict::pass);
   ++edits;
@@ -116,7 +116,7 @@ TEST_F(SimulatedCard, WhoseClockSinksAsItWarmsNeverCriesWolf) {
   build = [](FakeDevice& device) {
     device.clock_mhz = [](double now_us) { return 1860 + 120 * std::exp(-now_us / 5e6); };
   };
-  const Entry cold = recorded(runs(100));
+  const Case cold = recorded(runs(100));
   EXPECT_EQ(compared(100, 100), Verdict::pass);
   EXPECT_EQ(compared(100, 102), Verdict::regressed);
   EXPECT_EQ(check(runs(100), &cold).verdict, Verdict::pass);

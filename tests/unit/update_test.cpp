@@ -17,11 +17,11 @@ class Updating : public testing::Test {
   void accept_slow_kind() {
     entry = planned(seven({110}, slow_kind), &entry, accepting()).entry.value();
   }
-  double stored(Metric metric, std::size_t kind = 0) const {
-    return entry.references.at(kind).medians_us[metric].at(0);
+  double stored(const char* gauge, std::size_t kind = 0) const {
+    return entry.references.at(kind).values.of(gauge).at(0);
   }
 
-  Entry entry = recorded(seven({100}));
+  Case entry = recorded(seven({100}));
   UpdateRules rules;
   Update last;
 };
@@ -44,8 +44,8 @@ TEST_F(Updating, ASlowdownNeedsAReasonAndDropsOtherKinds) {
   rules.consent.reason = "bounds checks";
   EXPECT_EQ(on(seven({105})), Change::accepted);
   EXPECT_EQ(entry.references.size(), 1U);
-  EXPECT_EQ(stored(Metric::gpu), 105);
-  EXPECT_EQ(entry.accepted.at(1).reason, "bounds checks");
+  EXPECT_EQ(stored(kGpu), 105);
+  EXPECT_EQ(entry.log.at(1).reason, "bounds checks");
 }
 
 TEST_F(Updating, ASlowerKindNeedsAReasonAndLeavesTheOthers) {
@@ -83,11 +83,13 @@ TEST_F(Updating, CanariesFarTooSlowMakeNoKind) {
             Change::disturbed);
 }
 
-TEST_F(Updating, AGainLowersWhatGainedAndRaisesNothing) {
-  EXPECT_EQ(on(seven({50}, with_wall_of(125))), Change::faster);
-  EXPECT_EQ(verdict_on(seven({52}, with_wall_of(125))), Verdict::regressed);
-  EXPECT_EQ(verdict_on(seven({50}, with_wall_of(139))), Verdict::pass);
-  EXPECT_EQ(verdict_on(seven({50}, with_wall_of(141))), Verdict::regressed);
+TEST_F(Updating, AGainOnTheGpuRaisesNoLimitOfTheHost) {
+  EXPECT_EQ(on(seven({50}, with_wall_of(125))), Change::left);
+  EXPECT_EQ(on(seven({50}, with_wall_of(75))), Change::faster);
+  EXPECT_EQ(std::pair(stored(kGpu), stored(kOverhead)), std::pair(50.0, 20.0));
+  EXPECT_EQ(verdict_on(seven({52}, with_wall_of(75))), Verdict::regressed);
+  EXPECT_EQ(verdict_on(seven({50}, with_wall_of(89))), Verdict::pass);
+  EXPECT_EQ(verdict_on(seven({50}, with_wall_of(91))), Verdict::regressed);
 }
 
 TEST_F(Updating, AGainComesWithItsClockAndHost) {
@@ -97,7 +99,7 @@ TEST_F(Updating, AGainComesWithItsClockAndHost) {
                      })),
             Change::faster);
   EXPECT_EQ(entry.references[0].canaries_us[Canary::launch][0], 2);
-  EXPECT_EQ(entry.references[0].sm_mhz, 2000);
+  EXPECT_EQ(stored(kClock), 2000);
 }
 
 TEST_F(Updating, AGainLeavesTheOtherKinds) {
@@ -110,36 +112,38 @@ TEST_F(Updating, AGainLeavesTheOtherKinds) {
 TEST_F(Updating, AFasterKindIsAddedBesideTheKnownOne) {
   EXPECT_EQ(on(seven({80}, [](Measurement& each) { each.canaries_us[Canary::random] = 60; })),
             Change::new_kind);
-  EXPECT_EQ(stored(Metric::gpu), 100);
+  EXPECT_EQ(stored(kGpu), 100);
 }
 
 TEST_F(Updating, AGainDoesNotRaiseTheSlowMode) {
   entry = recorded(seven({100, 200}));
-  EXPECT_EQ(on(seven({90, 205})), Change::faster);
+  EXPECT_EQ(on(seven({90, 205})), Change::left);
   EXPECT_EQ(verdict_on(seven({207, 90})), Verdict::regressed);
+  EXPECT_EQ(on(seven({90, 199})), Change::faster);
 }
 
-TEST_F(Updating, OneProcessDoesNotReplaceSeven) {
+TEST_F(Updating, FewerThanThreeProcessesRecordNoTime) {
   rules.policy.sequence = Sequence::given;
   EXPECT_EQ(on({process(90)}), Change::unconfirmed);
+  EXPECT_EQ(planned({process(90), process(90)}, nullptr, rules).change, Change::unconfirmed);
 }
 
 TEST_F(Updating, OneReasonRecordsEveryKindOfAFleetInEitherOrder) {
-  const Entry before = entry;
+  const Case before = entry;
   rules.consent.reason = "slower now";
   for (const bool known_kind_first : {true, false}) {
     entry = before;
     if (known_kind_first) on(seven({120}));
     on(seven({145}, slow_kind));
     if (!known_kind_first) on(seven({120}));
-    EXPECT_EQ(std::pair(stored(Metric::gpu, 0), stored(Metric::gpu, 1)), std::pair(120.0, 145.0));
+    EXPECT_EQ(std::pair(stored(kGpu, 0), stored(kGpu, 1)), std::pair(120.0, 145.0));
   }
 }
 
 TEST_F(Updating, AWallTimeThatCameLaterIsAdded) {
-  entry.references[0].medians_us[Metric::wall].clear();
+  entry.references[0].values.erase(kOverhead);
   EXPECT_EQ(on(seven({100})), Change::recounted);
-  EXPECT_EQ(stored(Metric::wall), 120);
+  EXPECT_EQ(stored(kOverhead), 20);
 }
 
 TEST_F(Updating, ASlowHostIsNoNewKind) {
@@ -153,15 +157,23 @@ TEST_F(Updating, ASlowHostIsNoNewKind) {
   EXPECT_EQ(on(host(190, 70)), Change::disturbed);
 }
 
-TEST_F(Updating, ChangedCountsKeepTheTimes) {
-  EXPECT_EQ(on(seven({102}, [](Measurement& each) { each.counts[Count::operations] = 2; })),
-            Change::recounted);
-  EXPECT_EQ(entry.references[0].counts[Count::operations], 2);
-  EXPECT_EQ(stored(Metric::gpu), 100);
-  const auto slower_call = [](Measurement& each) {
-    each.counts[Count::operations] = 2, with_wall_of(130)(each);
+TEST_F(Updating, ACountFallsByItselfAndRisesWithAReason) {
+  const auto with_count = [](double count) {
+    return seven({100.5}, [=](Measurement& each) { each.gauges[kOperations] = count; });
   };
-  EXPECT_EQ(verdict_on(seven({100}, slower_call)), Verdict::regressed);
+  EXPECT_EQ(on(with_count(3)), Change::left);
+  EXPECT_EQ(last.held, Groups{kOperations});
+  entry = planned(with_count(3), &entry, accepting()).entry.value();
+  EXPECT_EQ(entry.log.at(0).values.keys(), std::vector<std::string>{kOperations});
+  EXPECT_EQ(on(with_count(2)), Change::recounted);
+  EXPECT_EQ(std::pair(stored(kOperations), stored(kGpu)), std::pair(2.0, 100.0));
+}
+
+TEST_F(Updating, AGainIsNoCoverForACountThatRose) {
+  EXPECT_EQ(on(seven({50}, [](Measurement& each) { each.gauges[kOperations] = 2; })),
+            Change::faster);
+  EXPECT_EQ(last.held, Groups{kOperations});
+  EXPECT_EQ(std::pair(stored(kOperations), stored(kGpu)), std::pair(1.0, 50.0));
 }
 
 TEST_F(Updating, AReasonForPruningAcceptsNoSlowdown) {
@@ -170,17 +182,12 @@ TEST_F(Updating, AReasonForPruningAcceptsNoSlowdown) {
   EXPECT_EQ(on(seven({300})), Change::refused);
 }
 
-TEST_F(Updating, ResultsFromBeforeAReasonChangeNothingWithoutOne) {
-  const Reference then = entry.references[0];
-  const auto now = [&] { return Baseline{"gpu", {{"a", entry}}, {}, {}}; };
-  EXPECT_FALSE(is_stale(then, "s", "a", now(), Card()));
-  entry = planned(seven({200}), &entry, accepting()).entry.value();
-  EXPECT_FALSE(is_stale(entry.references[0], "s", "a", now(), Card()));
-  rules.is_stale = is_stale(then, "s", "a", now(), Card());
+TEST_F(Updating, StaleResultsRecordOnlyASlowdownWithItsReason) {
+  rules.is_stale = true;
   EXPECT_EQ(on(seven({80})), Change::refused);
-  EXPECT_FALSE(is_stale(then, "s", "b", now(), Card()));
-  entry.former_names = {"s.b"};
-  EXPECT_TRUE(is_stale(then, "s", "b", now(), Card()));
+  rules.consent.reason = "why";
+  EXPECT_EQ(on(seven({80})), Change::refused);
+  EXPECT_EQ(on(seven({120})), Change::accepted);
 }
 
 TEST_F(Updating, ALoneOutlierIsMeasuredAgainAndKeptOnlyIfAnotherLayoutShowsIt) {
@@ -189,8 +196,7 @@ TEST_F(Updating, ALoneOutlierIsMeasuredAgainAndKeptOnlyIfAnotherLayoutShowsIt) {
   const std::vector<Measurement> again = processes;
   processes.insert(processes.end(), again.begin(), again.end());
   EXPECT_FALSE(needs_more_to_record(processes));
-  EXPECT_EQ(recorded(processes).references[0].medians_us[Metric::gpu],
-            std::vector<double>(12, 100));
+  EXPECT_EQ(recorded(processes).references[0].values.of(kGpu), std::vector<double>(12, 100));
   processes[8] = process(200);
   entry = recorded(processes);
   EXPECT_EQ(verdict_on(seven({200, 100})), Verdict::pass);
@@ -222,7 +228,7 @@ TEST_F(Updating, RefreshAndPruneNeedAReason) {
   EXPECT_EQ(on(gone), Change::refused);
   rules.consent.reason = "CUDA 13";
   EXPECT_EQ(on(seven({102})), Change::accepted);
-  EXPECT_EQ(stored(Metric::gpu), 102);
+  EXPECT_EQ(stored(kGpu), 102);
   EXPECT_EQ(on(gone), Change::pruned);
 }
 
@@ -231,7 +237,7 @@ TEST_F(Updating, DisturbedProcessesAreNeverRecorded) {
   std::vector<Measurement> processes = seven({100});
   processes[2] = process(170, share_gpu);
   EXPECT_TRUE(needs_more_to_record(processes));
-  EXPECT_EQ(recorded(processes).references[0].medians_us[Metric::gpu], std::vector<double>(6, 100));
+  EXPECT_EQ(recorded(processes).references[0].values.of(kGpu), std::vector<double>(6, 100));
 }
 
 TEST_F(Updating, AnUnoptimizedBuildIsNotRecorded) {

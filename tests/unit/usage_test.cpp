@@ -1,11 +1,9 @@
 #include "judge/usage.hpp"
 
-#include <gtest/gtest.h>
-
 #include <random>
 
-#include "base/error.hpp"
-#include "baseline/usage_update.hpp"
+#include "baseline/kernel_pairs.hpp"
+#include "builders.hpp"
 #include "import/usage_tables.hpp"
 #include "judge/occupancy.hpp"
 #include "model/kernel_name.hpp"
@@ -22,14 +20,19 @@ Usage using_of(double registers, double stack_bytes = 0, double shared_bytes = 0
   return {registers, stack_bytes, 0, shared_bytes, block};
 }
 
-Verdict verdict_on(const Usage& before, const Usage& now, const char* architecture = "sm_90") {
-  return judge_usage(architecture, {NamedUsage{"k", before}, NamedUsage{"k", now}});
+std::vector<Measurement> built(const Usage& usage, const char* architecture = "sm_90") {
+  Measurement kernel = unmeasured("k()", Status::measured, {}, architecture);
+  kernel.gauges = readings_of(usage);
+  return {kernel};
 }
 
-UsageTable table_of(const std::map<std::string, Usage>& kernels) {
-  UsageTable table;
-  for (const auto& [name, usage] : kernels) table.kernels[name].usage = usage;
-  return table;
+CaseResult result_on(const Usage& before, const Usage& now, const char* architecture = "sm_90") {
+  const Case entry = recorded(built(before, architecture));
+  return judged(built(now, architecture), &entry);
+}
+
+Verdict verdict_on(const Usage& before, const Usage& now, const char* architecture = "sm_90") {
+  return result_on(before, now, architecture).verdict;
 }
 
 TEST(KernelCheck, FailsOnLocalMemoryAndLostOccupancyAlone) {
@@ -48,10 +51,9 @@ TEST(KernelCheck, FailsOnLocalMemoryAndLostOccupancyAlone) {
   EXPECT_EQ(verdict_on(using_of(32), using_of(32, 0, 0, 32)), Verdict::pass);
   EXPECT_NE(verdict_on(using_of(32, 0, 16000, 64), using_of(32, 0, 32000, 128)),
             Verdict::regressed);
-  EXPECT_EQ(usage_excesses("sm_90", using_of(50), using_of(90)).at(0).limit, 64);
+  EXPECT_EQ(result_on(using_of(50), using_of(90)).findings.at(0).limit, 64);
   EXPECT_EQ(  // The manual's example.
-      usage_excesses("sm_90", using_of(12, 0, 256, 64), using_of(12, 0, 16384, 64)).at(0).limit,
-      6272);
+      result_on(using_of(12, 0, 256, 64), using_of(12, 0, 16384, 64)).findings.at(0).limit, 6272);
 }
 
 TEST(KernelCheck, OccupancyIsTheToolkits) {
@@ -103,12 +105,10 @@ TEST(KernelCheck, OccupancyIsTheToolkits) {
 }
 
 TEST(KernelCheck, AKernelIsKnownAfterItsNameChanged) {
-  const auto pairs_of = [](const std::map<std::string, Usage>& before,
-                           const std::map<std::string, Usage>& now) {
+  const auto pairs_of = [](const Usages& before, const Usages& now) {
     std::vector<std::string> found;
-    for (const UsagePair& pair : pair_usage(table_of(before), table_of(now)))
-      found.push_back((pair.before ? pair.before->name : "") + ">" +
-                      (pair.now ? pair.now->name : ""));
+    for (const auto& [from, to] : pair_usage(before, now, {}))
+      found.emplace_back(from).append(">").append(to);
     return found;
   };
   using Found = std::vector<std::string>;
@@ -123,8 +123,8 @@ TEST(KernelCheck, AKernelIsKnownAfterItsNameChanged) {
            {{"k(float*)", "k<float>(float*)"}},
            {{"k(int*) [a_cu]", "k(int*) [b_cu]"}},
            {{"ns::k(int*)", "k [0123abcd]"}}}) {
-    std::map<std::string, Usage> before;
-    std::map<std::string, Usage> now;
+    Usages before;
+    Usages now;
     Found expected;
     for (const auto& [from, to] : renames) {
       before[from] = using_of(8);
@@ -136,18 +136,18 @@ TEST(KernelCheck, AKernelIsKnownAfterItsNameChanged) {
   for (const auto& [gone, added] : Renames{{"scan::k(float*)", "gemm::k(double*, int)"},
                                            {"k(float*) [a_cu]", "k(int) [b_cu]"},
                                            {"k<float>(float*)", "k<int>(int*)"}})
-    EXPECT_EQ(pairs_of({{gone, using_of(8)}}, {{added, using_of(8, 16)}}).size(), 2U) << gone;
+    EXPECT_EQ(pairs_of({{gone, using_of(8)}}, {{added, using_of(8, 16)}}), Found()) << gone;
   // A lambda came before one that changed a little.
   EXPECT_EQ(pairs_of({{"k<{lambda()#1}>()", using_of(8)}},
                      {{"k<{lambda()#1}>()", using_of(99)}, {"k<{lambda()#2}>()", using_of(9)}}),
-            (Found{">k<{lambda()#1}>()", "k<{lambda()#1}>()>k<{lambda()#2}>()"}));
+            Found{"k<{lambda()#1}>()>k<{lambda()#2}>()"});
   EXPECT_EQ(pairs_of({{"a()", using_of(8)}}, {{"b()", using_of(8)}}), Found{"a()>b()"});
-  EXPECT_EQ(pairs_of({{"a()", using_of(8)}}, {{"b()", using_of(9)}}), (Found{"a()>", ">b()"}));
+  EXPECT_EQ(pairs_of({{"a()", using_of(8)}}, {{"b()", using_of(9)}}), Found());
   EXPECT_EQ(pairs_of({{"k()", using_of(8)}}, {{"k()", using_of(8, 16)}, {"k() #2", using_of(8)}}),
-            (Found{">k()", "k()>k() #2"}));
+            Found{"k()>k() #2"});
   EXPECT_EQ(
       pairs_of({{"k(int)", using_of(8)}}, {{"k(int)", using_of(9)}, {"k(char)", using_of(8)}}),
-      (Found{">k(char)", "k(int)>k(int)"}));
+      Found{"k(int)>k(int)"});
 }
 
 TEST(KernelCheck, ANameDependsOnNoFolder) {
@@ -184,93 +184,38 @@ TEST(KernelCheck, AnUnlinkedKernelHasTheStackOfWhatItCalls) {
   modules[1].cubin.functions["g"] = {false, 1, false, 30, 32, {}, {}};
   UsageTables tables;
   EXPECT_EQ(add_kernels(modules, tables), 1U);
-  EXPECT_EQ(tables["sm_90"].kernels["k"].usage, using_of(40, 56));
+  EXPECT_EQ(tables["sm_90"].kernels["k"], using_of(40, 56));
 }
 
-Baseline updated(Baseline baseline, const std::map<std::string, Usage>& kernels, int commit) {
-  update_usage(baseline, table_of(kernels),
-               {"sm_90",
-                {},
-                {"today", std::to_string(commit), {}, {}},
-                false,
-                [](const std::string& /*name*/) { return true; }});
-  return parse_baseline(to_text(baseline), "file");
-}
-
+/// Law 1, and that `diff` accepts all that `update` writes and no edit that lets more pass.
 TEST(KernelCheck, WhatFailsStillFailsAfterPlainUpdates) {
   std::mt19937 random(1);
   const auto any_usage = [&] {
-    return using_of(std::array{22, 40, 64, 128}[random() % 4], 0,
+    return using_of(std::array{22, 40, 64, 128}[random() % 4], random() % 4 == 0 ? 16 : 0,
                     std::array{0, 8000, 40000}[random() % 3],
                     std::array<Number, 4>{Number(), 32, 128, 768}[random() % 4]);
   };
-  const auto fails = [](const Baseline& baseline, const Usage& usage) {
-    const auto pairs = pair_usage(baseline.usage.value(), table_of({{"k()", usage}}));
-    return judge_usage("sm_90", pairs.at(0)) == Verdict::regressed;
+  const auto fails = [](const Case& entry, const Usage& usage) {
+    return judged(built(usage), &entry).verdict == Verdict::regressed;
   };
-  for (int round = 0; round < 500; ++round) {
+  for (int round = 0; round < 200; ++round) {
     const Usage probe = any_usage();
-    Baseline baseline = updated({}, {{"k()", any_usage()}}, 0);
+    std::vector<Case> history{recorded(built(any_usage()))};
     for (int step = 1; step < 8; ++step) {
-      const Baseline next = updated(baseline, {{"k()", any_usage()}}, step);
-      ASSERT_GE(fails(next, probe), fails(baseline, probe)) << to_text(baseline) << to_text(next);
-      baseline = next;
-    }
-  }
-}
-
-TEST(KernelCheck, DiffFindsAHandEditOfAKernelThatWasRenamedOrBounded) {
-  const Baseline old = updated({}, {{"k(int)", using_of(22)}}, 0);
-  const auto is_unexplained = [&](const Baseline& now) {
-    const auto found = usage_differences("sm_90", old, now);
-    return std::any_of(found.begin(), found.end(), [](auto& each) { return each.unexplained; });
-  };
-  for (const auto& [name, usage] : {std::pair{"k(int, int)", using_of(22)},
-                                    {"other()", using_of(22)},
-                                    {"k(int)", using_of(64, 0, 0, 32)}}) {
-    Baseline now = updated(old, {{name, usage}}, 1);
-    EXPECT_FALSE(is_unexplained(now)) << name;
-    now.usage.value().kernels.at(name).usage.stack_bytes = 999;
-    EXPECT_TRUE(is_unexplained(now)) << name;
-  }
-  Baseline now = old;
-  now.usage.value().kernels.at("k(int)").usage = using_of(64, 0, 0, 32);
-  EXPECT_TRUE(is_unexplained(now));
-}
-
-/// Law 1, and that `diff` accepts all that `update` writes.
-TEST(KernelCheck, NoUpdateRaisesALimitWithoutAReason) {
-  for (unsigned seed = 0; seed < 200; ++seed) {
-    std::mt19937 random(seed);
-    std::map<std::string, Usage> kernels{{"kept()", using_of(8)}};
-    std::vector<Baseline> history(1);
-    for (int step = 0; step < 12; ++step) {
-      const std::string name = std::array{"a(int)", "a(char)", "b()", "b() #2"}[random() % 4];
-      kernels[name] =
-          using_of(std::array{30, 32, 40, 64}[random() % 4], random() % 4 == 0 ? 16 : 0,
-                   random() % 4 == 0 ? 40000 : 0, random() % 4 == 0 ? Number(64) : Number());
-      if (random() % 4 == 0) kernels.erase(name);
-      UsageRules rules{"sm_90",
-                       {},
-                       {"today", std::to_string(step), {}, {}},
-                       false,
-                       [](const std::string& /*name*/) { return true; }};
-      if (random() % 3 == 0) rules.consent.reason = "why";
-      const auto failures = [&](const Baseline& baseline) {
-        const auto pairs = pair_usage(baseline.usage.value_or(UsageTable()), table_of(kernels));
-        return std::count_if(pairs.begin(), pairs.end(), [](const UsagePair& pair) {
-          return judge_usage("sm_90", pair) == Verdict::regressed;
-        });
-      };
-      Baseline baseline = history.back();
-      update_usage(baseline, table_of(kernels), rules);
-      ASSERT_EQ(failures(baseline), rules.consent.reason ? 0 : failures(history.back())) << seed;
-      history.push_back(parse_baseline(to_text(baseline), "file"));
-      ASSERT_EQ(to_text(history.back()), to_text(baseline));
-      for (const Baseline& old : history) {
-        for (const UsageDifference& each : usage_differences("sm_90", old, baseline))
-          ASSERT_FALSE(each.unexplained) << seed << "\n" << to_text(old) << to_text(baseline);
-      }
+      const Case before = history.back();
+      const Usage usage = any_usage();
+      const bool has_reason = random() % 3 == 0;
+      const UpdateRules rules =
+          has_reason ? accepting(std::to_string(step).c_str()) : UpdateRules();
+      const Case next = planned(built(usage), &before, rules).entry.value_or(before);
+      const std::string story = text_of(before) + text_of(next);
+      ASSERT_EQ(fails(next, usage), !has_reason && fails(before, usage)) << story;
+      ASSERT_TRUE(has_reason || fails(next, probe) >= fails(before, probe)) << story;
+      for (const Case& old : history) ASSERT_TRUE(is_explained(old, next)) << text_of(old) << story;
+      const Case by_hand = recorded(built(usage));
+      ASSERT_TRUE(fails(by_hand, probe) >= fails(before, probe) || !is_explained(before, by_hand))
+          << story << text_of(by_hand);
+      history.push_back(parse_baseline(text_of(next), "s.json").cases.at("a"));
     }
   }
 }

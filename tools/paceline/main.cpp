@@ -109,7 +109,7 @@ class CommandLine {
       const bool is_option =
           !is_joined && !contains(value.substr(0, value.find('=')), " ") &&
           (starts_with(value, "--") || option_named(value.substr(0, 2)) != nullptr);
-      if (trim(value).empty() || is_option) {
+      if (is_blank(value) || is_option) {
         throw CLI::ValidationError(
             name,
             "needs a value" +
@@ -240,7 +240,8 @@ class CommandLine {
                              return run_check(check_);
                            });
     add_request(check, check_.request);
-    check.add_flag("--strict", check_.strict, "Fail a case that could not be judged");
+    check.add_flag("--strict", check_.strict,
+                   "Fail a case that could not be judged (default where CI is set)");
     text(check, "--json", "FILE", check_.json, "Write the verdicts here");
     text(check, "--results", "DIR", check_.results,
          "Keep the processes here, for `update --from` and `report`");
@@ -262,7 +263,7 @@ class CommandLine {
 
   void add_update() {
     CLI::App& update = verb(
-        app_, "update", "Record baselines; a slowdown needs --accept",
+        app_, "update", "Record baselines, and merge those in conflict; a slowdown needs --accept",
         R"(update --test-dir build --case sparse_perf.Spmm.Batch8 --accept "checks its bounds now")",
         [this] {
           request_.suite.command.arguments = command_;
@@ -328,13 +329,13 @@ class CommandLine {
         rename, "--suite", "NAME", [this](const std::string& suite) { renaming_.suite = suite; },
         "OLD and NEW are cases of this suite");
     rename.add_flag("--exact", renaming_.exact, "Rename this one case, and leave its labels");
-    parsed(
-        rename, "--value", "TEXT", [this](const std::string& value) { renaming_.value = value; },
-        "Move the case that has this value of a sweep; the one in its way takes its place");
 
+    CLI::App& migrate =
+        verb(app_, "migrate", "Rewrite the baselines in the present format; no verdict changes",
+             "migrate --baselines baselines", [this] { return run_migrate(where_); });
     CLI::App& doctor = verb(app_, "doctor", "Say whether this machine is fit to measure",
                             "doctor --baselines baselines", [this] { return run_doctor(where_); });
-    for (CLI::App* each : {&diff, &rename, &doctor}) {
+    for (CLI::App* each : {&diff, &rename, &migrate, &doctor}) {
       CLI::Option* build = add_build(*each, where_.build.test_dir, where_.build.config);
       text(*each, "--baselines", "DIR", where_.baselines,
            "The baselines folder (default: baselines)")

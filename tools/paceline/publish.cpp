@@ -39,7 +39,8 @@ Histories read_histories(const Results& results) {
   constexpr std::size_t kMostBytes = std::size_t{16} << 20;  // For a file's versions together.
   std::map<Path, std::vector<const CaseResult*>> by_file;
   for (const CaseResult& result : results.cases) {
-    if (result.reference) by_file[result.baseline_file].push_back(&result);
+    if (result.reference && has_times(result.reference->values))
+      by_file[result.baseline_file].push_back(&result);
   }
   Histories histories;
   for (const auto& [path, cases] : by_file) {
@@ -54,11 +55,11 @@ Histories read_histories(const Results& results) {
           const auto entry = baseline.cases.find(result->name.value_or(""));
           if (entry == baseline.cases.end()) continue;
           const Reference& nearest =
-              entry->second
-                  .references[match_kind(entry->second, result->reference->canaries_us).reference];
+              entry->second.references
+                  [match_kind(entry->second, result->reference->kind.canaries_us).reference];
           std::vector<Revision>& history = histories[result];
-          history.insert(history.begin(),
-                         {commit.name, commit.date, commit.subject, main_time_us(nearest)});
+          history.insert(history.begin(), {commit.name, commit.date, commit.subject,
+                                           main_time_us(nearest).value_or(0)});
         }
         if ((bytes += text.size()) > kMostBytes) break;
       }

@@ -14,6 +14,11 @@ void Reader::read(const Node& node, double& value, Range range) {
   if (value > kLargestNumber) node.fail("must be under 1e30, but holds " + node.dump());
 }
 
+void Reader::read(const Node& node, std::string& value, Range /*range*/) {
+  value.clear();
+  for (const Node& part : node.is_array() ? node.items() : std::vector{node}) value += part.text();
+}
+
 void Reader::rest(Extra& extra) const {
   for (const auto& [key, member] : object_.members()) {
     if (std::find(known_.begin(), known_.end(), key) == known_.end()) {

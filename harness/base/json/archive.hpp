@@ -24,8 +24,7 @@ class Reader {
 
   template <class T>
   void optional(std::string_view key, T& value, Range range = Range::non_negative) {
-    known_.push_back(key);
-    if (const auto member = object_.find(key)) read(*member, value, range);
+    if (const auto node = member(key)) read(*node, value, range);
   }
 
   template <class T>
@@ -33,6 +32,14 @@ class Reader {
     known_.push_back(key);
     read(object_.at(key), value, range);
   }
+
+  /// A member that the caller reads itself.
+  std::optional<Node> member(std::string_view key) {
+    known_.push_back(key);
+    return object_.find(key);
+  }
+
+  const Node& object() const { return object_; }
 
   /// Keeps every member that was not asked for. It comes last.
   void rest(Extra& extra) const;
@@ -43,7 +50,8 @@ class Reader {
   }
 
   static void read(const Node& node, double& value, Range range);
-  static void read(const Node& node, std::string& value, Range /*range*/) { value = node.text(); }
+  /// A text that is too long for a line may be a list of its parts.
+  static void read(const Node& node, std::string& value, Range range);
   static void read(const Node& node, bool& value, Range /*range*/) { value = node.flag(); }
 
   template <class T>

@@ -173,7 +173,7 @@ Document::Document(std::string_view text, Source source, Repeats repeats)
   const std::string_view rest = text.substr(std::max<std::size_t>(*stop, 1) - 1);
   if (const std::size_t marker = text.find("\n<<<<<<<");
       marker != std::string_view::npos || is_one_of(rest, {"<<<", "===", ">>>"})) {
-    source_.remedy = "Keep either side, then run `paceline update`.";
+    source_.remedy = "In a baseline, `paceline update` merges the two sides.";
     fail_at(marker < *stop ? marker + 2 : *stop, "unresolved merge conflict");
   }
   if (is_one_of(rest, {"NaN", "Infinity", "inf", "an"}))
@@ -264,6 +264,8 @@ void Node::fail(const std::string& complaint) const {
 }
 
 std::string valid_utf8(std::string_view text) {
+  if (std::all_of(text.begin(), text.end(), [](char c) { return (c & 0x80) == 0; }))
+    return std::string(text);
   std::string quoted;
   append_quoted(quoted, text);
   return Value::parse(quoted).get<std::string>();

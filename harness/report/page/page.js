@@ -51,10 +51,10 @@ function machineTable(item) {
 
 function detail(item) {
   const parts = [html("pre", { class: "wide" }, item.text + [item.device, item.cells[5]].filter((line) => line && !item.text.includes(line)).map((line) => `  ${line}\n`).join(""))];
-  if (item.processes.length === 0) return html("div", { class: "detail" }, parts);
-
   const has = (metric) => item.processes.some((process) => process[`${metric}_us`]);
   const main = METRICS.find(has);
+  if (!main) return html("div", { class: "detail" }, parts);
+
   const metric = item.metric && has(item.metric) ? item.metric : main;
   const timesOf = (process, which) => process[`${which}_us`] ?? [];
   const series = item.processes.flatMap((process) => [

@@ -39,16 +39,19 @@ std::string escape_regex(const std::string& text) {
 /// For `ctest -R` and `paceline -R`. An empty pattern would match every entry.
 std::string regex_of(const std::vector<Affected>& cases, const BuildTree& build) {
   constexpr std::size_t kLongest = 8000;  // CTest's engine takes no pattern of any length.
+  constexpr const char* kInSuite = R"((\.|$))";
   std::set<std::string> entries;
-  for (const Affected& each : cases) entries.insert("^" + escape_regex(each.entry) + "$");
+  for (const Affected& each : cases) {  // An entry's cases go on from its name.
+    entries.insert("^" + escape_regex(each.entry) +
+                   (build.find(each.entry) == nullptr ? "(/|$)" : kInSuite));
+  }
   std::string regex = join({entries.begin(), entries.end()}, "|");
   if (regex.size() <= kLongest) return regex.empty() ? "^$" : regex;
   std::vector<std::string> suites;
   for (const Suite& suite : build.suites()) {
     const std::string start = "^" + escape_regex(suite.name);
-    for (const std::string& part : {start + "$", start + "\\."}) {
-      if (contains(regex, part)) suites.push_back(part);
-    }
+    if (contains(regex, start + kInSuite) || contains(regex, start + "\\."))
+      suites.push_back(start + kInSuite);
   }
   return join(suites, "|");
 }

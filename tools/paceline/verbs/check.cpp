@@ -65,7 +65,7 @@ Path reference_folder(const CheckOptions& options) {
 class Check {
  public:
   explicit Check(const CheckOptions& options)
-      : options_(options), plan_(options.request, options.against) {
+      : options_(options), plan_(options.request, options.against), decisions_(plan_.baselines()) {
     const Request& request = options.request;
     const std::optional<BuildTree>& tree = plan_.build();
     source_ = {tree ? tree->folder() : Path(request.entry_of),
@@ -90,7 +90,8 @@ class Check {
   }
 
   Results run() {
-    report_ignored(plan_.ignored_files(), options_.strict || options_.bisect ||
+    report_ignored(plan_.ignored_files(), options_.bisect || !options_.against.empty() ||
+                                              is_strict(Suite()) ||
                                               os::is_on(os::environment("PACELINE_STRICT")));
     if (std::optional<Results> results = from_shared_processes()) {
       keep(plan_.jobs().front(), std::move(*results));
@@ -110,8 +111,16 @@ class Check {
   }
 
  private:
+  /// CTest has decided it for its entries, and a guard of a release is strict in its own way.
+  bool is_strict(const Suite& suite) const {
+    return suite.strict || options_.strict ||
+           (options_.request.entry_of.empty() && options_.against.empty() &&
+            is_strict_by_ci(suite));
+  }
+
   Goal begin(Job& job) {
-    job.suite.strict = job.suite.strict || options_.strict;
+    job.suite.strict = is_strict(job.suite);
+    job.demands_all = job.suite.strict || options_.bisect || !options_.against.empty();
     if (results_folder_.empty()) return Goal::verdict;
     if (!job.given) save_results(results_folder_, job.entry_name(), unfinished(job));
     return job.suite.strict ? Goal::results : Goal::verdict;  // For `update --from`.
@@ -137,7 +146,17 @@ class Check {
   }
 
   Results finished(const Job& job, std::vector<CaseResult> cases) {
+    // Results that were judged again know no more than they did at first.
+    const bool is_first_hand =
+        options_.against.empty() &&
+        !(job.given && !options_.request.from.empty() && job.given->is_complete);
+    if (!results_folder_.empty() && is_first_hand) note_decisions(job, cases, decisions_);
+    for (CaseResult& result : cases) {
+      if (!is_first_hand && job.given && job.given->seen)
+        result.seen.emplace(job.given->seen->begin(), job.given->seen->end());
+    }
     Results results = explained(job, std::move(cases));
+    results.against = all_.against = options_.against;
     if (reference_ && !job.given && !job.suite.is_kernel_check) ask_reference(job, results.cases);
     if (options_.against.empty()) {
       add_advice(results, job, source_);
@@ -152,8 +171,9 @@ class Check {
     const MakeLaunch launch =
         real_processes(source_.build.empty() ? Path() : reports_folder(source_.build));
     for (CaseResult& result : cases) {
-      if (needs_reference_build(result) && reference_->predates_a_reason(job, result))
-        leave_unpaired(result, "a change of it was accepted after the reference build");
+      if (needs_reference_build(result) && reference_->is_outdated_for(job, result))
+        leave_unpaired(result,
+                       "a change of it was accepted after the reference build, or locked in");
     }
     for (auto& [place, paired] : job.ahead ? reference_->run_together(job, cases, launch)
                                            : reference_->run(job, cases, launch))
@@ -177,10 +197,12 @@ class Check {
 
   void add_reasons_since(Results& results, const Suite& suite) {
     for (CaseResult& result : results.cases) {
-      if (result.baseline_file.empty() || !result.name) continue;
-      const Path file = baseline_path(result.device, suite.variant, suite.name);
-      for (const Acceptance& each :
-           plan_.baselines().store(suite.baselines).accepted_since(file, *result.name)) {
+      const Case* entry = result.reference
+                              ? plan_.baselines().entry(suite, {*result.name, result.device})
+                              : nullptr;
+      if (entry == nullptr) continue;
+      for (const LogRow& each : entry->log) {
+        if (each.reason.empty()) continue;
         result.details.push_back(describe(each));
         if (!result.cause.empty()) result.cause += "; accepted: " + each.reason;
       }
@@ -189,6 +211,7 @@ class Check {
 
   const CheckOptions& options_;
   Plan plan_;
+  Decisions decisions_;
   JobSource source_;
   std::optional<ReferenceBuild> reference_;
   Path results_folder_;
@@ -207,7 +230,7 @@ int run_check(const CheckOptions& options) {
   if (options.cdash || os::is_on(os::environment("PACELINE_CDASH")))
     print(cdash_measurements(results));
   if (options.bisect) results.strict = true;  // A commit is good only if every case was judged.
-  return exit_code_of(results);
+  return options.request.entry_of.empty() ? exit_code_of(results) : exit_code_of_entry(results);
 }
 
 }  // namespace paceline

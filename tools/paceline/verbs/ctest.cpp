@@ -7,11 +7,12 @@
 #include "base/error.hpp"
 #include "base/machine.hpp"
 #include "base/text.hpp"
+#include "baseline/names.hpp"
 #include "publish.hpp"
 #include "report/advice.hpp"
 #include "report/text.hpp"
+#include "run/ctest_options.hpp"
 #include "run/look_ahead.hpp"
-#include "run/resource_spec.hpp"
 #include "run/results_folder.hpp"
 #include "verbs/judged.hpp"
 #include "verbs/options.hpp"
@@ -38,6 +39,16 @@ ResourceSpec find_resource_spec(bool is_in_cache) {
   return {is_in_cache || names_resource_spec(os::parent_arguments(), os::environment("PWD")), {}};
 }
 
+/// In CI, a run that asked for perf tests is strict. One that merely includes them, perhaps on a
+/// machine with no GPU, is not.
+bool is_strict_under_ctest(const Suite& suite, const BuildTree& build) {
+  if (suite.strict || !is_strict_by_ci(suite)) return suite.strict;
+  static const bool has_asked =
+      os::resolved(".") == os::resolved(reports_folder(build.folder()) / "ctest") ||
+      selects_by_label(os::parent_arguments(), os::environment("PWD"));
+  return has_asked;
+}
+
 std::vector<std::string> check_command(const Job& job, const BuildTree& build) {
   const Suite& suite = job.suite;
   std::vector<std::string> words = options_of(suite);
@@ -47,7 +58,7 @@ std::vector<std::string> check_command(const Job& job, const BuildTree& build) {
     words.insert(words.end(), {"--config", build.config_to_name()});
   if (suite.framework) words.push_back("--framework=" + std::string(name_of(*suite.framework)));
   if (suite.isolated) words.emplace_back("--isolated");
-  if (suite.strict) words.emplace_back("--strict");
+  if (is_strict_under_ctest(suite, build)) words.emplace_back("--strict");
   words.emplace_back("--");
   const std::vector<std::string> command = launched_command(suite).arguments;
   words.insert(words.end(), command.begin(), command.end());
@@ -76,14 +87,20 @@ Results judge_orphans(const BuildTree& build, const Results& entries) {
   Devices devices;
   Seen seen;
   for (const CaseResult& result : entries.cases) {
-    if (result.time_us || result.verdict == Verdict::missing) devices.add(result.device);
+    const bool is_on_device =
+        !result.evidence.processes.empty() || result.verdict == Verdict::missing;
+    if (is_on_device && architecture_of(result.device).empty()) devices.add(result.device);
     if (result.name) seen[result.suite].emplace(*result.name, result.device);
   }
   Baselines baselines;
   Runner runner(baselines, real_processes({}));
+  Decisions decisions(baselines);
   Results all;
   for (Job& job : find_orphans(build, Selection(), devices, seen, baselines)) {
-    Results results = explained(job, runner.run(job, Goal::verdict));
+    job.suite.strict = entries.strict;
+    std::vector<CaseResult> cases = runner.run(job, Goal::verdict);
+    note_decisions(job, cases, decisions);
+    Results results = explained(job, std::move(cases));
     add_advice(results, job, {build.folder(), build.config_to_name(), {}, {}, {}});
     results.commit = entries.commit;
     save_results(results_folder(build.folder()),
@@ -119,7 +136,8 @@ int run_ctest_summary(const BuildOptions& options) {
   Results results =
       os::list_folder(folder).empty() ? Results() : load_results(result_files({folder}).files);
   results.whole_run = true;
-  for (const Suite& suite : build.suites()) results.strict = results.strict || suite.strict;
+  for (const Suite& suite : build.suites())
+    results.strict = results.strict || is_strict_under_ctest(suite, build);
 
   Results orphans = judge_orphans(build, results);
   orphans.strict = results.strict;

@@ -36,15 +36,15 @@ Evidence run_probe(Cards& cards) {
 }
 
 /// Every reference with canaries that the folders hold for a device.
-Entry references_for(const std::string& device, const BaselinesOptions& where) {
-  Entry known;
+Case references_for(const std::string& device, const BaselinesOptions& where) {
+  Case known;
   const std::string key = device_key(device, os::environment("PACELINE_VARIANT"));
   for (const Path& folder : where.folders()) {
     for (const Path& file : list_baselines(folder)) {
       if (file.parent_path() != key) continue;
       for (auto& each : load_baseline(folder / file).cases) {
         for (Reference& reference : each.second.references) {
-          if (!each.second.setup.sustained && !reference.canaries_us[Canary::read].empty())
+          if (!each.second.setup.sustained && !reference.kind.canaries_us[Canary::read].empty())
             known.references.push_back(std::move(reference));
         }
       }
@@ -58,8 +58,8 @@ Entry references_for(const std::string& device, const BaselinesOptions& where) {
 int run_doctor(const BaselinesOptions& where) {
   Cards cards;
   const Evidence probes = run_probe(cards);
-  const Entry known =
-      probes.absence ? Entry() : references_for(probes.processes.back().device.name, where);
+  const Case known =
+      probes.absence ? Case() : references_for(probes.processes.back().device.name, where);
   bool fit = true;
   for (const Observation& seen : examine(probes, cards.of(probes), known)) {
     fit = fit && seen.health != Health::bad;

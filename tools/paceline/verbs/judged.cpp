@@ -9,6 +9,7 @@
 #include "publish.hpp"
 #include "report/advice.hpp"
 #include "report/explain.hpp"
+#include "report/usage.hpp"
 #include "run/build_tree.hpp"
 
 namespace paceline {
@@ -46,7 +47,15 @@ Results explained(const Job& job, std::vector<CaseResult> cases) {
   results.tolerance_percent = job.suite.tolerance_percent;
   results.cases = std::move(cases);
   for (CaseResult& result : results.cases) explain(result);
+  if (job.suite.is_kernel_check) fold_kernels(results.cases, job.kernels);
   return results;
+}
+
+void note_decisions(const Job& job, std::vector<CaseResult>& cases, Decisions& decisions) {
+  for (CaseResult& result : cases) {
+    if (result.name && result.verdict != Verdict::error)
+      result.seen = decisions.on(job.suite, {*result.name, result.device}, result.evidence);
+  }
 }
 
 void add_advice(Results& results, const Job& job, const JobSource& source) {
@@ -54,6 +63,7 @@ void add_advice(Results& results, const Job& job, const JobSource& source) {
   std::map<std::optional<std::string>, std::size_t> devices_of;
   for (const CaseResult& result : results.cases) ++devices_of[result.name];
   for (CaseResult& result : results.cases) {
+    if (result.verdict == Verdict::skipped) continue;
     if (result.verdict == Verdict::pass && need_of(result) == Need::nothing) continue;
     UpdateCommand here = whole;
     // Consent covers what it names, and a case's name alone would take it on every device.

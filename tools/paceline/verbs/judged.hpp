@@ -4,11 +4,14 @@
 
 #include <functional>
 
-#include "run/job.hpp"
+#include "run/stale.hpp"
 
 namespace paceline {
 
 Results explained(const Job& job, std::vector<CaseResult> cases);
+
+/// Notes in each case what its baselines held, so that an update can tell when they are stale.
+void note_decisions(const Job& job, std::vector<CaseResult>& cases, Decisions& decisions);
 
 /// Where a job came from, so that advice can name it again.
 struct JobSource {

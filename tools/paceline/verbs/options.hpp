@@ -62,6 +62,7 @@ int run_affected(const AffectedOptions& options);
 int run_diff(const BaselinesOptions& where, const std::string& revision,
              const Number& tolerance_percent);
 int run_rename(const BaselinesOptions& where, const Renaming& renaming);
+int run_migrate(const BaselinesOptions& where);
 int run_doctor(const BaselinesOptions& where);
 int run_report(const std::vector<std::string>& paths, const std::string& out);
 int run_resources(const std::string& out, const Number& gpus);

@@ -11,7 +11,6 @@ int run_rename(const BaselinesOptions& where, const Renaming& renaming) {
   const std::vector<Renamed> renamed = rename_cases(where.folders(), renaming);
   if (renamed.empty()) {
     throw Error("No baseline has " + renaming.from +
-                (renaming.value ? " with the value " + *renaming.value : "") +
                 ". Give it as <suite>.<case>, and the folder with --baselines.");
   }
   for (const auto& [device, from, to, earlier] : renamed)

@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/machine.hpp"
+#include "baseline/conflicts.hpp"
 #include "publish.hpp"
 #include "report/escape.hpp"
 #include "report/explain.hpp"
@@ -27,21 +28,28 @@ int exit_code_of_update(const std::vector<UpdateRow>& rows, bool strict, bool la
   return strict ? exit_code::kUnfitMachine : exit_code::kSkipped;
 }
 
-void update_kernels(Updater& updater, const Job& job, CaseResult& result,
-                    std::vector<UpdateRow>& rows) {
-  if (!result.usage->table) return;  // The result of its architecture holds every kernel.
-  explain(result);
-  try {
-    for (const UsageUpdate& update : updater.update_kernels(job, result))
-      rows.push_back(describe_update(result, update));
-  } catch (const Error& error) {
-    rows.push_back({full_name(result), result.device, Change::failed, {}, {}, error.what(), {}});
+/// Merges the baselines that git left in conflict. Returns the exit code, if there were any.
+std::optional<int> merge(const Request& request, bool dry_run) {
+  std::optional<int> code;
+  for (const Path& folder :
+       BaselinesOptions{request.suite.baselines, {request.test_dir, request.config}}.folders()) {
+    for (const auto& [file, error] : merge_conflicts(folder, dry_run)) {
+      const char* done = dry_run ? "Would merge" : "Merged";
+      print(fmt::format("{} both sides of {}\n", error.empty() ? done : "Cannot merge",
+                        printable(error.empty() ? file.string() : error)));
+      code = error.empty() ? code.value_or(exit_code::kPassed) : exit_code::kError;
+    }
   }
+  return code;
 }
 
 }  // namespace
 
 int run_update(const Request& request, const UpdateSettings& settings) {
+  const std::optional<int> merged = merge(request, settings.dry_run);
+  const bool has_work = !request.test_dir.empty() || !request.from.empty() ||
+                        !request.suite.command.arguments.empty();
+  if (merged && (settings.dry_run || !has_work)) return *merged;
   Plan plan(request);
   report_ignored(plan.ignored_files(), false);
   Updater updater(settings, plan.jobs(), plan.runner(), plan.baselines());
@@ -54,26 +62,25 @@ int run_update(const Request& request, const UpdateSettings& settings) {
         if (!job.given)
           print(fmt::format("[{}/{}] {}\n", ++started, plan.jobs().size(),
                             printable(job.entry_name())));
-        strict = strict || job.suite.strict;
+        strict = strict || job.suite.strict || is_strict_by_ci(job.suite);
         return updater.goal();
       },
       [&](const Job& job, std::vector<CaseResult> results) {
-        if (!results.empty() && results.front().usage) {
-          for (CaseResult& result : results) update_kernels(updater, job, result, rows);
-          return;
-        }
+        std::vector<UpdateRow> own;
         for (auto& [result, update] : updater.update(job, std::move(results))) {
           explain(result);
           lacks_device = lacks_device || result.verdict == Verdict::unavailable;
-          rows.push_back(describe_update(result, update, settings.consent));
+          own.push_back(describe_update(result, update, settings.consent));
         }
+        if (job.suite.is_kernel_check) fold_kernels(own, job.suite.name);
+        std::move(own.begin(), own.end(), std::back_inserter(rows));
       });
 
   print(describe_updates(rows, settings.consent, wants_colour(os::output_is_terminal())));
   for (const Path& file : updater.written())
     print(fmt::format("{} {}\n", settings.dry_run ? "Would write" : "Wrote",
                       printable(file.string())));
-  if (updater.written().empty()) print("No baseline file changed.\n");
+  if (updater.written().empty() && !merged) print("No baseline file changed.\n");
   return exit_code_of_update(rows, strict, lacks_device);
 }
 

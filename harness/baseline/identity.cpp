@@ -1,0 +1,192 @@
+#include "baseline/identity.hpp"
+
+#include <algorithm>
+#include <functional>
+
+#include "base/text.hpp"
+
+namespace paceline {
+namespace {
+
+constexpr const char* kReplaced = " (replaced)";
+
+/// What a point of a sweep is known by, wherever it stands. Empty for a case of no sweep.
+std::string point_of(const std::string& name, const Sweep& sweep) {
+  if (text_of(sweep).empty()) return {};
+  return join(
+      {without_places(name.substr(0, name.find(kReplaced)), sweep), sweep.type, sweep.parameter},
+      "\n");
+}
+
+/// The live cases come first.
+std::vector<Place> places_of(const Snapshot& snapshot) {
+  std::vector<Place> places;
+  for (const auto& [file, baseline] : snapshot) {
+    for (const auto& [name, entry] : baseline.cases) places.push_back({file, name, &entry});
+  }
+  for (const auto& [file, baseline] : snapshot) {
+    for (const auto& [name, entry] : baseline.removed) places.push_back({file, name, &entry, true});
+  }
+  return places;
+}
+
+/// Texts by which a case may be known, the best first.
+using Clues = std::vector<std::string>;
+
+/// Format 1 counted namesakes within a file, so two files may have one id.
+Clues id_and_times(const Place& place) {
+  const std::vector<Reference>& references = place.entry->references;
+  if (references.empty()) return {};
+  return {place.entry->id + format_number(main_time_us(references.front()).value_or(0), 5)};
+}
+
+Clues id_alone(const Place& place) { return {place.entry->id}; }
+
+Clues all_names(const Place& place) {
+  if (place.entry->references.empty()) return {};
+  Clues names{full_name(place.file.stem(), place.name)};
+  names.insert(names.end(), place.entry->former_names.rbegin(), place.entry->former_names.rend());
+  return names;
+}
+
+Clues all_points(const Place& place) {
+  Clues points;
+  for (const std::string& name : all_names(place)) {
+    const std::size_t dot = name.find('.');
+    const std::string point = point_of(name.substr(dot + 1), place.entry->setup.sweep);
+    if (!point.empty()) points.push_back(name.substr(0, dot + 1) + point);
+  }
+  return points;
+}
+
+}  // namespace
+
+std::vector<Link> link_cases(const Snapshot& old, const Snapshot& now) {
+  std::vector<Link> links;
+  for (Place& place : places_of(now)) links.push_back({{}, std::move(place)});
+  std::vector<Place> left = places_of(old);
+  const auto link_by = [&](Clues (*clues_of)(const Place&), bool is_removed) {
+    std::multimap<std::string, Place*> known;
+    for (Place& place : left) {
+      const Clues clues = place.entry == nullptr ? Clues() : clues_of(place);
+      if (!clues.empty()) known.emplace(place.file.parent_path() / clues.front(), &place);
+    }
+    for (auto& [was, is] : links) {
+      if (was.entry != nullptr || is.is_removed != is_removed) continue;
+      for (const std::string& clue : clues_of(is)) {
+        auto [each, end] = known.equal_range(is.file.parent_path() / clue);
+        for (; each != end && was.entry == nullptr; ++each) {
+          const Case* entry = each->second->entry;
+          if (entry != nullptr &&
+              (entry->id == is.entry->id || !contradict(entry->setup.sweep, is.entry->setup.sweep)))
+            was = std::exchange(*each->second, {});
+        }
+      }
+    }
+  };
+  for (const auto clues_of : {id_and_times, id_alone, all_points, all_names})
+    link_by(clues_of, false);
+  link_by(id_alone, true);
+  for (Place& place : left) {
+    if (place.entry != nullptr) links.push_back({std::move(place), {}});
+  }
+  return links;
+}
+
+bool is_dropped_kernel(const Link& link, const Snapshot& old) {
+  return link.now.entry == nullptr && !link.old.is_removed && old.at(link.old.file).is_format_1 &&
+         is_kernel(link.old.entry->references.front().values);
+}
+
+std::string insert_case(Baseline& baseline, std::string name, Case entry) {
+  while (baseline.cases.count(name) > 0) name += kReplaced;
+  baseline.cases[name] = std::move(entry);
+  return name;
+}
+
+NewNames moved_values(const Baseline& baseline, const std::map<std::string, Sweep>& met,
+                      bool has_met_all) {
+  const auto has_stayed = [&](const std::string& name) {
+    const auto entry = baseline.cases.find(name);
+    const auto seen = met.find(name);
+    return entry != baseline.cases.end() && seen != met.end() &&
+           !contradict(entry->second.setup.sweep, seen->second);
+  };
+  std::multimap<std::string, std::string> homeless;
+  for (const auto& [name, sweep] : met) {
+    if (!has_stayed(name) && (has_met_all || !contains(text_of(sweep), "?")))
+      homeless.emplace(point_of(name, sweep), name);
+  }
+  NewNames names;
+  for (auto each = baseline.cases.begin(); each != baseline.cases.end() && !homeless.empty();
+       ++each) {
+    const auto& [name, entry] = *each;
+    if (has_stayed(name)) continue;
+    if (const auto heir = homeless.extract(point_of(name, entry.setup.sweep)))
+      names[name] = heir.mapped();
+  }
+  return names;
+}
+
+void move_cases(Baseline& baseline, const NewNames& names) {
+  NewNames all = names;
+  NewNames sources;
+  for (const auto& [from, to] : names) sources[to] = from;
+  for (const auto& each : sources) {
+    if (names.count(each.first) > 0 || baseline.cases.count(each.first) == 0) continue;
+    std::string& free = all[each.first] = each.second;
+    while (sources.count(free) > 0) free = sources.at(free);
+  }
+  std::map<std::string, Case> moved;
+  for (const auto& [from, to] : all) {
+    if (from == to) continue;
+    Case& entry = moved[to] = std::move(baseline.cases.extract(from).mapped());
+    if (entry.stored_as.empty()) entry.stored_as = from;
+    if (entry.stored_as == to) entry.stored_as.clear();
+  }
+  baseline.cases.merge(moved);
+}
+
+std::optional<Case> pruned_precedent(const Baseline& baseline, const std::string& name,
+                                     const Sweep& sweep) {
+  std::optional<Case> last;
+  const auto date_of = [](const Case& entry) {
+    return entry.log.empty() ? "" : entry.log.back().date;
+  };
+  for (const auto& [other, entry] : baseline.removed) {
+    const Sweep& own = entry.setup.sweep;
+    const bool is_same = other == name ? !contradict(own, sweep)
+                                       : own == sweep && !text_of(sweep).empty() &&
+                                             point_of(other, own) == point_of(name, sweep);
+    if (is_same && !entry.references.empty() && (!last || date_of(entry) >= date_of(*last)))
+      last = entry;
+  }
+  return last;
+}
+
+std::optional<Case> kernel_precedent(const Baseline& baseline, const Measurement& kernel) {
+  Case precedent;
+  precedent.setup = kernel.setup;
+  Reference& reference = precedent.references.emplace_back();
+  reference.kind.name = kernel.device.name;
+  reference.values = values_of({&kernel});
+  const double own_bytes = usage_of(reference.values).local_memory_bytes();
+  const auto stem_of = [](const std::string& name) {
+    return name.substr(0, name.find_first_of("<(", 1));
+  };
+  const std::string stem = stem_of(kernel.name);
+  double most_bytes = 0;
+  for (auto each = baseline.cases.lower_bound(stem);
+       each != baseline.cases.end() && starts_with(each->first, stem) && most_bytes < own_bytes;
+       ++each) {
+    if (stem_of(each->first) == stem)
+      most_bytes = std::max(most_bytes,
+                            usage_of(each->second.references.front().values).local_memory_bytes());
+  }
+  if (baseline.cases.empty() || own_bytes <= most_bytes) return std::nullopt;
+  reference.values[kStackBytes] = {most_bytes};
+  reference.values[kLocalBytes] = {0};
+  return precedent;
+}
+
+}  // namespace paceline

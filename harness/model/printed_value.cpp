@@ -1,0 +1,65 @@
+#include <algorithm>
+
+#include "base/digest.hpp"
+#include "base/json/document.hpp"
+#include "base/text.hpp"
+#include "model/sweep.hpp"
+
+namespace paceline {
+namespace {
+
+constexpr std::size_t kFewestAddressDigits = 6;
+constexpr std::size_t kLongestValue = 120;
+
+/// The length of the address that the text starts with, or zero.
+std::size_t address_length(std::string_view text) {
+  if (!starts_with(text, "0x")) return 0;
+  const std::size_t end =
+      std::min(text.find_first_not_of("0123456789abcdefABCDEF", 2), text.size());
+  return end < 2 + kFewestAddressDigits ? 0 : end;
+}
+
+/// The same for GoogleTest's `8-byte object <01-00 ...>`, whose padding may hold anything.
+std::size_t dump_length(std::string_view text) {
+  constexpr std::size_t kMostSizeDigits = 12;
+  const std::size_t digits = text.substr(0, kMostSizeDigits).find_first_not_of("0123456789");
+  if (digits == 0 || digits > text.size() || !starts_with(text.substr(digits), "-byte object <"))
+    return 0;
+  return std::min(text.find('>'), text.size() - 1) + 1;
+}
+
+/// The same for the folder of an absolute path, after the quote that opens it.
+std::size_t folder_length(std::string_view before, std::string_view text) {
+  if (!starts_with(text, "/") || !(ends_with(before, "\"") || ends_with(before, "'"))) return 0;
+  const std::size_t end = text.find(before.back());
+  return end == std::string_view::npos ? 0 : text.rfind('/', end);
+}
+
+}  // namespace
+
+std::string on_one_line(std::string name) {
+  std::replace_if(
+      name.begin(), name.end(), [](char c) { return c == '\n' || c == '\r'; }, ' ');
+  return json::valid_utf8(name);
+}
+
+std::string stable_text(const std::string& printed) {
+  std::string text;
+  for (std::string_view rest = printed; !rest.empty();) {
+    constexpr std::string_view kPointee = " pointing to ";
+    const std::size_t unstable =
+        std::max({address_length(rest), dump_length(rest), folder_length(text, rest)});
+    if (unstable > 0 && starts_with(rest.substr(unstable), kPointee)) {
+      rest.remove_prefix(unstable + kPointee.size());
+      continue;
+    }
+    text += unstable > 0 ? '?' : rest.front();
+    rest.remove_prefix(std::max<std::size_t>(unstable, 1));
+  }
+  if (text.find_first_not_of("?{}(), ") == std::string::npos && contains(text, "?")) return {};
+  if (text.size() > kLongestValue)
+    text = text.substr(0, kLongestValue / 2) + "... " + to_hex(digest_of(text));
+  return on_one_line(text);
+}
+
+}  // namespace paceline
