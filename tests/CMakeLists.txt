@@ -82,10 +82,12 @@ foreach(
   files
   foreign
   consent
+  green
   harness
   laws
   lifecycle
   machine
+  merges
   reports
   sweeps
   unjudged
