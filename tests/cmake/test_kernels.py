@@ -5,7 +5,7 @@ import re
 import shutil
 
 from project import Project, cuobjdump
-from support import SOURCE, STAND_IN, Scratch, line, main, paceline
+from support import CANARIES, SOURCE, STAND_IN, Scratch, line, main, paceline
 
 # SPILL puts an array in local memory, and SHARED sets the floats of shared memory.
 KERNELS = """
@@ -443,6 +443,13 @@ class Affected(Kernels):
             )
             cases = json.loads((self.folder / "out.json").read_text())["cases"]
             self.assertEqual({each["case"] for each in cases}, {"T.Gather", "T.Blas", "T.New"})
+
+        # A kind of card whose kernels are unchanged does not vouch for another.
+        for kernel, read_us in (("tile<float>", 87), ("gather", 85)):
+            kernels = [{"name": kernel, "launches": 1, "time_us": 9}]
+            more = {"device": "Two kinds", "canaries_us": CANARIES | {"read": read_us}}
+            self.record([line("T.Tile", launches=1, kernels=kernels, **more)])
+        self.assertIn("s.T.Tile", self.affected("--reference", "before"))
 
 
 if __name__ == "__main__":
