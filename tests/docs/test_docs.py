@@ -7,7 +7,7 @@ import shutil
 from project import Project
 from support import SOURCE, main
 
-PAGES = [SOURCE / "README.md", *sorted((SOURCE / "docs").glob("*.md"))]
+PAGES = [SOURCE / "README.md", SOURCE / "CHANGELOG.md", *sorted((SOURCE / "docs").glob("*.md"))]
 VERBS = [
     "check",
     "update",
@@ -15,6 +15,7 @@ VERBS = [
     "affected",
     "diff",
     "rename",
+    "migrate",
     "report",
     "profile",
     "doctor",
