@@ -1,10 +1,12 @@
 #include "baseline/conflicts.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "baseline/git.hpp"
+#include "baseline/identity.hpp"
 #include "baseline/merge.hpp"
 
 namespace paceline {
@@ -35,6 +37,22 @@ Sides sides_in(std::string_view text) {
   return sides;
 }
 
+/// Git merges cleanly two branches that each gave a name to another case, in another place.
+std::optional<std::string> with_distinct_names(std::string_view text) {
+  std::string out;
+  bool has_changed = false;
+  std::set<std::string> names;
+  for (const std::string_view line : split_lines(text)) {
+    const std::size_t end = line.find("\": {");
+    const bool is_case = starts_with(line, "    \"") && end != std::string_view::npos;
+    std::string name(line.substr(0, end));
+    while (is_case && !names.insert(name).second) name += kReplaced;
+    has_changed = has_changed || (is_case && name.size() != end);
+    out.append(name).append(line.substr(std::min(end, line.size()))) += '\n';
+  }
+  return has_changed ? std::optional(out) : std::nullopt;
+}
+
 void write(const Path& file, const Baseline& baseline) {
   os::Draft(file).commit(storable_text(file, baseline));
 }
@@ -63,27 +81,34 @@ void follow_to_other_suites(const Path& file, const Baseline& base, Baseline& me
 
 std::map<Path, std::string> merge_conflicts(const Path& folder, bool dry_run) {
   const GitFolder& git = git_folder(folder);
-  const std::map<Path, Sides> unmerged = git.conflicts();
+  const std::map<Path, Sides> unmerged = git.sides("--unmerged");
   std::map<Path, std::string> files;
   for (const Path& each : list_baselines(folder)) {
     const Path file = folder / each;
-    const auto staged = unmerged.find(git.relative() / each);
-    const bool is_staged = staged != unmerged.end();
+    const Path path = git.relative() / each;
+    const auto parse = [&](const std::string& side) {
+      return side.empty() ? Baseline() : parse_baseline(decode_text(side), file);
+    };
     try {
       const std::string text = decode_text(os::read_file(file));
-      if (!is_staged && !has_markers(text)) continue;
+      const std::optional<std::string> distinct = with_distinct_names(text);
+      const bool is_marked = has_markers(text);
+      const bool is_conflict = is_marked || unmerged.count(path) > 0;
+      if (!is_conflict && !distinct) continue;
       files.try_emplace(file);
-      const auto parse = [&](const std::string& side) {
-        return side.empty() ? Baseline() : parse_baseline(decode_text(side), file);
-      };
-      const Sides sides = is_staged ? staged->second : sides_in(text);
+      // Git remembers the sides of a file that was staged with its markers.
+      const std::map<Path, Sides> known =
+          is_marked && unmerged.count(path) == 0 ? git.sides("--resolve-undo") : unmerged;
+      const bool is_known = known.count(path) > 0;
+      const Sides sides = is_known ? known.at(path) : (is_marked ? sides_in(text) : Sides());
       const Baseline base = parse(sides[0]);
       Baseline merged = merge(base, parse(sides[1]), parse(sides[2]));
-      if (!has_markers(text)) merged = merge(base, parse(text), merged);  // It may be edited.
+      if (!is_marked)
+        merged = merge(base, parse(distinct.value_or(text)), merged);  // It may have been edited.
       if (dry_run) continue;
-      if (is_staged) follow_to_other_suites(file, base, merged);
+      if (is_known) follow_to_other_suites(file, base, merged);
       write(file, merged);
-      if (is_staged) git.mark_resolved(staged->first);
+      if (is_known) git.mark_resolved(path);
     } catch (const Error& error) {  // One that is broken otherwise is for its own cases to report.
       if (files.count(file) > 0) files[file] = error.what();
     }

@@ -122,7 +122,7 @@ std::string GitFolder::resolve(const std::string& revision) const {
       ask_git(top_, {"rev-parse", "--verify", "--end-of-options", revision + "^{commit}"});
   if (!name.exit.succeeded()) {
     throw Error(top_.string() + ": git knows no commit \"" + revision +
-                "\". Check the name; in a shallow clone, run `git fetch --tags`.");
+                "\". Check the name; in a shallow clone, run `git fetch --tags --unshallow`.");
   }
   return std::string(trim(name.output));
 }
@@ -198,10 +198,10 @@ std::vector<GitFolder::Commit> GitFolder::reverted_since(const std::string& comm
   return reverted;
 }
 
-std::map<Path, std::array<std::string, 3>> GitFolder::conflicts() const {
+std::map<Path, std::array<std::string, 3>> GitFolder::sides(const char* option) const {
   std::map<Path, std::array<std::string, 3>> found;
   if (top_.empty()) return found;
-  for (const Path& line : paths_from({"ls-files", "-z", "--unmerged", "--", relative_})) {
+  for (const Path& line : paths_from({"ls-files", "-z", option, "--", relative_})) {
     std::istringstream fields(line.native());
     std::string mode;
     std::string object;

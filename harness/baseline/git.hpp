@@ -64,9 +64,9 @@ class GitFolder {
   /// The commits that were reverted since one which had them, each with its revert's subject.
   std::vector<Commit> reverted_since(const std::string& commit) const;
 
-  /// The base, ours and theirs of each file under this folder that is in conflict. A side that
-  /// lacks the file is empty.
-  std::map<Path, std::array<std::string, 3>> conflicts() const;
+  /// The base, ours and theirs of each file under this folder that this option of `git ls-files`
+  /// lists. A side that lacks the file is empty.
+  std::map<Path, std::array<std::string, 3>> sides(const char* option) const;
 
   void mark_resolved(const Path& file) const { output_of({"add", "--all", "--", file}); }
 

@@ -100,10 +100,13 @@ using Logs = std::set<std::pair<std::filesystem::path, Digest>>;
 class Comparer {
  public:
   Comparer(const Snapshot& old, const Snapshot& now, const Number& tolerance_percent)
-      : old_(old), links_(link_cases(old, now)), tolerance_percent_(tolerance_percent) {
+      : old_(old), now_(now), links_(link_cases(old, now)), tolerance_percent_(tolerance_percent) {
     for (const auto& [was, is] : links_) {
       if (is.entry == nullptr) continue;
       for (const LogRow& row : is.entry->log) logs_.emplace(is.file.parent_path(), digest_of(row));
+      if (was.entry != nullptr && !is.is_removed)
+        heirs_[was.file.parent_path() / full_name(was.file.stem(), was.name)] =
+            full_name(is.file.stem(), is.name);
       if (was.entry == nullptr && is.entry->references.empty()) pruned_[is.entry->id] = is.entry;
     }
   }
@@ -151,8 +154,9 @@ class Comparer {
     if (was_live && !is_live) {
       found = {link, Drift::removed, before};
       const auto removes = [](const LogRow& row) { return row.removes; };
-      unexplained = unexplained || !(std::any_of(rows.begin(), rows.end(), removes) ||
-                                     is_dropped_kernel(link, old_));
+      const auto given = removal_by_format_1(link, old_, now_);
+      unexplained = unexplained || !(given || std::any_of(rows.begin(), rows.end(), removes));
+      rows = given.value_or(rows);
     }
     if (!found && is_live && !was_live) found = {link, Drift::added, nullptr, now};
     std::vector<std::string> reasons;
@@ -166,14 +170,20 @@ class Comparer {
     found->reasons = std::move(reasons);
     found->unexplained = unexplained;
     found->has_lost_row = lost_row;
+    const auto heir = heirs_.find(is.file.parent_path() / full_name(is.file.stem(), is.name));
+    if (found->drift == Drift::added && heir != heirs_.end() &&
+        text_of(is.entry->setup.sweep).empty())
+      found->name_was_of = heir->second;
     return found;
   }
 
   const Snapshot& old_;
+  const Snapshot& now_;
   std::vector<Link> links_;
   Number tolerance_percent_;
   Logs logs_;
-  std::map<std::string, const Case*> pruned_;  ///< By format 1, by id.
+  std::map<std::filesystem::path, std::string> heirs_;  ///< Each case's name now, by its old one.
+  std::map<std::string, const Case*> pruned_;           ///< By format 1, by id.
 };
 
 }  // namespace

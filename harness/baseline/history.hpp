@@ -22,6 +22,7 @@ struct Difference {
   std::vector<std::string> reasons{};
   bool unexplained = false;   ///< It needed `--accept`, and no stored reason covers it.
   bool has_lost_row = false;  ///< A row of its log is gone or changed, which nothing explains.
+  std::string name_was_of{};  ///< The case that had an added one's name, and was renamed.
 };
 
 /// Whether the times of one case cannot be held against the other's.

@@ -4,11 +4,10 @@
 #include <functional>
 
 #include "base/text.hpp"
+#include "baseline/log.hpp"
 
 namespace paceline {
 namespace {
-
-constexpr const char* kReplaced = " (replaced)";
 
 /// What a point of a sweep is known by, wherever it stands. Empty for a case of no sweep.
 std::string point_of(const std::string& name, const Sweep& sweep) {
@@ -77,8 +76,7 @@ std::vector<Link> link_cases(const Snapshot& old, const Snapshot& now) {
         auto [each, end] = known.equal_range(is.file.parent_path() / clue);
         for (; each != end && was.entry == nullptr; ++each) {
           const Case* entry = each->second->entry;
-          if (entry != nullptr &&
-              (entry->id == is.entry->id || !contradict(entry->setup.sweep, is.entry->setup.sweep)))
+          if (entry != nullptr && !contradict(entry->setup.sweep, is.entry->setup.sweep))
             was = std::exchange(*each->second, {});
         }
       }
@@ -93,9 +91,16 @@ std::vector<Link> link_cases(const Snapshot& old, const Snapshot& now) {
   return links;
 }
 
-bool is_dropped_kernel(const Link& link, const Snapshot& old) {
-  return link.now.entry == nullptr && !link.old.is_removed && old.at(link.old.file).is_format_1 &&
-         is_kernel(link.old.entry->references.front().values);
+std::optional<std::vector<LogRow>> removal_by_format_1(const Link& link, const Snapshot& old,
+                                                       const Snapshot& now) {
+  const Place& was = link.old;
+  if (link.now.entry != nullptr || was.is_removed || !old.at(was.file).is_format_1) return {};
+  if (is_kernel(was.entry->references.front().values)) return std::vector<LogRow>();
+  const Case* heir =
+      now.count(was.file) > 0 ? find_by_id(now.at(was.file), was.entry->id) : nullptr;
+  std::vector<LogRow> rows =
+      heir == nullptr ? std::vector<LogRow>() : rows_since(*was.entry, *heir);
+  return rows.empty() ? std::nullopt : std::optional(std::move(rows));
 }
 
 std::string insert_case(Baseline& baseline, std::string name, Case entry) {
@@ -149,19 +154,18 @@ void move_cases(Baseline& baseline, const NewNames& names) {
 
 std::optional<Case> pruned_precedent(const Baseline& baseline, const std::string& name,
                                      const Sweep& sweep) {
-  std::optional<Case> last;
-  const auto date_of = [](const Case& entry) {
-    return entry.log.empty() ? "" : entry.log.back().date;
-  };
+  std::optional<Case> best;
+  std::pair<bool, std::string> best_rank;  // Its own name, and then the latest.
+  const bool can_move = !text_of(sweep).empty() && !contains(text_of(sweep), "?");
   for (const auto& [other, entry] : baseline.removed) {
     const Sweep& own = entry.setup.sweep;
     const bool is_same = other == name ? !contradict(own, sweep)
-                                       : own == sweep && !text_of(sweep).empty() &&
-                                             point_of(other, own) == point_of(name, sweep);
-    if (is_same && !entry.references.empty() && (!last || date_of(entry) >= date_of(*last)))
-      last = entry;
+                                       : can_move && point_of(other, own) == point_of(name, sweep);
+    const std::pair rank(other == name, entry.log.empty() ? "" : entry.log.back().date);
+    if (is_same && !entry.references.empty() && rank >= best_rank)
+      std::tie(best, best_rank) = std::pair(entry, rank);
   }
-  return last;
+  return best;
 }
 
 std::optional<Case> kernel_precedent(const Baseline& baseline, const Measurement& kernel) {
@@ -175,16 +179,20 @@ std::optional<Case> kernel_precedent(const Baseline& baseline, const Measurement
     return name.substr(0, name.find_first_of("<(", 1));
   };
   const std::string stem = stem_of(kernel.name);
-  double most_bytes = 0;
-  for (auto each = baseline.cases.lower_bound(stem);
-       each != baseline.cases.end() && starts_with(each->first, stem) && most_bytes < own_bytes;
-       ++each) {
-    if (stem_of(each->first) == stem)
-      most_bytes = std::max(most_bytes,
-                            usage_of(each->second.references.front().values).local_memory_bytes());
-  }
-  if (baseline.cases.empty() || own_bytes <= most_bytes) return std::nullopt;
-  reference.values[kStackBytes] = {most_bytes};
+  Number least_bytes;  // It may be any of them, under another name.
+  const auto look_among = [&](const auto& cases) {
+    for (auto each = cases.lower_bound(stem); each != cases.end() && starts_with(each->first, stem);
+         ++each) {
+      if (stem_of(each->first) != stem || each->second.references.empty()) continue;
+      const double bytes = usage_of(each->second.references.front().values).local_memory_bytes();
+      least_bytes = std::min(bytes, least_bytes.value_or(bytes));
+    }
+  };
+  if (own_bytes == 0 || (baseline.cases.empty() && baseline.removed.empty())) return std::nullopt;
+  look_among(baseline.cases);
+  look_among(baseline.removed);
+  if (own_bytes <= least_bytes) return std::nullopt;
+  reference.values[kStackBytes] = {least_bytes.value_or(0)};
   reference.values[kLocalBytes] = {0};
   return precedent;
 }

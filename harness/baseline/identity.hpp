@@ -27,8 +27,13 @@ struct Link {
 /// and then by name, so that recording one afresh hides nothing.
 std::vector<Link> link_cases(const Snapshot& old, const Snapshot& now);
 
-/// Whether a case is gone as format 1 let a kernel go: with no trace.
-bool is_dropped_kernel(const Link& link, const Snapshot& old);
+/// Format 1 let a kernel go with no trace, and a sweep's value with a reason for the one that took
+/// its place. The reasons, if a case is gone in one of those ways.
+std::optional<std::vector<LogRow>> removal_by_format_1(const Link& link, const Snapshot& old,
+                                                       const Snapshot& now);
+
+/// Follows the name of a case that has lost it to another.
+constexpr const char* kReplaced = " (replaced)";
 
 /// Adds a case, under another name if its own is taken. Returns the one that it got.
 std::string insert_case(Baseline& baseline, std::string name, Case entry);
@@ -45,8 +50,8 @@ void move_cases(Baseline& baseline, const NewNames& names);
 std::optional<Case> pruned_precedent(const Baseline& baseline, const std::string& name,
                                      const Sweep& sweep);
 
-/// The same for a new kernel that has more local memory than any other of its name: one with
-/// theirs.
+/// The same for a new kernel with local memory: the least that another of its name has, or else
+/// none.
 std::optional<Case> kernel_precedent(const Baseline& baseline, const Measurement& kernel);
 
 }  // namespace paceline

@@ -84,9 +84,10 @@ Case merge(const Case* base, const Case& ours, const Case& theirs) {
   merged.setup.sweep = completed(ours.setup.sweep, theirs.setup.sweep);
   merged.references = merge_references(was, ours, theirs);
   // A kind that one side added lay under that side's limits, and may not under the other's.
-  for (const Reference& each : merged.references) {
+  for (Reference& each : merged.references) {
     for (const Case* side : {&ours, &theirs}) {
       if (reference_for(*side, each.kind) != nullptr) continue;
+      if (base == nullptr) hold_under(each, limits(*side));  // No limit held it on its own side.
       LogRow row{each.origin.date, each.origin.commit, {}, "another branch added it", each.kind};
       for (const Finding& rise : unexplained_rises(*side, merged, each))
         row.values[rise.gauge] = each.values.of(rise.gauge);
@@ -125,6 +126,8 @@ Baseline merge(const Baseline& base, const Baseline& ours, const Baseline& their
     } else if (was != nullptr && *was == entry) {
       continue;  // The other side took it to another suite, or reverted it.
     }
+    if (entry.references.empty() && was != nullptr)  // Format 1 pruned it, and kept no numbers.
+      std::tie(entry.setup, entry.references) = std::tie(was->setup, was->references);
     if (place.is_removed) {
       merged.removed.emplace(place.name, std::move(entry));
     } else {

@@ -42,7 +42,7 @@ Snapshot under_present_names(const Snapshot& old, const Snapshot& now) {
     entry.log = is.entry == nullptr ? std::vector<LogRow>() : rows_since(entry, *is.entry);
     Baseline& baseline = renamed[link.latest().file];
     baseline.device = old.at(was.file).device;
-    if (is.is_removed || is_dropped_kernel(link, old)) {
+    if (is.is_removed || removal_by_format_1(link, old, now)) {
       baseline.removed.emplace(link.latest().name, std::move(entry));
     } else {
       insert_case(baseline, link.latest().name, std::move(entry));

@@ -113,9 +113,10 @@ std::optional<Case> with_lower_limits(const Recording& now, Update& update) {
   const bool is_same = next.values == known.values && next.work.values == known.work.values &&
                        next.fingerprint.values == known.fingerprint.values &&
                        next.origin.software.toolkit == known.origin.software.toolkit;
-  if (is_same && !now.result.is_sweep_new) return now.old;
   next.traits = fresh.traits;
-  Case entry = with_reference(now, *(update.recorded = std::move(next)));
+  update.recorded = next;
+  if (is_same && !now.result.is_sweep_new) return now.old;
+  Case entry = with_reference(now, std::move(next));
   if (update.need == Need::gain && would_fail_itself(now, entry)) return std::nullopt;
   return entry;
 }
@@ -329,6 +330,7 @@ Update plan_update(const CaseResult& result, const Case* entry, const Card& card
   const bool is_left = update.change == Change::left || update.change == Change::unchanged;
   if (is_left && (entry->is_precedent || !result.moved_from.empty())) {
     update.entry = *entry;
+    update.recorded.reset();
     update.change = Change::recounted;
   }
   if (entry->is_precedent && update.entry && update.change != Change::accepted)

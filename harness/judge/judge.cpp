@@ -183,7 +183,9 @@ CaseResult judge(const Evidence& evidence, const Case* entry, const Card& card,
   decision = worse_of(decision, judge_budgets(processes, machines, policy.sequence, result));
   result.verdict = decision.verdict;
   result.is_by_edit = result.verdict == Verdict::incomparable && result.mismatch->is_by_edit;
-  result.settled = decision.settled;
+  // The command that settles it needs enough processes to record.
+  result.settled = decision.settled && (!result.is_by_edit || processes.size() >= kConfirmations ||
+                                        policy.sequence == Sequence::given);
   result.unstable = decision.unstable;
   return result;
 }

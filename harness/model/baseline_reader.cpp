@@ -163,8 +163,9 @@ void make_ids_distinct(Baseline& baseline) {
 }
 
 Baseline parse_baseline(std::string_view text, const std::string& file) {
-  const json::Document document(
-      text, {file, "Restore the file from git, or delete it and run `paceline update`."});
+  const json::Document document(text, {file,
+                                       "After a merge, run `paceline update`. Else restore the "
+                                       "file from git, or delete it and record it again."});
   const json::Node root = document.root();
   check_format(root.at("format"), kBaselineFormat);
   Baseline baseline = root.at("format").number() == kBaselineFormat

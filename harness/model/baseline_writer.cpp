@@ -165,7 +165,7 @@ void write_evidence(std::string& out, const Baseline& baseline) {
   for (const auto& [name, entry] : baseline.cases) add(name, entry);
   for (const auto& [name, entry] : baseline.removed) add(name, entry);
   for (const auto& [name, kind] : kinds) {
-    if (kind.canaries_us.values != CanaryTimes().values)
+    if (kind.canaries_us.values != CanaryTimes().values || starts_with(name, "k"))
       json::Writer::write(begin_evidence(out, name), kind.canaries_us);
   }
   for (const auto& each : in_order) write_evidence(out, *each.second);

@@ -122,7 +122,7 @@ void suggest_renames(Results& results, const std::string& tool) {
       continue;
     const CaseResult* best = nullptr;
     for (const CaseResult& fresh : results.cases) {
-      const bool related = fresh.suite == gone.suite || fresh.name == gone.name;
+      const bool related = (fresh.suite == gone.suite) != (fresh.name == gone.name);
       if (fresh.verdict != Verdict::new_case || !fresh.name || fresh.device != gone.device ||
           !related || !gone.kernels != !fresh.kernels || contradict(gone.sweep, fresh.sweep) ||
           taken.count(&fresh) > 0)

@@ -21,6 +21,11 @@ std::string reasons_cell(const Difference& difference) {
     reasons.emplace_back(reasons.empty() ? "NO STORED REASON" : "NO STORED REASON for the rest");
   if (difference.unexplained && difference.has_lost_row)
     reasons.emplace_back("a row of its log is gone or changed");
+  if (difference.unexplained && difference.before != nullptr && difference.now != nullptr &&
+      difference.before->kind.name != difference.now->kind.name)
+    reasons.emplace_back("if a merge brought this kind of card, run `paceline update` on it");
+  if (!difference.name_was_of.empty())
+    reasons.push_back("the case that had this name is now " + difference.name_was_of);
   return join(reasons, "; ");
 }
 

@@ -9,7 +9,7 @@
 
 namespace paceline {
 
-/// Whether CTest, started in `folder` with these arguments, has one by an option or by its preset.
+/// Whether CTest has one by these arguments, or by their preset of the source folder `folder`.
 bool names_resource_spec(const std::vector<std::string>& ctest_arguments, const Path& folder);
 
 /// The same for a choice of tests by their labels, as by `-L perf`.

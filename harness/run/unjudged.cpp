@@ -105,8 +105,7 @@ std::vector<Missing> find_missing(const JobEvidence& seen, const Scope& scope,
               {key, *line->second.absence, is_own ? std::nullopt : std::optional(line->first)});
       } else if (is_here) {
         missing.push_back({key, scope.why(key)});
-      } else if ((is_host_case(values) ? scope.lacks_host : scope.lacks_gpu && has_times(values)) &&
-                 !is_accounted_for(name, seen, scope)) {
+      } else if (is_host_case(values) ? scope.lacks_host : scope.lacks_gpu && has_times(values)) {
         vanished[name].first.add(device);
         vanished[name].second = is_host_case(values);
       }
@@ -119,7 +118,7 @@ std::vector<Missing> find_missing(const JobEvidence& seen, const Scope& scope,
         std::find_if(names.begin(), names.end(), [&](auto& each) { return own.has(each); });
     if (device != names.end()) {
       missing.push_back({{name, *device}, not_measured()});
-    } else if (!names.empty()) {
+    } else if (!names.empty() && !is_accounted_for(name, seen, scope)) {
       missing.push_back({{name, {}},
                          {Status::unavailable, "it has a baseline on " + names.front() +
                                                    ", but nothing was measured on " +
@@ -147,7 +146,7 @@ Scope scope_of(const Job& job, const JobEvidence& evidence, const Devices& devic
   Scope scope{job, evidence.devices, [absence](const CaseKey& /*key*/) { return absence; }};
   if (!evidence.fault && job.suite.device.empty()) {
     scope.lacks_host = evidence.has_gpu_times && !evidence.has_host_times;
-    scope.lacks_gpu = evidence.has_host_times && !evidence.has_gpu_times && job.suite.host != true;
+    scope.lacks_gpu = evidence.has_host_times && !evidence.has_gpu_times;
   }
   if (!job.given) scope.this_machine = [&devices] { return with_this_machine(devices); };
   const auto names_no_device = [](const auto& each) {
@@ -294,8 +293,9 @@ std::vector<Job> find_orphans(const BuildTree& build, const Selection& selection
     const Job job = job_without_processes(suite, selection);
     const auto own = seen.find(suite.name);
     add_dropped_check(job, baselines, jobs);
-    add_orphans(job, build, devices, own == seen.end() ? std::set<CaseKey>() : own->second,
-                baselines, jobs);
+    // What a suite measured for its own folder says nothing of a namesake in another.
+    const bool has_run = own != seen.end() && !suite.command.arguments.empty();
+    add_orphans(job, build, devices, has_run ? own->second : std::set<CaseKey>(), baselines, jobs);
   }
   return jobs;
 }

@@ -215,7 +215,7 @@ class CommandSuites(Project):
             (["-S", "script.cmake"], "0"),
         ]:
             (self.build / "order").write_text("")
-            self.execute(self.cmake.with_name("ctest"), *arguments, expect=0, PWD=self.folder)
+            self.execute(self.cmake.with_name("ctest"), *arguments, expect=0)
             self.assertIn(f"start s0 {gpu}\n", (self.build / "order").read_text())
 
     def test_a_generated_resource_spec_is_named_by_its_fixture(self):
@@ -264,6 +264,18 @@ class CommandSuites(Project):
         self.update_baselines("-R", "dropped", "--prune", "--accept", "gone")
         self.ctest("-L", "perf", expect=0, PACELINE_STRICT=1)
 
+    def test_a_suite_that_takes_another_folder_leaves_its_baselines_missing(self):
+        suite = f'paceline_add_command(s COMMAND "{STAND_IN}" "{self.script([line("a")])[2]}"'
+        self.write(suite + ")")
+        self.configure()
+        self.update_baselines()
+        self.write(suite + " BASELINES other)")
+        self.configure()
+        run = self.ctest("-L", "perf", expect=8)
+        self.assertIn("no suite s for that folder", run.text)
+        self.follow(run, "If it is gone for good")
+        self.ctest("-L", "perf", expect=0)
+
     def test_an_entry_is_passed_only_if_all_its_cases_were_judged(self):
         script = self.script([line("a"), line("b")])[2]
         self.write(f'paceline_add_command(s COMMAND "{STAND_IN}" "{script}")')
@@ -290,6 +302,17 @@ class CommandSuites(Project):
             self.assertEqual(self.ctest(*words, expect=8, CI="true").report["exit_code"], 4)
         self.ctest("-L", "perf", expect=0, CI="true", PACELINE_STRICT=0)
         self.ctest("-L", "perf", expect=0, CI="false")
+        presets = {
+            "version": 4,
+            "configurePresets": [{"name": "c", "binaryDir": str(self.build)}],
+            "testPresets": [
+                {"name": "all", "configurePreset": "c"},
+                {"name": "perf", "inherits": "all", "filter": {"include": {"label": "perf"}}},
+            ],
+        }
+        (self.folder / "CMakePresets.json").write_text(json.dumps(presets))
+        for name, code in (("all", 0), ("perf", 8)):
+            self.execute(self.cmake.with_name("ctest"), "--preset", name, expect=code, CI="true")
 
     def test_a_printed_command_accepts_a_case_on_one_device(self):
         script = self.script([line("a"), line("a", device="Other")])[2]

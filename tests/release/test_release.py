@@ -322,6 +322,16 @@ class HistoryOfTheSecondRelease(Rewriting):
             self.tool("diff", "v3").text, r"(?s)--- .\n. s\.plain [^\n]*faster[^\n]*\n$"
         )
 
+    def test_a_value_that_took_anothers_place_is_not_held_against_it(self):
+        stored = self.stored()
+        case = stored["cases"]["Sweep.Size/0"]
+        case["sweep"] = {"parameter": "25"}
+        self.file.write_text(json.dumps(stored))
+        self.tool("diff", "v3", expect=1)
+        case["accepted"] = [{"reason": "smaller"}]
+        self.file.write_text(json.dumps(stored))
+        self.assertRegex(self.tool("diff", "v3", expect=0).text, r"(?s)\(50.*removed.*\(25.*added")
+
     def test_a_ceiling_stands_until_the_next_accept(self):
         self.rewrite()
         slower = self.script(*probes.processes([probes.call("gained", 50, overhead=93)]))

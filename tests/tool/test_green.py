@@ -1,6 +1,9 @@
 """Green means judged: no default exits 0 for a case that an edit took out of the gate."""
 
 import json
+import os
+import re
+from pathlib import Path
 
 from support import CANARIES, Scratch, kernel_results, line, main, usage
 
@@ -27,6 +30,21 @@ class Defaults(Scratch):
             now = self.script([*edited, line("b")])
             self.follow(self.check(*now, expect=4, PACELINE_STRICT=0), lead)
             self.check("--strict", *now, expect=0)
+
+    def test_a_case_that_leaves_this_gpu_for_the_host_is_missing(self):
+        smi = self.folder / "nvidia-smi"
+        smi.write_text("#!/bin/sh\necho '0, GPU-1, Test GPU'\n")
+        smi.chmod(0o755)
+        cpu = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[1]
+        now = self.script([line(n, None, cpu, timer="host", wall_us=[900]) for n in "ab"])
+        self.update(*now, expect=0)
+        for options in ([], ["--host"]):
+            self.check(*options, *now, expect=4, PATH=f"{self.folder}:{os.environ['PATH']}")
+
+    def test_the_results_of_an_edited_case_are_enough_to_accept_it(self):
+        edited = self.script([line("a", bytes=1), line("b")])
+        self.check("--results", "results", *edited, expect=4)
+        self.follow(self.check("--from", "results", expect=4), "If this is intended")
 
     def test_what_the_machine_or_the_test_itself_left_out_fails_only_a_strict_run(self):
         for other in (
@@ -100,6 +118,22 @@ class Laundering(Scratch):
         self.check(*self.script([line("a"), line("b", 104)]), expect=1)
         self.assertIn("No case left", self.tool("diff", "HEAD", expect=0).text)
 
+    def test_a_value_that_does_not_print_comes_back_to_its_own_baseline(self):
+        def sweep(*times):
+            return [line(f"g/#{i}", us, sweep={"parameter": "?"}) for i, us in enumerate(times)]
+
+        self.record(sweep(10, 100, 900))
+        self.update("--prune", "--accept", "too slow", *self.script(sweep(10)), expect=0)
+        self.check(*self.script(sweep(10, 100, 900)), expect=0)
+        self.check(*self.script(sweep(10, 900)), expect=1)
+
+    def test_diff_says_that_a_new_case_has_the_name_of_one_that_was_renamed(self):
+        self.record([line("a")])
+        self.commit()
+        self.tool("rename", "s.a", "elsewhere.a", expect=0)
+        self.record([line("a", 900)])
+        self.assertIn("this name is now elsewhere.a", self.tool("diff", "HEAD", expect=0).text)
+
     def test_one_process_records_no_time(self):
         (self.folder / "one.json").write_text(json.dumps(line("a")))
         self.assertIn("three processes", self.update("--from", "one.json", expect=3).text)
@@ -163,11 +197,18 @@ class Kernels(Scratch):
         return ["--from", "built.json"]
 
     def test_a_spill_needs_a_reason_whatever_became_of_the_name(self):
-        self.update(*self.built({"rows<4>(float*)": usage(10)}), expect=0)
+        spills = {"rows<1>(float*)": usage(40, 1024)}
+        self.update(*self.built(spills | {"rows<4>(float*)": usage(10)}), expect=0)
         for name in ("rows<256>(float*)", "rows<4>(float*, int)", "columns(double*)"):
-            now = self.built({name: usage(40, 1024)})
+            now = self.built(spills | {name: usage(41, 1024)})
             self.assertEqual(self.check(*now, expect=1).verdicts[name], "regressed")
             self.update(*now, expect=1)
+
+    def test_a_new_kernel_may_spill_as_all_others_of_its_name_do(self):
+        spills = {"rows<1>(float*)": usage(40, 1024)}
+        self.update(*self.built(spills), expect=0)
+        now = self.built(spills | {"rows<2>(float*)": usage(48, 1024)})
+        self.assertEqual(self.check(*now, expect=0).verdicts["rows<2>(float*)"], "new")
 
     def test_a_kernel_goes_only_with_a_reason_and_comes_back_no_heavier(self):
         self.update(*self.built({"optional(int)": usage(32)}), expect=0)

@@ -1,5 +1,6 @@
 """Baselines through git's merges and reverts."""
 
+import shutil
 from itertools import combinations
 
 from support import CANARIES, Scratch, line, main
@@ -123,10 +124,44 @@ class Merges(Branches):
         references = self.stored()["cases"]["a"]["references"]
         self.assertEqual([each["gpu_us"][0] for each in references], [100, 90, 108])
 
+    def test_a_case_that_both_added_on_other_kinds_has_the_lower_limits_on_both(self):
+        def adding(time_us, read_us):
+            more = {"canaries_us": CANARIES | {"read": read_us}}
+            return lambda: self.record_times({"b": time_us}, "--only-new", **more)
+
+        self.conflict(adding(900, 85), adding(100, 90))
+        self.resolve()
+        references = self.stored()["cases"]["b"]["references"]
+        self.assertEqual([max(each["gpu_us"]) for each in references], [100, 100])
+
+    def test_a_file_that_was_staged_with_its_markers_is_merged_as_well(self):
+        self.conflict(
+            lambda: self.tool("rename", "s.a", "s.z", expect=0),
+            lambda: self.record_times(BASE | {"a": 200}, "--accept", "checks"),
+        )
+        self.git("add", "baselines")
+        self.resolve()
+        self.assertEqual(self.times(), {"c": 100, "d": 100, "z": 200})
+
+    def test_a_clean_merge_that_gives_two_cases_one_name_is_mended(self):
+        def sweep(*values):
+            lines = [line(f"g/#{i}", n, sweep={"parameter": str(n)}) for i, n in enumerate(values)]
+            return self.script(lines + [line(*each) for each in BASE.items()])
+
+        self.update(*sweep(50, 100, 200), expect=0)
+        self.commit()
+        self.branch("theirs", lambda: self.update(*sweep(25, 50, 100, 200), expect=0))
+        self.branch("ours", lambda: self.update(*sweep(50, 100, 200, 400), expect=0))
+        self.git("merge", "--no-edit", "theirs")
+        now = sweep(25, 50, 100, 200, 400)
+        self.assertIn("After a merge, run `paceline update`", self.check(*now, expect=2).text)
+        self.tool("update", expect=0)
+        self.assertEqual(set(self.check(*now, expect=0).verdicts.values()), {"pass"})
+
     def test_markers_are_enough_outside_git(self):
         self.conflict(*(lambda t=t: self.record_times(BASE | {"a": t}) for t in (90, 50)))
         text = self.file.read_text()
-        self.git("merge", "--abort")
+        shutil.rmtree(self.folder / ".git")
         self.file.write_text(text.replace("\n", "\r\n"))
         self.tool("update", expect=0)
         self.assertEqual(self.times(), BASE | {"a": 50})

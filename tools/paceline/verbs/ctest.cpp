@@ -32,11 +32,10 @@ struct ResourceSpec {
   std::string fixture;  ///< The one that generates it, if any.
 };
 
-ResourceSpec find_resource_spec(bool is_in_cache) {
+ResourceSpec find_resource_spec(bool is_in_cache, const BuildTree& build) {
   const std::string said = os::environment("PACELINE_RESOURCE_SPEC");
   if (!said.empty()) return {said != "0", said == "0" || said == "1" ? "" : said};
-  // CTest has changed folders, and left the shell's variable as it was.
-  return {is_in_cache || names_resource_spec(os::parent_arguments(), os::environment("PWD")), {}};
+  return {is_in_cache || names_resource_spec(os::parent_arguments(), build.products().source), {}};
 }
 
 /// In CI, a run that asked for perf tests is strict. One that merely includes them, perhaps on a
@@ -45,7 +44,7 @@ bool is_strict_under_ctest(const Suite& suite, const BuildTree& build) {
   if (suite.strict || !is_strict_by_ci(suite)) return suite.strict;
   static const bool has_asked =
       os::resolved(".") == os::resolved(reports_folder(build.folder()) / "ctest") ||
-      selects_by_label(os::parent_arguments(), os::environment("PWD"));
+      selects_by_label(os::parent_arguments(), build.products().source);
   return has_asked;
 }
 
@@ -114,7 +113,7 @@ Results judge_orphans(const BuildTree& build, const Results& entries) {
 
 int run_ctest_list(const BuildOptions& options, const std::string& suite, bool has_resource_spec) {
   const BuildTree build(options.test_dir, options.config);
-  const ResourceSpec spec = find_resource_spec(has_resource_spec);
+  const ResourceSpec spec = find_resource_spec(has_resource_spec, build);
   build.require_checkout();
   const Suite* found = build.find(suite);
   if (found == nullptr)
