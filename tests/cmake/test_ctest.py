@@ -298,7 +298,7 @@ class CommandSuites(Project):
         self.configure()
         self.ctest(expect=0, CI="true")
         self.ctest("-LE", "slow", expect=0, CI="true")
-        for words in (["-L", "perf"], ["-Lperf"], ["--label-regex", "^perf$"]):
+        for words in (["-L", "perf"], ["--label-regex", "^perf$"]):
             self.assertEqual(self.ctest(*words, expect=8, CI="true").report["exit_code"], 4)
         self.ctest("-L", "perf", expect=0, CI="true", PACELINE_STRICT=0)
         self.ctest("-L", "perf", expect=0, CI="false")

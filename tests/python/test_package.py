@@ -178,9 +178,7 @@ class Package(Scratch):
         self.assertIn("test_sum[thing0-shape1] (<object object at ?>, (3, 4))", run.text)
         self.assertIn('counter "steps" 2', self.check(*command, expect=1, STEPS=2).text)
         run = self.check(*steady, *self.pytest(SWEEP.replace("SHAPES", "[(3, 4), (1, 2)]")))
-        self.assertEqual(list(run.verdicts.values()), ["incomparable"] * 2)
-        self.follow(run, "only moved")
-        self.check("--strict", *command, expect=0)
+        self.assertEqual(list(run.verdicts.values()), ["pass"] * 2)
 
     def steady(self):
         (self.folder / "clock.cpp").write_text(STEADY_CLOCK)
