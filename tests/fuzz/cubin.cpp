@@ -28,7 +28,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const auto& found = tables["sm_90"].kernels;
   for (double paceline::Usage::*figure :
        {&paceline::Usage::registers, &paceline::Usage::stack_bytes}) {
-    const auto covers = [&](const auto& each) { return each.second.usage.*figure >= own.*figure; };
+    const auto covers = [&](const auto& each) { return each.second.*figure >= own.*figure; };
     if (kernels > 0 && std::none_of(found.begin(), found.end(), covers)) std::abort();
   }
   return 0;

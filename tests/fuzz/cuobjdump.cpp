@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "base/error.hpp"
+#include "baseline/kernel_pairs.hpp"
 #include "baseline/names.hpp"
 #include "import/usage_tables.hpp"
 #include "judge/usage.hpp"
@@ -24,9 +25,17 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   add_kernels(code.modules, tables);
   for (const auto& [architecture, table] : tables) {
     if (Path(usage_path(architecture, "", "k")) != Path(architecture) / "k.json") std::abort();
-    for (const UsagePair& pair : pair_usage(table, table)) {
-      if (!pair.before || !pair.now || judge_usage(architecture, pair) != Verdict::pass)
-        std::abort();
+    for (const auto& [from, to] : pair_usage(table.kernels, table.kernels, {})) {
+      if (from != to) std::abort();
+    }
+    for (const auto& [name, usage] : table.kernels) {
+      Measurement kernel;
+      kernel.gauges = readings_of(usage);
+      Reference reference;
+      reference.kind.name = architecture;
+      reference.values = values_of({&kernel});
+      CaseResult result;
+      if (judge_usage(reference, usage, result) != Verdict::pass) std::abort();
     }
   }
   return 0;
