@@ -66,6 +66,17 @@ foreach(change unchanged planted)
   target_link_libraries(calls_${change} PRIVATE Paceline::main device_support)
 endforeach()
 
+# What a call does beside taking time. Only bench/effects.py runs them.
+add_executable(effects effects/effects.cu)
+target_link_libraries(effects PRIVATE Paceline::main device_support)
+if(TARGET CUDA::cufft AND TARGET CUDA::cusolver AND TARGET CUDA::cusparse)
+  add_executable(libraries EXCLUDE_FROM_ALL effects/libraries.cu)
+  target_link_libraries(
+    libraries
+    PRIVATE Paceline::main device_support CUDA::cublas CUDA::cufft CUDA::cusolver CUDA::cusparse
+  )
+endif()
+
 # The changed builds differ by constants, and only bench/live.py runs them.
 list(REMOVE_ITEM changes unchanged)
 list(TRANSFORM changes PREPEND workloads_ OUTPUT_VARIABLE libraries)

@@ -16,7 +16,14 @@ macro(_paceline_parse_arguments function options values lists)
     WORKING_DIRECTORY
     ${values}
   )
-  set(own_lists LABELS ENVIRONMENT LAUNCHER ${lists})
+  set(
+    own_lists
+    LABELS
+    IGNORE
+    ENVIRONMENT
+    LAUNCHER
+    ${lists}
+  )
   cmake_parse_arguments(PARSE_ARGV 1 arg "${own_options}" "${own_values}" "${own_lists}")
   _paceline_check_keywords(${own_options} ${own_values} ${own_lists})
   _paceline_check_values()

@@ -47,6 +47,7 @@ function(_paceline_register target program arguments_variable facts)
   _paceline_append_lines(facts launcher arg_LAUNCHER)
   _paceline_append_lines(facts environment arg_ENVIRONMENT)
   _paceline_append_lines(facts label arg_LABELS)
+  _paceline_append_lines(facts ignore arg_IGNORE)
   _paceline_write_for_each_config("${suite}.suite" "${facts}")
 
   # By relative paths, so that CTest reads a copy of the build too.

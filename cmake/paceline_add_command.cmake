@@ -8,8 +8,8 @@ COMMAND  An executable target or a program, and its arguments.
 HOST     The program needs no GPU.
 FORMAT   What the program is. Without it, the program speaks Paceline's measurement protocol.
 
-BASELINES, TOLERANCE, LABELS, TIMEOUT, ENVIRONMENT, WORKING_DIRECTORY and LAUNCHER are as for
-paceline_add_tests.
+BASELINES, TOLERANCE, IGNORE, LABELS, TIMEOUT, ENVIRONMENT, WORKING_DIRECTORY and LAUNCHER are as
+for paceline_add_tests.
 #]]
 function(paceline_add_command suite)
   _paceline_parse_arguments(paceline_add_command "" "FORMAT" "COMMAND")

@@ -5,8 +5,8 @@ labelled `perf`, that runs alone.
   paceline_add_tests(<suite> {SOURCES <file>... [LIBRARIES <target>...] | TARGET <executable>}
                      [FRAMEWORK googletest|catch2|none]
                      [HOST] [ISOLATED | ONE_PROCESS] [ARGS <arg>...]
-                     [BASELINES <dir>] [TOLERANCE <percent>] [LABELS <label>...]
-                     [TIMEOUT <seconds>] [ENVIRONMENT <name=value>...]
+                     [BASELINES <dir>] [TOLERANCE <percent>] [IGNORE <gauge>...]
+                     [LABELS <label>...] [TIMEOUT <seconds>] [ENVIRONMENT <name=value>...]
                      [WORKING_DIRECTORY <dir>] [LAUNCHER <command>...])
 
 SOURCES            Makes the executable target <suite>, with Paceline's main.
@@ -19,6 +19,7 @@ ONE_PROCESS        One entry, <suite>, for all its tests.
 ARGS               Arguments for the executable.
 BASELINES          The baselines folder. The default is baselines/ in the calling project.
 TOLERANCE          How much slower a case may be, unless it says itself.
+IGNORE             Gauges that are reported, and not gated, such as waits.
 LABELS             More CTest labels.
 TIMEOUT            The limit for each test in a process. The default is 600.
 ENVIRONMENT        Variables for the executable.

@@ -3,6 +3,7 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/function.h>
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
@@ -19,6 +20,7 @@ namespace {
 
 using detail::Ending;
 using detail::Microseconds;
+using Amount = std::function<double()>;
 
 struct Skip : std::runtime_error {
   using runtime_error::runtime_error;
@@ -72,9 +74,12 @@ void bind_meter(nb::module_& module) {
       .def("max_memory", &Meter::max_memory<double>, kNothing)
       .def("counter", &Meter::counter<std::function<double()>>, kNothing)
       .def("first_call", &Meter::first_call, kNothing)
+      .def("ignore", &Meter::ignore, kNothing)
       .def("measure", [](const Meter& self, nb::handle body, bool takes_stream) {
         const nb::gil_scoped_release unlock;
-        const Timing timing = self.measure(call_of(body, takes_stream));
+        const auto call = call_of(body, takes_stream);
+        const Timing timing =
+            takes_stream ? self.measure(call) : self.measure([&] { call(nullptr); });
         return std::tuple(last_line, timing.gpu_us, timing.transfer_us, timing.wall_us,
                           timing.samples);
       });
@@ -92,6 +97,14 @@ void bind_run(nb::module_& module) {
       .def("begin_run",
            [](const std::vector<std::string>& tests) {
              return detail::begin_run(tests, {stop_test, show});
+           })
+      .def("set_interpreter",
+           [](std::function<double(bool)> heap_bytes, Amount pool_bytes,
+              std::function<void()> begin_peak, Amount end_peak,
+              decltype(detail::Interpreter::caller) caller) {
+             detail::interpreter() = {std::move(heap_bytes), std::move(pool_bytes),
+                                      std::move(begin_peak), std::move(end_peak),
+                                      std::move(caller)};
            })
       .def("begin_test", detail::begin_test)
       .def("name_cases", detail::name_cases)

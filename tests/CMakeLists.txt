@@ -27,12 +27,14 @@ endif()
 add_executable(
   unit_tests
   unit/code_test.cpp
+  unit/effects_test.cpp
   unit/explain_test.cpp
   unit/gauges_test.cpp
   unit/history_test.cpp
   unit/json_test.cpp
   unit/judge_test.cpp
   unit/kernel_name_test.cpp
+  unit/kernel_times_test.cpp
   unit/machine_test.cpp
   unit/pairs_test.cpp
   unit/property_test.cpp
@@ -82,6 +84,7 @@ foreach(
   files
   foreign
   consent
+  gauges
   green
   harness
   laws
@@ -157,6 +160,7 @@ if(paceline_has_cuda AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.3)
     gpu/memory_cases.cu
     gpu/code_cases.cu
     gpu/harm_cases.cu
+    gpu/wait_cases.cu
   )
   target_link_libraries(gpu_timer_cases PRIVATE Paceline::main device_support)
   add_script_test(gpu/test_gpu.py gpu)

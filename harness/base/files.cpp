@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -238,6 +239,17 @@ void Lock::add(const Path& path, const std::function<void()>& on_wait) {
   if (on_wait) on_wait();
   while (::flock(file.get(), LOCK_EX) != 0 && errno == EINTR) {
   }
+}
+
+MappedFile::MappedFile(const Path& path) {
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  const auto size = static_cast<std::size_t>(::lseek(file.get(), 0, SEEK_END));
+  const void* start = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);
+  if (start != MAP_FAILED) bytes_ = {static_cast<const char*>(start), size};
+}
+
+MappedFile::~MappedFile() {
+  if (!bytes_.empty()) ::munmap(const_cast<char*>(bytes_.data()), bytes_.size());
 }
 
 TemporaryFolder::TemporaryFolder(const Path& parent) {

@@ -88,6 +88,20 @@ class Lock {
   std::vector<Descriptor> descriptors_;
 };
 
+/// A file's bytes, read only as they are used. Empty if it cannot be read.
+class MappedFile {
+ public:
+  explicit MappedFile(const Path& path);
+  MappedFile(const MappedFile&) = delete;
+  MappedFile& operator=(const MappedFile&) = delete;
+  ~MappedFile();
+
+  std::string_view bytes() const { return bytes_; }
+
+ private:
+  std::string_view bytes_;
+};
+
 /// A new private folder that goes, with its content, when the object does.
 class TemporaryFolder {
  public:

@@ -1,5 +1,6 @@
 #include "base/machine.hpp"
 
+#include <malloc.h>
 #include <sys/mman.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -83,6 +84,16 @@ double thread_wait_us() {
   double waiting_ns = 0;
   file >> running_ns >> waiting_ns;
   return waiting_ns / 1e3;
+}
+
+std::optional<double> heap_bytes() {
+#if __GLIBC_PREREQ(2, 33)
+  const struct mallinfo2 heap = ::mallinfo2();
+#else
+  const struct mallinfo heap = ::mallinfo();
+#endif
+  const double bytes = static_cast<double>(heap.uordblks) + static_cast<double>(heap.hblkhd);
+  return bytes == 0 ? std::nullopt : std::optional(bytes);
 }
 
 bool is_mapped(std::uintptr_t address) {

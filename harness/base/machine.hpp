@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,10 @@ double thread_cpu_us();
 
 /// Microseconds for which this thread has waited for a core; zero if the kernel does not say.
 double thread_wait_us();
+
+/// The bytes that malloc has handed out. Nothing under an allocator that does not tell the C
+/// library.
+std::optional<double> heap_bytes();
 
 /// Whether an address lies in memory that this process has mapped or reserved.
 bool is_mapped(std::uintptr_t address);

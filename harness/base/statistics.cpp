@@ -14,6 +14,12 @@ double median(std::vector<double> values) {
   return (*middle + *std::max_element(values.begin(), middle)) / 2;
 }
 
+double quantile(std::vector<double> values, double share) {
+  if (values.empty()) return 0;
+  std::sort(values.begin(), values.end());
+  return values[static_cast<std::size_t>(share * static_cast<double>(values.size() - 1))];
+}
+
 double trimmed_mean(std::vector<double> values, std::size_t left_out) {
   if (values.size() <= left_out) return 0;
   std::sort(values.begin(), values.end());

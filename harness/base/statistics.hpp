@@ -8,6 +8,9 @@ namespace paceline {
 /// The middle value, or the mean of the middle two. Zero for no values.
 double median(std::vector<double> values);
 
+/// The value that so large a share of them lies under. Zero for no values.
+double quantile(std::vector<double> values, double share);
+
 /// What `get`, a function or a member, gives for each item.
 template <class T, class Get>
 std::vector<double> values_of(const std::vector<T>& items, Get get) {

@@ -4,14 +4,33 @@
 
 #include "base/statistics.hpp"
 #include "judge/gauges.hpp"
+#include "model/kernel_times.hpp"
 
 namespace paceline {
 namespace {
 
-constexpr std::array<std::pair<const char*, Canary>, 4> kCanaryOfGroup{{{kGpu, Canary::arithmetic},
-                                                                        {kOverhead, Canary::launch},
-                                                                        {kWall, Canary::cpu},
-                                                                        {kWall, Canary::memory}}};
+constexpr std::array<std::pair<const char*, Canary>, 5> kCanaryOfGroup{
+    {{kGpu, Canary::arithmetic},
+     {kOverhead, Canary::launch},
+     {kSteadyOverhead, Canary::host},
+     {kWall, Canary::cpu},
+     {kWall, Canary::memory}}};
+
+/// A kernel moves only with the code: with the same, its data or its card made the difference.
+bool has_kernel_moved(const std::string& key, const CaseResult& result, const Values& now,
+                      const Processes& processes) {
+  const Number was = result.reference->values.number(key);
+  const Number is = now.number(key);
+  if (!was || result.change.code == Sameness::same) return !was;
+  if (is) {
+    const Finding* time = result.finding_on(key);
+    return was > upper_limit(*is, gauge_of(key).tolerance) ||
+           (time != nullptr && time->proof == Proof::moved);
+  }
+  const std::vector<Kernel> kernels = kernels_of(processes);
+  const auto is_it = [&](const Kernel& each) { return kernel_key(each.name) == key; };
+  return !kernels.empty() && std::none_of(kernels.begin(), kernels.end(), is_it);
+}
 
 bool has_moved(const std::string& key, const CaseResult& result, const Values& now,
                const Limits& limits, const Processes& processes) {
@@ -20,6 +39,7 @@ bool has_moved(const std::string& key, const CaseResult& result, const Values& n
   const Number was = result.reference->values.number(key);
   const Number is = now.number(key);
   if (gauge.rule == Rule::condition) return false;
+  if (gauge.rule == Rule::kernel) return has_kernel_moved(key, result, now, processes);
   if (gauge.rule == Rule::band) {
     const Finding* time = result.finding_on(key_of(metric_of(key)));
     return time == nullptr || time->verdict == Verdict::faster;
@@ -116,7 +136,7 @@ Moves moves_of(const CaseResult& result, const Processes& processes) {
   Moves moves;
   const Groups rising = moved.empty() ? Groups() : rising_groups(bound, now);
   for (const std::string& group : moved)
-    (rising.count(group) > 0 ? moves.held : moves.free).insert(group);
+    (rising.count(group) > 0 && !kernel_of(group) ? moves.held : moves.free).insert(group);
   for (const auto& each : now.values) {
     if (moves.free.count(group_of(each.first)) > 0) moves.taken.insert(each);
   }

@@ -28,7 +28,7 @@ Values values_beside(const Processes& processes, const Limits& limits);
 /// The groups in which processes that passed surely differ from their reference. A fall within the
 /// noise is none: step by step it would ratchet the limit down.
 struct Moves {
-  Groups free;  ///< No limit rises with these.
+  Groups free;  ///< No limit rises with these, unless time has only moved between kernels.
   Groups held;
   Values taken;  ///< The processes' numbers of the free ones.
 };

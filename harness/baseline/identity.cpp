@@ -11,10 +11,10 @@ namespace {
 
 /// What a point of a sweep is known by, wherever it stands. Empty for a case of no sweep.
 std::string point_of(const std::string& name, const Sweep& sweep) {
-  if (text_of(sweep).empty()) return {};
-  return join(
-      {without_places(name.substr(0, name.find(kReplaced)), sweep), sweep.type, sweep.parameter},
-      "\n");
+  if (sweep == Sweep()) return {};
+  return join({without_places(name.substr(0, name.find(kReplaced)), sweep), sweep.type,
+               sweep.parameter, sweep.state},
+              "\n");
 }
 
 /// The live cases come first.

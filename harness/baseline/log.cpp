@@ -14,6 +14,11 @@ bool drops_kinds(const Rows& rows) {
   return std::any_of(rows.begin(), rows.end(), [](const LogRow& row) { return row.drops; });
 }
 
+bool is_of_kernels(const LogRow& row) {
+  return std::all_of(row.values.begin(), row.values.end(),
+                     [](const auto& each) { return kernel_of(each.first).has_value(); });
+}
+
 /// A bound, with what a row allows in place of its own.
 Limits after(Limits bound, const LogRow& row) {
   if (!row.limits.empty()) return row.limits;
@@ -89,7 +94,8 @@ std::vector<Finding> unexplained_rises(const Case& old, const Case& now, const R
   const auto after_rows = [&](Limits bound) {
     for (const LogRow& row : rows) {
       if (is_allowed_by_median(row, now, reference)) bound = {};
-      if (reference_for(now, row.kind) == &reference && (row.proof.empty() || may_be_new))
+      if (reference_for(now, row.kind) == &reference &&
+          (row.proof.empty() || may_be_new || is_of_kernels(row)))
         bound = after(std::move(bound), row);
     }
     return bound;

@@ -82,13 +82,10 @@ bool is_unoptimized(const Measurement& process) {
 Reference make_reference(const Processes& processes, const Card& card, const Origin& origin) {
   Reference reference;
   const Measurement& first = *processes.front();
-  CanaryTimes canaries_us;
+  CanaryTimes canaries_us = canaries_of_moments(processes);
   for (const Canary canary : every<Canary>()) {
-    if (first.canaries_us[canary]) canaries_us[canary] = card.canaries_us()[canary];
-  }
-  for (const Measurement* process : processes) {
-    if (const Number& launch_us = process->canaries_us[Canary::launch])
-      canaries_us[Canary::launch].push_back(*launch_us);
+    if (first.canaries_us[canary] && !is_of_moment(canary))
+      canaries_us[canary] = card.canaries_us()[canary];
   }
   for (std::vector<double>& times : canaries_us.values)
     std::transform(times.begin(), times.end(), times.begin(), stored);
@@ -98,6 +95,7 @@ Reference make_reference(const Processes& processes, const Card& card, const Ori
   reference.traits = traits_of(processes);
   reference.kernels = kernels_of(processes);
   for (Kernel& kernel : reference.kernels) kernel.time_us = stored(kernel.time_us);
+  reference.sites = sites_of(processes);
   reference.fingerprint = fingerprint_of(processes);
   if (has_times(first)) reference.origin = origin;
   if (is_kernel(reference.values)) reference.kind.name = first.device.name;

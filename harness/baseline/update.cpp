@@ -80,6 +80,7 @@ void take_code(Reference& held, const Recording& now) {
       !empty(fresh.fingerprint) && held.fingerprint.values != fresh.fingerprint.values;
   if (is_new) held.fingerprint = fresh.fingerprint;
   if (is_new || empty(held.work) || is_other_code(now.result.change)) held.work = fresh.work;
+  held.sites = fresh.sites;
   const bool keeps_times = held.values.of(kGpu) != fresh.values.of(kGpu);
   const std::vector<Kernel> before = std::exchange(held.kernels, fresh.kernels);
   for (Kernel& kernel : held.kernels) {
@@ -88,6 +89,16 @@ void take_code(Reference& held, const Recording& now) {
         kernel.time_us = each.time_us;
     }
   }
+}
+
+/// Logs the kernels that are gone from `bound` or above it, which the judge has found harmless.
+void prove_kernels(const Limits& bound, const Reference& reference, const Origin& origin,
+                   Case& entry) {
+  LogRow row{origin.date, origin.commit, {}, "other kernels took the same time", reference.kind};
+  for (const auto& each : risen_values(bound, reference)) {
+    if (kernel_of(each.first)) row.values.insert(each);
+  }
+  if (!row.values.empty()) entry.log.push_back(std::move(row));
 }
 
 /// What a plain update makes of a kind that the case knows: each group that moved, or after a gain
@@ -101,9 +112,9 @@ std::optional<Case> with_lower_limits(const Recording& now, Update& update) {
   const Moves moves = moves_of(now.result, now.fit);
   update.held = moves.held;
   Reference next = known;
-  for (const std::string& group :
-       update.need == Need::gain ? groups_of(known.values, fresh.values) : moves.free) {
-    if (rising.count(group) == 0) take(next, fresh, group);
+  for (const std::string& group : groups_of(known.values, fresh.values)) {
+    if (moves.free.count(group) > 0 || (update.need == Need::gain && rising.count(group) == 0))
+      take(next, fresh, group);
   }
   if (!is_set_higher(now)) take_code(next, now);
   const char* main = main_key(known);
@@ -116,7 +127,8 @@ std::optional<Case> with_lower_limits(const Recording& now, Update& update) {
   next.traits = fresh.traits;
   update.recorded = next;
   if (is_same && !now.result.is_sweep_new) return now.old;
-  Case entry = with_reference(now, std::move(next));
+  Case entry = with_reference(now, next);
+  prove_kernels(bound, next, now.rules.origin, entry);
   if (update.need == Need::gain && would_fail_itself(now, entry)) return std::nullopt;
   return entry;
 }
@@ -142,6 +154,9 @@ std::optional<Case> with_new_kind(const Recording& now, Update& update) {
   const bool is_proven =
       now.result.change.code == Sameness::same && rising_groups(bound, next).count(kGpu) > 0;
   if (is_proven) bound.erase(kGpu);
+  for (const std::string& key : bound.keys()) {  // Another kind may be of older code.
+    if (kernel_of(key) && !next.values.has(key)) bound.erase(key);
+  }
   for (const Finding& rise : rises(bound, limits(next))) {
     const std::string& key = rise.gauge;
     const Reference& other =
@@ -157,6 +172,7 @@ std::optional<Case> with_new_kind(const Recording& now, Update& update) {
   if (factor > 1) next.values[kKindFactor] = {factor};
   Case entry = with_reference(now, *(update.recorded = next));
   if (is_proven || factor > 1) entry.log.push_back(proof_for(next, is_proven ? kGpu : kKindFactor));
+  prove_kernels(limits(now.old), next, now.rules.origin, entry);
   if (would_fail_itself(now, entry)) return std::nullopt;
   return entry;
 }
@@ -183,6 +199,24 @@ bool has_reason(const Case& entry, const Kind& kind, const LogRow& now) {
   });
 }
 
+/// A gauge that the test no longer gates goes from the other kinds too, each with a row.
+void drop_gauges(const Recording& now, LogRow row, Case& entry) {
+  row.from_us = row.to_us = {};
+  const std::vector<std::string>& dropped = now.result.mismatch->dropped;
+  for (Reference& each : entry.references) {
+    row.kind = each.kind;
+    row.values = {};
+    for (const std::string& key : each.values.keys()) {
+      if (is_ignored(*now.fit.front(), key) ||
+          std::count(dropped.begin(), dropped.end(), key) > 0) {
+        take(each, {}, key);
+        row.values[key] = {};
+      }
+    }
+    if (!row.values.empty()) entry.log.push_back(row);
+  }
+}
+
 Change accept(const Recording& now, Update& update) {
   const CaseResult& result = now.result;
   Reference next = now.fresh;
@@ -198,7 +232,8 @@ Change accept(const Recording& now, Update& update) {
     return Change::unchanged;
   row.to_us = update.to_us = main_time_us(next);
   row.values = risen_values(now.is_familiar() ? limits(now.nearest()) : limits(now.old), next);
-  if (result.mismatch) row.values.insert(next.values.begin(), next.values.end());
+  const bool starts_anew = result.mismatch && !result.mismatch->is_of_gauges();
+  if (starts_anew) row.values.insert(next.values.begin(), next.values.end());
 
   Case& entry = update.entry.emplace(with_reference(now, *(update.recorded = next)));
   if (result.mismatch &&
@@ -208,18 +243,19 @@ Change accept(const Recording& now, Update& update) {
     row.from_us.reset();
   }
   entry.setup = setup_of(now.fit);
+  if (result.mismatch && !starts_anew) drop_gauges(now, row, entry);
   // Only a card that the baseline knows can show that the code has changed. The other kinds' times
   // are then those of other code.
   const bool is_other_code =
-      result.mismatch || (now.is_familiar() && verdict_by_baseline(result) == Verdict::regressed);
+      starts_anew || (now.is_familiar() && verdict_by_baseline(result) == Verdict::regressed);
   const auto goes = [&](const Reference& each) {
     return is_other_code && each.kind.name != next.kind.name &&
-           (result.mismatch || !has_reason(entry, each.kind, row));
+           (starts_anew || !has_reason(entry, each.kind, row));
   };
   const auto end = std::remove_if(entry.references.begin(), entry.references.end(), goes);
   update.dropped_kinds = end != entry.references.end();
   entry.references.erase(end, entry.references.end());
-  row.drops = update.dropped_kinds || result.mismatch;
+  row.drops = update.dropped_kinds || starts_anew;
   entry.log.push_back(std::move(row));
   return Change::accepted;
 }

@@ -50,10 +50,12 @@ Decision judge_budgets(const std::vector<Measurement>& processes,
     finding.against = Against::budget;
     if (decision.verdict != Verdict::pass) result.add(std::move(finding));
   };
+  // A command of the user's may count only the explicit ones.
+  const char* waits = processes.front().gauges.has(kWaits) ? kWaits : kSynchronizations;
   const auto none_if = [](bool is_stated) { return is_stated ? Number(0) : Number(); };
   for (const auto& [key, most] : {std::pair{kLaunches, stated.max_launches},
                                   {kAllocations, none_if(stated.no_allocations)},
-                                  {kSynchronizations, none_if(stated.no_synchronization)},
+                                  {waits, none_if(stated.no_synchronization)},
                                   {kPeakBytes, stated.max_memory_bytes}}) {
     if (!most) continue;
     Finding finding{key};

@@ -134,7 +134,8 @@ bool pairs_decide(const CaseResult& by_baseline, const CaseResult& by_pairs, con
     case Verdict::faster:
       return by_baseline.worst([&](const Finding& each) {
         return each.verdict < Verdict::faster && each.against == Against::baseline &&
-               !each.is_median() && (!each.now || !shows(a.processes.front(), each.gauge));
+               !each.is_median() && !kernel_of(each.gauge) &&
+               (!each.now || !shows(a.processes.front(), each.gauge));
       }) == nullptr;
     case Verdict::error:  // That the reference build is broken is no fault of this one.
       return by_pairs.evidence.absence && by_pairs.evidence.absence->status == Status::error;

@@ -4,18 +4,11 @@
 #include <cmath>
 
 #include "base/statistics.hpp"
+#include "judge/kernel_times.hpp"
+#include "judge/steady_call.hpp"
 
 namespace paceline {
 namespace {
-
-/// One process's figure, and what bounds it.
-struct Reading {
-  double now = 0;
-  double baseline = 0;
-  double limit = 0;
-  double excusable = 0;
-  std::vector<Effect> excuses{};
-};
 
 /// Whether they come so often that the baseline's samples cannot have missed them.
 bool are_slow_calls_frequent(const Measurement& process, Metric metric) {
@@ -47,8 +40,16 @@ Reading read_tail(const std::string& key, const Measurement& process, const Limi
                std::max(tolerance.floor, known_us)};
   const double expected_us =
       std::max(median(process.samples_us[metric]), limits.typical(key_of(metric))) + known_us;
-  const double now_us = mean_us(process, metric).value_or(0);
   double limit_us = upper_limit(expected_us, tolerance);
+  if (key == kRareCalls) {
+    const double usual_us = std::max(expected_us - known_us, busy_us(process));
+    limit_us = upper_limit(usual_us + known_us, tolerance);
+    const double now_us = usual_us + read_gauge(process, key).value_or(0);
+    const double rarest = kSureShareOfWatched * calls_watched(median(process.samples_us[metric]));
+    if (process.traits[Trait::calls_per_slow_call] > rarest) limit_us = std::max(limit_us, now_us);
+    return {now_us, usual_us + known_us, limit_us, limit_us};
+  }
+  const double now_us = mean_us(process, metric).value_or(0);
   if (!are_slow_calls_frequent(process, metric)) limit_us = std::max(limit_us, now_us);
   return {now_us, expected_us, limit_us, limit_us};
 }
@@ -73,6 +74,8 @@ Reading read_call(double launches, double known_launches, const Measurement& pro
   reading.now = wall_us;
   reading.baseline = std::max({scaled_us, mix(scaled_us, unscaled_us),
                                std::min(unscaled_us, busy_us(process) + gaps_us + launch_us)});
+  // Between waits, the GPU's gaps are no cheaper for cheaper launches.
+  if (process.gauges.of(kWaits) > 0) reading.baseline = std::max(reading.baseline, unscaled_us);
   const Tolerance tolerance{
       std::max(mix(kLaunchingTolerance.share, gauge_of(kWallInLaunches).tolerance.share),
                policy.call_share),
@@ -96,10 +99,11 @@ std::optional<Reading> read(const std::string& key, const Measurement& process,
   const Gauge& gauge = gauge_of(key);
   const Number now = read_gauge(process, key);
   const double known = limits.typical(key);
-  if (gauge.rule == Rule::tail) {
+  if (gauge.rule == Rule::tail || gauge.rule == Rule::rare) {
     // A neighbour, or a wait for a core, gives any case a tail. Then a mean can only pass.
     const Reading reading = read_tail(key, process, limits, policy);
-    const bool is_quiet = now && std::isfinite(machine.slowdown.gpu);
+    const bool is_quiet =
+        now && is_mean_quiet(process, metric_of(key)) && std::isfinite(machine.slowdown.gpu);
     return is_quiet || reading.now <= reading.limit ? std::optional(reading) : std::nullopt;
   }
   if (gauge.rule == Rule::call) {
@@ -142,6 +146,7 @@ Decision judge_readings(const std::string& key, const std::vector<Reading>& read
                                                   : Standing::inside);
     if (standings.back() == Standing::beyond) ++finding.slow_processes;
     if (standings.back() == Standing::excused) finding.excuses = each.excuses;
+    finding.proof = std::max(finding.proof, each.proof);
   }
   Decision decision = decide_gauge(standings, processes, gauge_of(key).is_exact, policy.sequence);
   // So few processes showed it that none had to be inside its limit.
@@ -151,6 +156,27 @@ Decision judge_readings(const std::string& key, const std::vector<Reading>& read
   finding.verdict = decision.verdict;
   result.add(std::move(finding));
   return decision;
+}
+
+/// Kernels come and go with the code and with its data, so none is ever left unjudged.
+Decision judge_kernels(const std::vector<Measurement>& processes,
+                       const std::vector<Machine>& machines, const Reference& reference,
+                       const Limits& limits, Policy policy, CaseResult& result) {
+  std::map<std::string, std::vector<Reading>> by_key;
+  for (std::size_t i = 0; i < processes.size(); ++i) {
+    for (auto& [key, reading] :
+         read_kernel_times(processes[i], machines[i], reference, limits, policy))
+      by_key[key].push_back(std::move(reading));
+  }
+  policy.is_strict = false;
+  Decision worst;
+  for (auto& [key, readings] : by_key) {
+    Reading absent = readings.front();
+    absent.now = absent.baseline;
+    readings.resize(processes.size(), absent);
+    worst = worse_of(worst, judge_readings(key, readings, processes.size(), policy, result));
+  }
+  return worst;
 }
 
 /// Law 4: of the two gates on the whole call, the narrower says what would have been caught.
@@ -165,13 +191,25 @@ void state_sensitivity(const std::vector<Reading>& readings, Number& percent) {
 }  // namespace
 
 Decision judge_gauges(const std::vector<Measurement>& processes,
-                      const std::vector<Machine>& machines, const Limits& limits,
-                      const Policy& policy, CaseResult& result) {
+                      const std::vector<Machine>& machines, const Reference& reference,
+                      const Limits& limits, const Policy& policy, CaseResult& result) {
   Decision worst;
+  bool has_judged_kernels = false;
   for (const std::string& key : limits.keys()) {
     const Rule rule = gauge_of(key).rule;
-    const bool is_replaced = rule == Rule::call && processes.front().limits.wall_tolerance_percent;
-    if (!is_gate(gauge_of(key)) || is_replaced) continue;
+    const bool is_replaced =
+        is_of_whole_call(gauge_of(key)) && processes.front().limits.wall_tolerance_percent;
+    if (rule == Rule::kernel && !std::exchange(has_judged_kernels, true))
+      worst =
+          worse_of(worst, judge_kernels(processes, machines, reference, limits, policy, result));
+    if (!is_gate(gauge_of(key)) || rule == Rule::kernel || is_replaced ||
+        is_ignored(processes.front(), key))
+      continue;
+    if (rule == Rule::steady) {
+      worst = worse_of(worst,
+                       judge_steady_call(processes, machines, reference, limits, policy, result));
+      continue;
+    }
     std::vector<Reading> readings;
     for (std::size_t i = 0; i < processes.size(); ++i) {
       if (auto reading = read(key, processes[i], machines[i], limits, policy))
@@ -186,11 +224,18 @@ Decision judge_gauges(const std::vector<Measurement>& processes,
 }
 
 bool shows(const Measurement& process, std::string_view key) {
+  if (is_ignored(process, key)) return false;
   if (gauge_of(key).rule != Rule::tail) return read_gauge(process, key).has_value();
   return process.samples_us[metric_of(key)].size() >= kFewestForMean;
 }
 
 Tolerance tolerance_for(std::string_view key, const Measurement& process) {
+  if (key == kLeakedHeap) {  // The baseline may have taken this much of a leak for the driver's.
+    const auto count = [&](const char* of) { return process.gauges.of(of).value_or(0); };
+    const double others = count(kOperations) - count(kLaunches);
+    return {gauge_of(key).tolerance.share,
+            kDriverHeapBytes * others + kDriverHeapSlackBytes * (others + count(kLaunchCalls))};
+  }
   const std::optional<std::string> counter = counter_of(key);
   if (!counter) return gauge_of(key).tolerance;
   const auto& percents = process.limits.counter_tolerance_percent;

@@ -9,8 +9,8 @@ namespace paceline {
 /// Holds the processes against each such gauge that `limits` has. Adds the result's findings, and
 /// narrows what it says of the whole call. `machines` has one value for each process.
 Decision judge_gauges(const std::vector<Measurement>& processes,
-                      const std::vector<Machine>& machines, const Limits& limits,
-                      const Policy& policy, CaseResult& result);
+                      const std::vector<Machine>& machines, const Reference& reference,
+                      const Limits& limits, const Policy& policy, CaseResult& result);
 
 /// Whether a process has a gauge, or would have on a quiet host.
 bool shows(const Measurement& process, std::string_view key);

@@ -62,12 +62,15 @@ bool kind_matters(const CaseResult& result) {
                                      worst->now < worst->limit * (1 + kMostKindReach)));
 }
 
-/// The gauges of `known` that a test must ask for, and that the process's test no longer does.
+/// The gauges of `known` that the process's test now ignores, or no longer asks for.
 std::vector<std::string> dropped_gauges(const Values& known, const Measurement& process) {
   std::vector<std::string> dropped;
   for (const auto& each : known) {
     const std::string& key = each.first;
-    if ((key == kFirstCall || counter_of(key)) && !process.gauges.has(key)) dropped.push_back(key);
+    const bool is_asked_for = key == kFirstCall || counter_of(key) ||
+                              (key == kDefaultStream && process.gauges.has(kWaits));
+    if (is_ignored(process, key) || (is_asked_for && !process.gauges.has(key)))
+      dropped.push_back(key);
   }
   return dropped;
 }
@@ -89,11 +92,21 @@ Decision judge_by(const Reference& reference, const std::vector<Measurement>& pr
   const Limits bounds = limits(reference);
   result.change = code_change(reference, all_of(processes));
   const Decision by_times = judge_metrics(processes, machines, reference, bounds, policy, result);
-  Decision decision = worse_of(by_times, judge_gauges(processes, machines, bounds, policy, result));
+  Decision decision =
+      worse_of(by_times, judge_gauges(processes, machines, reference, bounds, policy, result));
   const Machine& machine = machines[result.witnesses.front()];
   result.card = effects_of_card(machine);
   result.has_head_start = machine.head_start.gpu > 1 + kClockNoise;
   if (kind_matters(result) && processes.size() < kProcesses) decision.settled = false;
+  // Other code may be slow in only some buffer layouts. So many meet any three of the seven.
+  const bool is_green = decision.verdict >= Verdict::faster && policy.sequence != Sequence::given;
+  if (is_green && result.change.code == Sameness::changed && processes.size() < kQuorum)
+    decision.settled = false;
+  const auto has_risen = [](const Finding& each) {
+    return !each.is_median() && each.slow_processes > 0;
+  };
+  if (decision.verdict == Verdict::faster && result.worst(has_risen) != nullptr)
+    decision.verdict = Verdict::pass;
   return with_dropped_gauges(decision, result);
 }
 
@@ -129,8 +142,8 @@ std::optional<Mismatch> find_mismatch(const Setup& known, const Values& values,
   const bool is_by_edit = std::none_of(aspects.begin(), aspects.end(), [&](Aspect each) {
     return is_of_circumstance(each, process);
   });
-  return Mismatch{std::move(aspects),        known,     now, process.timer_note, std::move(dropped),
-                  process.limits.first_call, is_by_edit};
+  return Mismatch{std::move(aspects), known,          now,       process.timer_note,
+                  std::move(dropped), process.limits, is_by_edit};
 }
 
 Decision with_dropped_gauges(Decision decision, CaseResult& result) {
@@ -161,9 +174,14 @@ CaseResult judge(const Evidence& evidence, const Case* entry, const Card& card,
     result.kind = match_reference(*entry, card, all_of(processes));
     reference = &entry->references[result.kind->reference];
     result.is_sweep_new = !(completed(entry->setup.sweep, result.sweep) == entry->setup.sweep);
+    // Padding may hold anything. It is the cause if the processes differ, or the GPU did the same.
+    Setup known = entry->setup;
+    if (!contradict(known.sweep, result.sweep) ||
+        compare_code(reference->fingerprint, all_of(processes)) == Sameness::same)
+      known.sweep.state.clear();
     for (const Measurement& process : processes) {
       if (!is_comparable(result)) break;
-      if (auto found = find_mismatch(entry->setup, reference->values, process))
+      if (auto found = find_mismatch(known, reference->values, process))
         result.mismatch = std::move(found);
     }
     if (is_comparable(result))

@@ -58,9 +58,8 @@ Canaries quiet_canaries(const Processes& lines) {
     if (machine.has(is_host_case(line->samples_us) ? Cause::busy_host : Cause::shared_gpu))
       continue;
     for (const Canary canary : every<Canary>()) {
-      // The cost of a launch belongs to the moment, and not to the card.
       const Number& time_us = line->canaries_us[canary];
-      if (time_us && canary != Canary::launch) times[canary].push_back(*time_us);
+      if (time_us && !is_of_moment(canary)) times[canary].push_back(*time_us);
     }
   }
   for (const Canary canary : every<Canary>()) {

@@ -152,7 +152,7 @@ std::vector<Finding> rises(const Limits& bound, const Limits& now, double ignore
 
 double allowance(std::string_view key, double number, const Limits& limits) {
   Tolerance tolerance = gauge_of(key).tolerance;
-  if (gauge_of(key).rule == Rule::tail) {
+  if (gauge_of(key).rule == Rule::tail || gauge_of(key).rule == Rule::rare) {
     tolerance.floor = std::max(tolerance.floor, number);
     number += limits.typical(key_of(metric_of(key)));
   }

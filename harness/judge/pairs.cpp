@@ -144,12 +144,14 @@ Decision judge_gauges_by(const std::vector<Measurement>& a, const std::vector<Me
   if (quiet.empty()) quiet = all_of(a);  // Disturbed times only widen the limits.
   Reference reference;
   reference.values = values_of(quiet);
+  reference.kernels = kernels_of(quiet);
+  reference.canaries_us = canaries_of_moments(quiet);
   std::vector<Machine> machines;
   for (std::size_t i = 0; i < b.size(); ++i)
     machines.push_back(assess(b[i], expectation_from(a[std::min(i, a.size() - 1)], b[i])));
   const Number& percent = policy.tolerance_percent;
   const Decision decision = judge_gauges(
-      b, machines, limits(reference),
+      b, machines, reference, limits(reference),
       {percent, Sequence::confirming, percent.value_or(0) / 100, policy.is_strict}, result);
   for (Finding& finding : result.findings) finding.against = Against::other_build;
   return decision;

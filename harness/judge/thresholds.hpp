@@ -44,6 +44,22 @@ constexpr double kOperationGapUs = 2;
 /// Slow calls count only if they come so often that any baseline would have seen them: once in a
 /// burst, which the sampler always takes, and at least once in so many.
 constexpr double kRarestSlowCall = 15;
+/// Far slower ones may be as rare as one in this share of the calls that a baseline has watched.
+constexpr double kSureShareOfWatched = 0.85;
+
+/// A steady call may be this much slower, but no less than so many times the gap between its quick
+/// calls and its median, nor than this share of what its launches and waits cost.
+constexpr double kWholeCallShare = 0.10;
+constexpr double kSteadyJitters = 3;
+constexpr double kLaunchingNoise = 0.25;
+constexpr double kMostSteadyPageableBytes = 64e3;
+
+/// A kernel's time may rise by this for each launch.
+constexpr double kKernelLaunchFloorUs = 0.5;
+/// The same code gets slower only by its data, its cache or its card. That takes more to fail.
+constexpr double kSameKernelShare = 0.5;
+/// Time has only moved between kernels if the others won this share of what some lost.
+constexpr double kLeastMoved = 0.5;
 
 // Updates.
 

@@ -1,53 +1,85 @@
 #include "measure/call_kind.hpp"
 
+#include <initializer_list>
 #include <map>
 
+#include "base/text.hpp"
+
 namespace paceline {
+namespace {
 
-CallKind kind_of_call(std::string_view function) {
-  static const std::map<std::string_view, CallKind> kinds{
-      {"cuLaunchKernel", CallKind::launch},
-      {"cuLaunchKernelEx", CallKind::launch},
-      {"cuLaunchCooperativeKernel", CallKind::launch},
-      {"cudaLaunchKernel", CallKind::launch},
-      {"cudaLaunchKernelExC", CallKind::launch},
-      {"cudaLaunchCooperativeKernel", CallKind::launch},
-      {"cuGraphLaunch", CallKind::graph_launch},
+using CallTable = std::map<std::string_view, CallFacts>;
 
-      {"cuCtxSynchronize", CallKind::synchronization},
-      {"cuStreamSynchronize", CallKind::synchronization},
-      {"cuEventSynchronize", CallKind::synchronization},
-      // Blocking copies wait for the stream too.
-      {"cuMemcpy", CallKind::synchronization},
-      {"cuMemcpyDtoH", CallKind::synchronization},
-      {"cuMemcpyHtoD", CallKind::synchronization},
-      {"cuMemcpyAtoH", CallKind::synchronization},
-      {"cuMemcpyHtoA", CallKind::synchronization},
-      {"cuMemcpy2D", CallKind::synchronization},
-      {"cuMemcpy2DUnaligned", CallKind::synchronization},
-      {"cuMemcpy3D", CallKind::synchronization},
-
-      {"cuMemAlloc", CallKind::allocation},
-      {"cuMemAllocPitch", CallKind::allocation},
-      {"cuMemAllocManaged", CallKind::allocation},
-      {"cuMemAllocAsync", CallKind::allocation},
-      {"cuMemAllocFromPoolAsync", CallKind::allocation},
-      {"cuMemAllocHost", CallKind::allocation},
-      {"cuMemHostAlloc", CallKind::allocation},
-      {"cuMemHostRegister", CallKind::allocation},
-      {"cuMemCreate", CallKind::allocation},
-      {"cuArrayCreate", CallKind::allocation},
-      {"cuArray3DCreate", CallKind::allocation},
-      {"cuMipmappedArrayCreate", CallKind::allocation},
-
-      {"cuStreamBeginCapture", CallKind::capture},
-      {"cuStreamBeginCaptureToGraph", CallKind::capture},
-      {"cuModuleUnload", CallKind::unload},
-      {"cuLibraryUnload", CallKind::unload},
-      {"cuMemPoolDestroy", CallKind::unload},
+// Which copies block is in "API synchronization behavior" of CUDA's manual. That cuMemFree may
+// synchronize is on its own page. tests/gpu holds each wait against a real card.
+CallTable make_call_table() {
+  CallTable table;
+  const auto add = [&](CallFacts facts, std::initializer_list<const char*> functions) {
+    for (const char* function : functions) table[function] = facts;
   };
-  const auto kind = kinds.find(function.substr(0, function.find('_')));
-  return kind == kinds.end() ? CallKind::other : kind->second;
+  using Kind = CallKind;
+  constexpr Handling kReturns = Handling::returns;
+  constexpr Handling kGivesBack = Handling::gives_back;
+  constexpr bool kWaits = true;
+  add({Kind::launch}, {"cuLaunchKernel", "cuLaunchKernelEx", "cuLaunchCooperativeKernel",
+                       "cudaLaunchKernel", "cudaLaunchKernelExC", "cudaLaunchCooperativeKernel"});
+  add({Kind::graph_launch}, {"cuGraphLaunch"});
+  add({Kind::synchronization}, {"cuCtxSynchronize", "cuStreamSynchronize", "cuEventSynchronize"});
+  add({Kind::query}, {"cuStreamQuery", "cuEventQuery"});
+  add({Kind::blocking_copy}, {"cuMemcpy", "cuMemcpyDtoH", "cuMemcpyHtoD", "cuMemcpyAtoH",
+                              "cuMemcpyHtoA", "cuMemcpy2D", "cuMemcpy2DUnaligned", "cuMemcpy3D"});
+  add({Kind::capture}, {"cuStreamBeginCapture", "cuStreamBeginCaptureToGraph"});
+
+  add({Kind::allocation, kReturns}, {"cuMemAlloc", "cuMemAllocPitch", "cuMemAllocManaged",
+                                     "cuMemAllocAsync", "cuMemAllocFromPoolAsync"});
+  add({Kind::other, Handling::takes}, {"cuMemMap"});
+  add({Kind::other, kGivesBack, Resource::device, kWaits}, {"cuMemFree"});
+  add({Kind::other, kGivesBack}, {"cuMemFreeAsync", "cuMemUnmap"});
+
+  add({Kind::allocation, kReturns, Resource::pinned}, {"cuMemAllocHost", "cuMemHostAlloc"});
+  add({Kind::allocation, Handling::takes, Resource::pinned}, {"cuMemHostRegister"});
+  add({Kind::other, kGivesBack, Resource::pinned, kWaits},
+      {"cuMemFreeHost", "cuMemHostUnregister"});
+
+  add({Kind::other, kReturns, Resource::stream},
+      {"cuStreamCreate", "cuStreamCreateWithPriority", "cuGreenCtxStreamCreate"});
+  add({Kind::other, kGivesBack, Resource::stream}, {"cuStreamDestroy"});
+  add({Kind::other, kReturns, Resource::event}, {"cuEventCreate"});
+  add({Kind::other, kGivesBack, Resource::event}, {"cuEventDestroy"});
+  add({Kind::other, kReturns, Resource::graph},
+      {"cuGraphCreate", "cuGraphClone", "cuStreamEndCapture", "cuGraphInstantiate",
+       "cuGraphInstantiateWithFlags", "cuGraphInstantiateWithParams"});
+  add({Kind::other, kGivesBack, Resource::graph}, {"cuGraphDestroy", "cuGraphExecDestroy"});
+
+  add({Kind::allocation, kReturns, Resource::object},
+      {"cuMemCreate", "cuArrayCreate", "cuArray3DCreate", "cuMipmappedArrayCreate"});
+  add({Kind::other, kReturns, Resource::object},
+      {"cuTexObjectCreate", "cuSurfObjectCreate", "cuMemPoolCreate", "cuModuleLoad",
+       "cuModuleLoadData", "cuModuleLoadDataEx", "cuModuleLoadFatBinary", "cuLibraryLoadData",
+       "cuLibraryLoadFromFile"});
+  add({Kind::other, kGivesBack, Resource::object},
+      {"cuMemRelease", "cuTexObjectDestroy", "cuSurfObjectDestroy"});
+  add({Kind::other, kGivesBack, Resource::object, kWaits},
+      {"cuArrayDestroy", "cuMipmappedArrayDestroy"});
+  add({Kind::unload, kGivesBack, Resource::object}, {"cuMemPoolDestroy"});
+  add({Kind::unload, kGivesBack, Resource::object, kWaits}, {"cuModuleUnload", "cuLibraryUnload"});
+  return table;
+}
+
+}  // namespace
+
+std::string_view plain_call_name(std::string_view function) {
+  function.remove_prefix(std::min(function.find_first_not_of('_'), function.size()));
+  return function.substr(0, function.find('_'));
+}
+
+CallFacts facts_of_call(std::string_view function) {
+  static const auto* const table = new CallTable(make_call_table());  // CUPTI calls back at exit.
+  const std::string_view name = plain_call_name(function);
+  if (const auto facts = table->find(name); facts != table->end()) return facts->second;
+  if (starts_with(name, "cuMemcpy")) return {CallKind::copy};
+  if (!starts_with(name, "cuMemset")) return {};
+  return {ends_with(name, "Async") ? CallKind::memset : CallKind::blocking_memset};
 }
 
 }  // namespace paceline

@@ -80,6 +80,7 @@ Measurement declare(const std::string& test, const detail::Options& options) {
         !limits.counter_tolerance_percent.emplace(counter.name, counter.tolerance_percent).second)
       throw Error("counter(\"" + counter.name + "\"): give each counter a name of its own");
   }
+  for (const std::string& name : options.ignore) limits.ignore.push_back(checked_gauge_name(name));
   for (const auto& [ratio, label] : options.at_most) {
     checked({true, ratio}, "at_most", 1e-9, 1e9, "a ratio above zero");
     limits.at_most.push_back({ratio, case_name(test, label), 0});
@@ -109,13 +110,13 @@ Measurement measure_case(const std::string& test, const detail::Options& options
   if (options.on_gpu && counts_work()) {
     count_work(current_device(attempt), options, body, measurement);
   } else if (options.on_gpu && profiled.empty()) {
-    sample_gpu(current_device(attempt), options, body, measurement);
+    sample_gpu(current_device(attempt), options, body, measurement, attempt > 0);
   } else if (options.on_gpu) {
     run_for_profiler(current_device(attempt), options, body, belongs_to(measurement.name, profiled),
                      measurement);
   } else {
     measurement.device.name = os::cpu_model();
-    sample_host(this_host(), options, body, measurement);
+    sample_host(this_host(), options, body, measurement, attempt > 0);
   }
   drop_noise_digits(measurement);
   return measurement;

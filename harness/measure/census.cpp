@@ -5,15 +5,21 @@
 #include "base/error.hpp"
 #include "measure/pacing.hpp"
 #include "measure/range.hpp"
+#include "measure/sites.hpp"
+#include "paceline/detail/run.hpp"
 
 namespace paceline {
 
-std::optional<Census> take_census(Caller& caller, Measurement& out) {
+std::optional<Census> take_census(Caller& caller, bool with_sites, Measurement& out) {
   const Range range("census");
+  const detail::Interpreter& python = detail::interpreter();
   for (int tries = 0; tries < kMostFruitlessBursts; ++tries) {
     DriverCalls calls;
+    caller.ledgers = {};
     auto samples = caller.trace(1, Records::concurrent, [&] {
-      calls = caller.device().count_calls([&] { caller.call(); });
+      if (python.begin_peak) python.begin_peak();
+      calls = caller.device().count_calls([&] { caller.call(); }, with_sites);
+      if (python.end_peak) out.gauges[kPoolPeakBytes] = python.end_peak();
     });
     if (samples.empty() || samples[0].launches < calls.direct_launches) continue;
     TracedSample& sample = samples[0];
@@ -23,8 +29,8 @@ std::optional<Census> take_census(Caller& caller, Measurement& out) {
     out.gauges[kOperations] = sample.operations;
     out.gauges[kLaunches] = sample.launches;
     out.gauges[kBytesCopied] = sample.bytes_copied;
-    out.gauges[kSynchronizations] = calls.synchronizations;
-    out.gauges[kAllocations] = calls.allocations;
+    const Ledgers ledgers = std::exchange(caller.ledgers, {});
+    count_sites(calls, sample.records, ledgers, caller.gives_stream(), out);
     out.gauges[kLaunchCalls] = calls.direct_launches + calls.graph_launches;
     out.traits[Trait::graph_launches] = calls.graph_launches;
     out.traits[Trait::pool_threshold_bytes] = calls.pool_threshold_bytes;
@@ -33,9 +39,10 @@ std::optional<Census> take_census(Caller& caller, Measurement& out) {
         calls.graph_launches > 0
             ? caller.device().graph_memory_bytes([&] { caller.time_by_host_us(); })
             : 0;
-    out.gauges[kPeakBytes] = graph_bytes + std::exchange(caller.ledger, {}).peak_bytes();
+    out.gauges[kPeakBytes] = graph_bytes + ledgers.of(Resource::device).peak_bytes();
     const Fingerprint fingerprint = fingerprint_call(sample, calls.arguments);
-    return Census{std::move(calls), std::move(sample), graph_bytes, fingerprint};
+    return Census{std::move(calls), std::move(sample), ledgers.holdings(), graph_bytes,
+                  fingerprint};
   }
   return std::nullopt;
 }

@@ -4,8 +4,10 @@
 #include <map>
 #include <string>
 
+#include "measure/call_kind.hpp"
 #include "measure/fingerprint.hpp"
 #include "measure/ledger.hpp"
+#include "measure/stack.hpp"
 #include "measure/trace.hpp"
 #include "model/measurement.hpp"
 #include "paceline/meter.hpp"
@@ -20,11 +22,24 @@ struct Probe {
   double paused_us = 0;  ///< All pauses that a free card would not have, together.
 };
 
+struct DriverCall {
+  CallFacts facts;
+  std::string name;  ///< As the body made it, which may be the runtime's.
+  std::uint32_t id = 0;
+  std::uint64_t handle = 0;  ///< What it takes, gives back or queries.
+  bool is_pending = false;   ///< A query found the work unfinished.
+
+  // Where it was made, if that was asked.
+  Stack stack{};
+  std::string kernel{};
+  std::pair<std::string, std::string> python{};
+};
+
 /// The driver calls of one call of a body.
 struct DriverCalls {
-  double synchronizations = 0;
-  double allocations = 0;
-  double direct_launches = 0;  ///< Each must have a record. Zero if a stream was captured.
+  std::vector<DriverCall> made;
+  std::uint32_t default_stream = 0;  ///< The id of the legacy default stream, in records.
+  double direct_launches = 0;        ///< Each must have a record. Zero if a stream was captured.
   double graph_launches = 0;
   Number pool_threshold_bytes;  ///< The lowest release threshold of the pools that it used.
   std::map<std::string, double> local_bytes;  ///< By symbol; activity records get this wrong.
@@ -70,6 +85,12 @@ class Device {
   virtual double time_launches_us() = 0;
   /// What enqueueing one costs it at this moment, with no wait in the time.
   virtual double time_enqueue_us() = 0;
+  /// A running count of these launches. While resources are followed, it has the body's too, and
+  /// its memsets and copies, which the driver may make by a kernel.
+  virtual double launch_count() = 0;
+  /// A fixed piece of the CPU's work.
+  virtual double time_host_us() = 0;
+
   /// Why the driver holds the clock down; empty if it does not, or will not say.
   virtual std::string throttle() = 0;
 
@@ -78,8 +99,11 @@ class Device {
   virtual Trace trace(const Work& work, Records records) = 0;
   /// Runs a marker kernel to its end.
   virtual void mark(Activity::Kind marker) = 0;
-  /// Afterwards graphs are not watched.
-  virtual DriverCalls count_calls(const Work& work) = 0;
+  /// Afterwards graphs are not watched. It takes time to find where each call was made.
+  virtual DriverCalls count_calls(const Work& work, bool with_sites) = 0;
+
+  /// Without tracing, has `take_memory_events` tell of every resource during the work.
+  virtual void follow_resources(const Work& work) = 0;
   /// Reads the arguments in each graph that is instantiated from now on, which takes time.
   virtual void watch_graphs() = 0;
   /// The allocations and frees of this trace, since they were last taken.

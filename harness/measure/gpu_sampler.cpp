@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/statistics.hpp"
 #include "measure/census.hpp"
+#include "measure/gpu_leaks.hpp"
 #include "measure/pacing.hpp"
 #include "measure/range.hpp"
 #include "measure/second_timer.hpp"
@@ -20,19 +21,21 @@ constexpr double kTimeBudgetUs = 2e5;
 constexpr double kWallBudgetUs = 2e4;
 /// A host's speed flips within milliseconds, so the cost of a launch is soon out of date.
 constexpr double kYardstickLifeUs = 50;
-constexpr double kLeakBudgetUs = 2e5;
-constexpr std::size_t kMostLeakSamples = 200;
+constexpr std::size_t kHostCanaryRounds = 6;
+constexpr double kQuickCalls = 0.1;
 constexpr double kEventResolutionUs = 0.5;
 
 class Sampler {
  public:
   Sampler(Device& device, const detail::Options& options, const detail::Calls& body,
-          Measurement& measurement)
+          Measurement& measurement, bool is_thorough = false)
       : device_(device),
         options_(options),
+        is_thorough_(is_thorough),
         caller_(device, options, body),
         out_(measurement),
-        watch_(device, out_) {}
+        watch_(device, out_),
+        leaks_(caller_, out_.gauges) {}
 
   void run() {
     device_.synchronize();
@@ -42,7 +45,7 @@ class Sampler {
     if (has_neighbour) patience_ = 0.05;
     watch_.time_canaries(has_neighbour);
     sample_us_ = warm_up(
-        options_, [&] { return caller_.time_by_host_us(); }, [&] { return device_.now_us(); },
+        options_, [&] { return warm_up_once(); }, [&] { return device_.now_us(); },
         [&] { return watch_.clock_has_stopped_rising(); }, patience_ * kWarmUpBudgetUs, out_);
     out_.timer_note = count();
 
@@ -53,6 +56,8 @@ class Sampler {
     if (out_.timer_note.empty()) out_.timer_note = sample_by_trace();
     if (!out_.timer_note.empty()) sample_by_events();
     watch_.end_samples(sample_us_);
+    keep_steady_overhead();
+    look_longer();
   }
 
   void run_for_profiler(bool wanted) {
@@ -69,13 +74,21 @@ class Sampler {
  private:
   bool sustained() const { return options_.sustained_us.given; }
 
+  double warm_up_once() {
+    if (out_.warmup_us.size() == 2) caller_.slow_calls = {};  // The first calls are slow by right.
+    return caller_.time_by_host_us();
+  }
+
   /// Takes the census. Returns why tracing cannot time the body, if it cannot.
   std::string count() {
     std::string obstacle = device_.tracing_obstacle();
     if (!obstacle.empty()) return obstacle;
-    const std::optional<Census> census = take_census(caller_, out_);
+    // A budget can fail the first process. All else takes more.
+    const bool with_sites = is_thorough_ || options_.no_synchronization || options_.no_allocations;
+    const std::optional<Census> census = take_census(caller_, with_sites, out_);
     if (!census) return "CUPTI started, but did not deliver a valid record of each kernel";
     census_ = *census;
+    leaks_.note_traced(census_.left, 1);
     keep_work({census_.sample});
     return hidden_work({census_.sample});
   }
@@ -105,6 +118,7 @@ class Sampler {
     };
     out_.gauges[kTransferBytes] = usual(&TracedSample::transfer_bytes);
     out_.traits[Trait::pageable_bytes] = usual(&TracedSample::pageable_bytes);
+    out_.traits[Trait::early_launches] = usual(&TracedSample::early_launches);
     out_.traits[Trait::copy_overlap_us] = round_to_digits(usual(&TracedSample::copy_overlap_us), 4);
   }
 
@@ -142,12 +156,16 @@ class Sampler {
     wall.least_time_us = 0;
     wall.time_budget_us = patience_ * kWallBudgetUs;
     wall.precision = 0.01;
-    // Refills caches after the probe.
-    if (!sustained() && sample_us_ < kBurstUs) caller_.time_by_host_us();
     std::vector<double> in_launches;
+    std::vector<double> body_us;
+    std::vector<double> host_us;
+    std::vector<double>& times_us = out_.samples_us[Metric::wall];
+    // So that the heap grows only by what the body leaves.
+    for (auto* each : {&in_launches, &body_us, &times_us})
+      each->reserve(std::max(wall.exact_count, kMostAutomaticSamples + kUsualSamples));
     double enqueue_us = 0;
     double next_yardstick_us = 0;
-    bursts().time(wall, out_.samples_us[Metric::wall], [&] {
+    const auto time_sample_us = [&] {
       const double time_us = caller_.time_by_host_us();
       if (sustained()) return time_us;
       if (device_.now_us() >= next_yardstick_us) {
@@ -155,10 +173,44 @@ class Sampler {
         next_yardstick_us = device_.now_us() + kYardstickLifeUs;
       }
       in_launches.push_back(time_us / enqueue_us);
+      body_us.push_back(caller_.body_us);
       return time_us;
+    };
+    time_host(host_us);
+    leaks_.watch_host(census_.calls, [&] {
+      // Refills caches after the probe.
+      if (!sustained() && sample_us_ < kBurstUs) caller_.time_by_host_us();
+      bursts().time(wall, times_us, time_sample_us);
     });
-    if (!in_launches.empty())
-      out_.gauges[kWallInLaunches] = round_to_digits(median(in_launches), 5);
+    if (sustained()) return;
+    time_host(host_us);
+    out_.gauges[kWallInLaunches] = round_to_digits(median(in_launches), 5);
+    out_.traits[Trait::body_us] = round_to_digits(median(body_us), 4);
+    out_.canaries_us[Canary::host] = median(host_us);
+  }
+
+  void keep_steady_overhead() {
+    if (sustained()) return;
+    const double quick_us = quantile(out_.samples_us[Metric::wall], kQuickCalls);
+    out_.gauges[kSteadyOverhead] = round_to_digits(std::max(0.0, quick_us - busy_us(out_)), 4);
+  }
+
+  void time_host(std::vector<double>& times_us) {
+    for (std::size_t i = 0; i < kHostCanaryRounds; ++i) times_us.push_back(device_.time_host_us());
+  }
+
+  /// After the samples, so that what it does to the card is in none of them.
+  void look_longer() {
+    if (!sustained() && patience_ == 1) {
+      SlowCallSearch(caller_.slow_calls)
+          .finish(
+              {[&] { return caller_.time_by_host_us(); }, [&] { return device_.cpu_wait_us(); }},
+              median(out_.samples_us[Metric::wall]), is_thorough_, out_);
+    }
+    leaks_.finish(sample_us_);
+    const auto is_idle = [&](const Site& each) { return !(out_.gauges.of(each.gauge) > 0); };
+    out_.sites.erase(std::remove_if(out_.sites.begin(), out_.sites.end(), is_idle),
+                     out_.sites.end());
   }
 
   /// Returns why tracing failed, if it did.
@@ -171,7 +223,7 @@ class Sampler {
     if (samples.empty()) return "CUPTI dropped records, or gave invalid times, in every sample";
     std::string hidden = hidden_work(samples);
     if (!hidden.empty()) return hidden;
-    keep_memory(sampling);
+    keep_memory(samples.size());
     remove_cost(samples, find_tracing_cost(sampling, samples, traced, out_),
                 out_.setup.sm_count.value_or(1));
 
@@ -185,18 +237,12 @@ class Sampler {
     return {};
   }
 
-  /// What the traced calls held and left behind. A leak must go on for many more.
-  void keep_memory(Bursts& sampling) {
-    const Ledger& ledger = caller_.ledger;
-    if (ledger.leaked_bytes() > 0) {
-      SamplingGoal longer;
-      longer.exact_count = std::min(calls_within(kLeakBudgetUs, sample_us_), kMostLeakSamples);
-      std::vector<TracedSample> unused;
-      sampling.trace(longer, Records::concurrent, unused);
-    }
-    out_.gauges[kLeakedBytes] = std::round(caller_.per_call(ledger.leaked_bytes()));
+  /// What the traced calls held and left behind.
+  void keep_memory(std::size_t samples) {
+    leaks_.note_traced(caller_.ledgers.holdings(), static_cast<double>(samples * caller_.calls));
+    const double traced_bytes = caller_.ledgers.of(Resource::device).peak_bytes();
     Number& peak_bytes = out_.gauges[kPeakBytes];
-    peak_bytes = std::max(peak_bytes, Number(census_.graph_bytes + ledger.peak_bytes()));
+    peak_bytes = std::max(peak_bytes, Number(census_.graph_bytes + traced_bytes));
   }
 
   void keep_times(const std::vector<TracedSample>& samples, double TracedSample::*time,
@@ -225,10 +271,12 @@ class Sampler {
 
   Device& device_;
   const detail::Options& options_;
+  bool is_thorough_;
   Caller caller_;
   Measurement& out_;
   Watch watch_;
   Census census_;
+  GpuLeaks leaks_;
   double sample_us_ = 0;
   double patience_ = 1;  ///< The share of each time budget that may be used.
 };
@@ -236,10 +284,10 @@ class Sampler {
 }  // namespace
 
 void sample_gpu(Device& device, const detail::Options& options, const detail::Calls& body,
-                Measurement& measurement) {
+                Measurement& measurement, bool is_thorough) {
   device.describe(measurement);
   try {
-    Sampler(device, options, body, measurement).run();
+    Sampler(device, options, body, measurement, is_thorough).run();
   } catch (...) {
     device.watch_graphs();
     throw;

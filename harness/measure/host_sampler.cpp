@@ -5,8 +5,10 @@
 
 #include "base/error.hpp"
 #include "base/statistics.hpp"
+#include "measure/leaks.hpp"
 #include "measure/pacing.hpp"
 #include "measure/range.hpp"
+#include "measure/slow_calls.hpp"
 
 namespace paceline {
 namespace {
@@ -20,9 +22,11 @@ constexpr std::size_t kMostCallsInSample = std::size_t{1} << 24;
 }  // namespace
 
 void sample_host(Host& host, const detail::Options& options, const detail::Calls& body,
-                 Measurement& measurement) {
+                 Measurement& measurement, bool is_thorough) {
   std::size_t calls = 1;
+  std::size_t samples_made = 0;
   const auto time_sample = [&] {
+    ++samples_made;
     if (options.reset) options.reset(nullptr, 1);
     const Range range("sample");
     const double start = host.now_us();
@@ -52,6 +56,10 @@ void sample_host(Host& host, const detail::Options& options, const detail::Calls
   std::vector<double>& times = measurement.samples_us[Metric::wall];
   std::vector<double> canaries;
   std::vector<double> waits;
+  // So that the heap grows only by what the body leaves.
+  for (auto* each : {&times, &canaries, &waits})
+    each->reserve(std::max(goal.exact_count, kMostAutomaticSamples + kUsualSamples));
+  const Holdings before = holdings_of_host(Look::glance, false);
   const double start = host.now_us();
   while (std::size_t count =
              next_burst(goal, times, host.now_us() - start, sample_us, kHostBurstUs)) {
@@ -61,10 +69,27 @@ void sample_host(Host& host, const detail::Options& options, const detail::Calls
     canaries.push_back(probe.canary_us);
     waits.push_back(probe.wait_percent);
   }
+  const auto per_sample = static_cast<double>(calls);
+  LeakSearch leaks;
+  leaks.note(before, holdings_of_host(Look::glance, false),
+             static_cast<double>(times.size()) * per_sample);
+  LeakSearch::declare(before, measurement.gauges);
   measurement.setup.timer = "host";
   measurement.canaries_us[Canary::cpu] = median(canaries);
   measurement.canaries_us[Canary::memory] = host.time_memory_canary_us();
   measurement.cpu_wait_percent = std::round(median(waits));
+
+  SlowCallSearch slow_calls;
+  for (const double time_us : times) slow_calls.note(time_us * per_sample);
+  slow_calls.finish({time_sample, [&] { return host.cpu_wait_us(); }}, median(times) * per_sample,
+                    is_thorough, measurement);
+  *measurement.gauges[kRareCalls] /= per_sample;
+  const auto call_more = [&](std::size_t samples) {
+    while (samples-- > 0) time_sample();
+    return holdings_of_host(Look::thorough, false);
+  };
+  if (leaks.has_sign())
+    leaks.finish(call_more, now_us, {samples_made, calls, sample_us}, measurement.gauges);
 }
 
 }  // namespace paceline

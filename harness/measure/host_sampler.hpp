@@ -15,6 +15,9 @@ class Host {
 
   virtual ~Host() = default;
   virtual double now_us() = 0;
+
+  /// How long this thread has waited for a core so far.
+  virtual double cpu_wait_us() = 0;
   /// Does fixed arithmetic for about that long.
   virtual Probe probe(double duration_us) = 0;
   virtual double time_memory_canary_us() = 0;
@@ -24,6 +27,6 @@ Host& this_host();
 
 /// Warms a body up and samples it, with short bodies in batches. Fills in all that is measured.
 void sample_host(Host& host, const detail::Options& options, const detail::Calls& body,
-                 Measurement& measurement);
+                 Measurement& measurement, bool is_thorough = false);
 
 }  // namespace paceline

@@ -20,7 +20,6 @@ constexpr double kSlowSampleUs = 5e4;
 
 /// One slow call may use up a budget, and would then be taken for a stray.
 constexpr double kSlowCallPatience = 10;
-constexpr std::size_t kMostAutomaticSamples = 500;
 
 /// Whether a round took as long as the one before, to within 3%, 1 us or its own scatter.
 bool agrees(double before, const std::vector<double>& round) {

@@ -13,6 +13,7 @@ namespace paceline {
 
 constexpr double kWarmUpBudgetUs = 2e6;
 constexpr std::size_t kUsualSamples = 30;
+constexpr std::size_t kMostAutomaticSamples = 500;
 /// After so many bursts with no valid sample, a timer is given up.
 constexpr int kMostFruitlessBursts = 5;
 

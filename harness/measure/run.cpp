@@ -149,6 +149,11 @@ std::string begin_run(const std::vector<std::string>& tests, Adapter adapter) {
   return {};
 }
 
+Interpreter& interpreter() {
+  static auto* const hooks = new Interpreter;  // Never destroyed: Python has ended by then.
+  return *hooks;
+}
+
 void begin_rehearsal() { run().is_rehearsal = true; }
 
 void begin_test(const std::string& name) {
@@ -159,9 +164,11 @@ void begin_test(const std::string& name) {
   append(state.progress, protocol::kStarted + name + "\n");
 }
 
-void name_cases(const std::string& name, const std::string& parameter, const std::string& type) {
+void name_cases(const std::string& name, const std::string& parameter, const std::string& type,
+                const std::string& state) {
   run().test.stem = name;
-  run().test.sweep = {stable_value(parameter), stable_value(type)};
+  run().test.sweep = {stable_value(parameter), stable_value(type),
+                      state.empty() ? state_in(parameter) : state};
 }
 
 void drop_pass() {

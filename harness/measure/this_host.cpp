@@ -26,6 +26,8 @@ class ThisHost : public Host {
  public:
   double now_us() override { return os::now_us(); }
 
+  double cpu_wait_us() override { return os::thread_wait_us(); }
+
   Probe probe(double duration_us) override {
     const double cpu_start = os::thread_cpu_us();
     const double start = now_us();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <tuple>
 
 #include "base/statistics.hpp"
 
@@ -22,12 +23,42 @@ double length_us(const Activity& activity) {
   return to_us(activity.time.end_ns - std::min(activity.time.start_ns, activity.time.end_ns));
 }
 
+/// What runs on the GPU, in the order of starts.
+class Timeline {
+ public:
+  /// Adds to a kernel's times, if the activity is a launch of one. Returns whether it started
+  /// early.
+  bool add(const Activity& activity, Kernel* kernel) {
+    const auto [start_ns, end_ns] = activity.time;
+    const auto shared_us = [&, start_ns = start_ns, end_ns = end_ns](std::uint64_t until_ns) {
+      return to_us(std::clamp(until_ns, start_ns, end_ns) - start_ns);
+    };
+    // The record of a dependent launch includes its wait for the kernel ahead.
+    std::uint64_t& stream_end_ns = stream_ends_ns_[activity.stream];
+    const double waiting_us = shared_us(stream_end_ns);
+    stream_end_ns = std::max(stream_end_ns, end_ns);
+    if (kernel != nullptr) kernel->time_us += length_us(activity) - waiting_us;
+    for (Kernel* each : {kernel, last_}) {
+      if (each != nullptr)
+        each->overlap_us = each->overlap_us.value_or(0) + shared_us(last_end_ns_);
+    }
+    if (end_ns > last_end_ns_) std::tie(last_, last_end_ns_) = std::pair(kernel, end_ns);
+    return waiting_us > 0;
+  }
+
+ private:
+  std::map<std::uint32_t, std::uint64_t> stream_ends_ns_;
+  Kernel* last_ = nullptr;  ///< What ends last, if that is a kernel.
+  std::uint64_t last_end_ns_ = 0;
+};
+
 std::optional<TracedSample> read_sample(Position first, Position last,
                                         const std::vector<TracedKernel>& kernels) {
   TracedSample sample;
   std::vector<Interval> gpu;
   std::vector<Interval> transfers;
   std::set<std::uint32_t> streams;
+  Timeline timeline;
 
   for (; first != last; ++first) {
     const Activity& activity = *first;
@@ -38,12 +69,15 @@ std::optional<TracedSample> read_sample(Position first, Position last,
     sample.bytes_copied += static_cast<double>(activity.bytes);
     if (activity.kind == Activity::Kind::transfer) {
       sample.transfer_bytes += static_cast<double>(activity.bytes);
-      if (activity.is_pageable) sample.pageable_bytes += static_cast<double>(activity.bytes);
+      if (activity.host > Activity::Host::pinned)
+        sample.pageable_bytes += static_cast<double>(activity.bytes);
     } else {
       sample.overlap_us += length_us(activity);
       streams.insert(activity.stream);
-      if (activity.kind != Activity::Kind::kernel)
+      if (activity.kind != Activity::Kind::kernel) {
         sample.other_operations += digest_of({activity.bytes, activity.shape});
+        timeline.add(activity, nullptr);
+      }
     }
     if (activity.kind != Activity::Kind::kernel) continue;
 
@@ -51,7 +85,7 @@ std::optional<TracedSample> read_sample(Position first, Position last,
     Kernel& kernel = sample.kernels.try_emplace(traced.facts.name, traced.facts).first->second;
     kernel.launches += 1;
     kernel.fingerprint[Part::shape] += activity.shape;
-    kernel.time_us += length_us(activity);
+    if (timeline.add(activity, &kernel)) sample.early_launches += 1;
     sample.launches += 1;
     sample.threads += static_cast<double>(activity.threads);
     if (traced.launches_from_device) sample.launcher = kernel.name;
@@ -99,6 +133,7 @@ std::vector<TracedSample> valid_samples(Trace trace, std::size_t expected) {
       ++opened;
       if (auto sample = read_sample(marker + 1, next, trace.kernels)) {
         sample->marker_us = length_us(*marker);
+        if (expected == 1) sample->records.assign(marker + 1, next);
         samples.push_back(std::move(*sample));
       }
     }
@@ -128,15 +163,18 @@ std::vector<Kernel> summarize_kernels(const std::vector<TracedSample>& samples, 
   }
   std::vector<Kernel> kernels;
   for (const auto& entry : by_name) {
-    const auto per_call = [&](double Kernel::*member) {
+    const auto per_call = [&](auto member) {
       std::vector<double> values;
-      for (const Kernel* kernel : entry.second) values.push_back(kernel->*member);
+      for (const Kernel* kernel : entry.second)
+        values.push_back(Number(kernel->*member).value_or(0));
       values.resize(samples.size(), 0);
       return round_to_digits(median(values) / static_cast<double>(calls), 6);
     };
     Kernel kernel = *entry.second.front();
     kernel.time_us = per_call(&Kernel::time_us);
     kernel.launches = per_call(&Kernel::launches);
+    kernel.overlap_us = per_call(&Kernel::overlap_us);
+    if (kernel.overlap_us == 0) kernel.overlap_us.reset();
     if (kernel.launches > 0) kernels.push_back(std::move(kernel));
   }
   std::stable_sort(kernels.begin(), kernels.end(),

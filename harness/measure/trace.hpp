@@ -26,9 +26,11 @@ struct Activity {
   std::uint32_t kernel = 0;  ///< An index into `Trace::kernels`.
   std::uint64_t bytes = 0;
   std::uint64_t threads = 0;
-  bool is_pageable = false;
+  enum class Host : std::uint8_t { none, pinned, pageable_source, pageable_target };
+  Host host = Host::none;  ///< The host's memory that a copy or a memset touches.
   std::uint32_t stream = 0;
-  Digest shape = 0;  ///< Of a launch or a memset.
+  Digest shape = 0;        ///< Of a launch or a memset.
+  std::uint32_t call = 0;  ///< The id of the CUDA call that it came from.
 };
 
 /// A kernel as it was first launched in a trace. Its name is its symbol.
@@ -54,6 +56,7 @@ struct TracedSample {
   double pageable_bytes = 0;
   double overlap_us = 0;       ///< How much longer the parts of `gpu_us` are than the whole.
   double copy_overlap_us = 0;  ///< The time that is in both `gpu_us` and `transfer_us`.
+  double early_launches = 0;
   double threads = 0;
   double marker_us = 0;  ///< What the empty kernel that opened the sample read.
 
@@ -61,7 +64,8 @@ struct TracedSample {
   Digest other_operations = 0;  ///< The memsets and the copies on the device.
 
   std::map<std::string, Kernel> kernels;  ///< By symbol.
-  std::string launcher;  ///< A kernel that launches work from the device, if one ran.
+  std::string launcher;           ///< A kernel that launches work from the device, if one ran.
+  std::vector<Activity> records;  ///< Only of a sample that was traced alone.
 };
 
 /// The samples of a trace that are whole. A fault that cannot be placed spoils all `expected`.

@@ -10,8 +10,8 @@
 namespace paceline {
 namespace {
 
-/// Arithmetic only follows the clock, and the cost of a launch belongs to the moment.
-bool tells_kinds(Canary canary) { return canary != Canary::arithmetic && canary != Canary::launch; }
+/// Arithmetic only follows the clock.
+bool tells_kinds(Canary canary) { return canary != Canary::arithmetic && !is_of_moment(canary); }
 
 bool scales_times(Canary canary) {
   return canary == Canary::arithmetic || canary >= Canary::launch;

@@ -58,6 +58,7 @@ struct Reference {
   Extra extra_canaries;
   Traits traits;
   std::vector<Kernel> kernels;
+  std::vector<Site> sites;
   Fingerprint fingerprint;  ///< Of the last code that passed by these times.
   WorkCounts work;
   Extra extra_evidence;

@@ -29,14 +29,17 @@ void write_gauge(json::Writer& writer, const std::string& key, const std::vector
   writer.required(key, numbers.front());
 }
 
-/// A line for each time with its group, one for the sizes, one for the noisy rest and one for the
+/// A line for each time with its group, and one each for leaks, sizes, kernels, the noisy rest and
 /// counts.
 std::vector<std::string> lines_of(const Values& values) {
   std::vector<std::pair<std::string, std::string>> lines;
   for (const std::string& key : values.keys()) {
     const Gauge& gauge = gauge_of(key);
     std::string topic = gauge.is_exact ? "sizes" : "noisy";
-    if (gauge.rule == Rule::hint) topic = "counts";
+    if (gauge.rule == Rule::hint || gauge.rule == Rule::count || key == kDefaultStream)
+      topic = "counts";
+    if (starts_with(key, "leaked")) topic = "leaks";
+    if (gauge.rule == Rule::kernel) topic = "kernels";
     if (gauge.rule == Rule::band || gauge.rule == Rule::condition) topic = group_of(key);
     auto line =
         std::find_if(lines.begin(), lines.end(), [&](auto& each) { return each.first == topic; });
@@ -96,6 +99,7 @@ std::string head_of(const std::string& inner_name, const Case& entry) {
     const std::string point = members([&](json::Writer& parts) {
       write_text(parts, "parameter", sweep.parameter);
       write_text(parts, "type", sweep.type);
+      write_text(parts, "state", sweep.state);
     });
     if (!point.empty()) writer.rest({{"sweep", "{" + point + "}"}});
     std::vector<std::string> names = entry.former_names;

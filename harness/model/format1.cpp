@@ -13,7 +13,8 @@ constexpr std::array kCounts{kOperations,       kLaunches,    kBytesCopied,
 
 bool is_stated(std::string_view key) {
   const Gauge* gauge = find_gauge(key);
-  return gauge != nullptr && gauge->rule != Rule::band && gauge->rule != Rule::condition;
+  return gauge != nullptr && gauge->rule != Rule::band && gauge->rule != Rule::kernel &&
+         gauge->rule != Rule::condition;
 }
 
 void read_number(const json::Node& node, const std::string& key, Readings& gauges) {

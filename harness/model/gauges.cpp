@@ -1,12 +1,12 @@
 #include "model/gauges.hpp"
 
 #include <algorithm>
-#include <set>
 #include <stdexcept>
 
+#include "base/error.hpp"
 #include "base/statistics.hpp"
 #include "base/text.hpp"
-#include "model/measurement.hpp"
+#include "model/kernel_times.hpp"
 
 namespace paceline {
 namespace {
@@ -39,12 +39,25 @@ Number read_transfer_bytes(const Measurement& process) {
   return process.samples_us[Metric::transfer].empty() ? 0 : *copied;
 }
 
+/// A command that gives many samples need not state it.
+Number read_rare_calls(const Measurement& process) {
+  constexpr std::size_t kFewestSamples = 100;
+  Number added_us = process.gauges.of(kRareCalls);
+  if (added_us) return added_us;
+  for (const std::vector<double>& samples : process.samples_us.values) {
+    if (samples.size() >= kFewestSamples)
+      added_us = std::max(added_us, Number(added_by_slow_calls_us(samples)));
+  }
+  return added_us;
+}
+
 Number read_clock(const Measurement& process) { return process.sm_mhz; }
 Number read_power_limit(const Measurement& process) { return process.device.power_limit_w; }
 
 constexpr Unit kUs = Unit::microseconds;
 constexpr bool kNoisy = false;
 constexpr bool kExact = true;
+constexpr Tolerance kLeak{1, 0};
 constexpr const char* kSlowCalls = "some calls are much slower";
 
 // A new count or size needs only its key, unit, tolerance and noun. The measurements behind the
@@ -65,6 +78,29 @@ constexpr Gauge kGauges[]{
   // What `gpu` and `transfer` leave of `wall`. A launch costs 4.6 to 8.3 us on different hosts.
   {kOverhead, kUs, {1, 10}, {"overhead"}, Rule::band, kNoisy, {}, read_overhead},
 
+  // Of the gauges that fail a case, the first in this table leads its report.
+  // Any leak fails where there was none.
+  {kLeakedPool, Unit::bytes, kLeak,
+   {"leaked tensors", nullptr, "each call leaks memory of PyTorch or CuPy"}},
+  {kLeakedBytes, Unit::bytes, kLeak,
+   {"leaked memory", "leaked", "each call leaks device memory"}},
+  {kLeakedPinned, Unit::bytes, kLeak,
+   {"leaked pinned memory", "leaked pinned", "each call leaks pinned memory"}},
+  {kLeakedStreams, Unit::count, kLeak,
+   {"leaked streams", nullptr, "each call leaks streams"}},
+  {kLeakedEvents, Unit::count, kLeak, {"leaked events", nullptr, "each call leaks events"}},
+  {kLeakedGraphs, Unit::count, kLeak, {"leaked graphs", nullptr, "each call leaks graphs"}},
+  {kLeakedObjects, Unit::count, kLeak,
+   {"leaked objects", nullptr, "each call leaks textures, arrays, pools or modules"}},
+  {kLeakedHeap, Unit::bytes, kLeak,
+   {"leaked heap", nullptr, "each call leaks memory of the host's heap"}},
+  {kWaits, Unit::count, {},
+   {"waits", nullptr, "the host waits for the GPU more often"},
+   Rule::count},
+  // It fails only where there was none.
+  {kDefaultStream, Unit::count, {1e9, 0},
+   {"the default stream", "default stream", "work left its stream for the default one", nullptr,
+    "operations on the default stream"}},
   // These tolerances are of the mean. On a quiet card it lies within 2% of the median.
   {kGpuTail, kUs, {0.25, 2},
    {"slow calls", "mean gpu", kSlowCalls, "some calls are much slower: mean gpu",
@@ -74,18 +110,26 @@ constexpr Gauge kGauges[]{
    {"slow calls", "mean wall", kSlowCalls, "some calls are much slower: mean wall",
     "mean wall above the median"},
    Rule::tail, kNoisy, {}, read_tail<Metric::wall>},
+  {kRareCalls, kUs, {0.25, 10},
+   {"rare slow calls", "mean wall", kSlowCalls, "rare calls are far slower: mean wall",
+    "added by rare slow calls"},
+   Rule::rare, kNoisy, {}, read_rare_calls},
   {kTransferBytes, Unit::bytes, {0.10, 64e3},
    {"bytes copied", "copied", "more is copied between host and device",
     "copied between host and device:"},
    Rule::copied, kExact, {}, read_transfer_bytes},
-  // Any leak fails where there was none.
-  {kLeakedBytes, Unit::bytes, {1, 0},
-   {"leaked memory", "leaked", "each call leaks device memory", "each call leaks device memory:"}},
   {kPeakBytes, Unit::bytes, {0.10, 1e6}, {"peak device memory", "peak memory"}},
+  {kPoolPeakBytes, Unit::bytes, {0.10, 1e6}, {"peak memory of PyTorch or CuPy", "allocator peak"}},
+  // The floor is for all of a kernel's launches; judge/thresholds.hpp has that for each.
+  {kKernelTime, kUs, {0.15, 2}, {"kernel", "one kernel"}, Rule::kernel, kNoisy},
   // The part of a call that is not launching follows the cost of a launch to within this.
   {kWallInLaunches, Unit::count, {0.20, 1},
    {"host time", "wall", "the whole call is slower", "wall", "host time in launches"},
    Rule::call, kNoisy},
+  // This tolerance only says what a gain is. The limit is a share of the whole call.
+  {kSteadyOverhead, kUs, {0.5, 10},
+   {"steady host time", "wall", "the whole call is slower", "wall at its best", "steady overhead"},
+   Rule::steady, kNoisy},
   // A first call loads modules and touches fresh pages.
   {kFirstCall, kUs, {0.50, 3e3},
    {"the first call", "first call", "the first call is slower", "the first call takes"},
@@ -121,10 +165,54 @@ std::vector<double> to_store(const Gauge& gauge, std::vector<double> numbers,
     return numbers.size() == processes ? numbers : std::vector<double>();
   }
   std::sort(numbers.begin(), numbers.end());
+  if (gauge.rule == Rule::count || gauge.rule == Rule::kernel)
+    return {round_to_digits(2 * numbers.back() - numbers.front(), gauge.is_exact ? 15 : kDigits)};
   if (gauge.is_exact) return {numbers.back()};
+  if (gauge.rule == Rule::steady)
+    return {round_to_digits(numbers[numbers.size() >= kQuorum ? 1 : 0], kDigits)};
   // Where one call in five is slow by chance, the tail of 30 samples ranges from 8 to 65 us.
-  const bool takes_high = gauge.rule == Rule::tail && numbers.size() >= kQuorum;
+  const bool takes_high =
+      (gauge.rule == Rule::tail || gauge.rule == Rule::rare) && numbers.size() >= kQuorum;
   return {round_to_digits(takes_high ? numbers.end()[-2] : median(numbers), kDigits)};
+}
+
+bool covers(std::string_view name, std::string_view key) {
+  return starts_with(key, name) && is_gate(gauge_of(key)) &&
+         (key.size() == name.size() || contains(":_< ", key.substr(name.size(), 1)));
+}
+
+std::optional<std::string> member_of(std::string_view family, std::string_view key) {
+  if (!starts_with(key, family)) return std::nullopt;
+  return std::string(key.substr(family.size()));
+}
+
+Values all_values_of(const Processes& processes, bool of_ignored) {
+  std::map<std::string, std::vector<double>, std::less<>> all;
+  for (const Measurement* process : processes) {
+    for (const Gauge& gauge : kGauges) {
+      const Number number = gauge.read == nullptr ? Number() : gauge.read(*process);
+      if (number) all[std::string(gauge.key)].push_back(*number);
+    }
+    for (const auto& [key, number] : process->gauges) {
+      if (number && gauge_of(key).read == nullptr) all[key].push_back(*number);
+    }
+    for (const KernelTime& each : kernel_times(*process)) {
+      if (each.has_gauge) all[each.key].push_back(each.kernel.time_us);
+    }
+  }
+  // A process without copies took no time for them.
+  if (const auto copies = all.find(kTransfer); copies != all.end()) {
+    copies->second.clear();
+    for (const Measurement* each : processes)
+      copies->second.push_back(read_gauge(*each, kTransfer).value_or(0));
+  }
+  Values values;
+  for (auto& [key, numbers] : all) {
+    if (is_ignored(*processes.front(), key) != of_ignored) continue;
+    numbers = to_store(gauge_of(key), std::move(numbers), processes.size());
+    if (!numbers.empty()) values.emplace(key, std::move(numbers));
+  }
+  return values;
 }
 
 }  // namespace
@@ -151,9 +239,32 @@ std::string group_of(std::string_view key) {
   return std::string(group.empty() ? key : group);
 }
 
-std::optional<std::string> counter_of(std::string_view key) {
-  if (!starts_with(key, kCounter)) return std::nullopt;
-  return std::string(key.substr(std::string_view(kCounter).size()));
+std::optional<std::string> counter_of(std::string_view key) { return member_of(kCounter, key); }
+std::optional<std::string> kernel_of(std::string_view key) { return member_of(kKernelTime, key); }
+
+bool is_ignored(const std::vector<std::string>& names, std::string_view key) {
+  return std::any_of(names.begin(), names.end(), [&](auto& name) { return covers(name, key); });
+}
+
+bool is_ignored(const Measurement& process, std::string_view key) {
+  return is_ignored(process.limits.ignore, key);
+}
+
+const std::string& checked_gauge_name(const std::string& name) {
+  std::vector<std::string> known;
+  bool is_known = false;
+  for (const Gauge& gauge : kGauges) {
+    if (!is_gate(gauge)) continue;
+    const bool is_family = gauge.key.back() == ':';
+    known.push_back(std::string(gauge.key) + (is_family ? "NAME" : ""));
+    is_known = is_known || (is_family && starts_with(name, gauge.key) ? name != gauge.key
+                                                                      : covers(name, gauge.key));
+  }
+  // The name of a metric would cover only its mean.
+  const Gauge* time = find_gauge(name + "_us");
+  if (is_known && (time == nullptr || is_gate(*time))) return name;
+  throw Error("\"" + name + "\" is no gauge that can be ignored. Those are: " + join(known, ", ") +
+              ". For a median time, set a tolerance");
 }
 
 std::vector<std::string> in_table_order(std::vector<std::string> keys) {
@@ -170,29 +281,7 @@ Number read_gauge(const Measurement& process, std::string_view key) {
   return read == nullptr ? process.gauges.of(key) : read(process);
 }
 
-Values values_of(const Processes& processes) {
-  std::set<std::string_view> keys;
-  for (const Gauge& gauge : kGauges) {
-    if (gauge.read != nullptr) keys.insert(gauge.key);
-  }
-  for (const Measurement* process : processes) {
-    for (const auto& each : process->gauges) keys.insert(each.first);
-  }
-  Values values;
-  for (const std::string_view key : keys) {
-    std::vector<double> numbers;
-    bool is_read = false;
-    for (const Measurement* process : processes) {
-      const Number number = read_gauge(*process, key);
-      is_read = is_read || number;
-      // A process without copies took no time for them.
-      if (number || key == kTransfer) numbers.push_back(number.value_or(0));
-    }
-    if (!is_read) continue;
-    numbers = to_store(gauge_of(key), std::move(numbers), processes.size());
-    if (!numbers.empty()) values.emplace(key, std::move(numbers));
-  }
-  return values;
-}
+Values values_of(const Processes& processes) { return all_values_of(processes, false); }
+Values ignored_values_of(const Processes& processes) { return all_values_of(processes, true); }
 
 }  // namespace paceline

@@ -26,9 +26,13 @@ enum class Unit { microseconds, bytes, count };
 /// How the judge holds a gauge against its baseline.
 enum class Rule {
   limit,      ///< It may rise by its tolerance.
+  count,      ///< The same, but it may follow the data. Its spread is added to what is stored.
   band,       ///< A median time. Each process's is stored, and they make a band.
   tail,       ///< How far a mean lies above its median.
+  rare,       ///< What rare, far slower calls add to the mean.
   call,       ///< The whole call, in what this host pays to enqueue a launch.
+  steady,     ///< The whole call at its best, less what the GPU takes.
+  kernel,     ///< One kernel's time, unless that only moved there from another. Stored as `count`.
   copied,     ///< As `limit`, unless the copies take no longer.
   spill,      ///< Its group's sum may not rise.
   occupancy,  ///< Its group may not cost a kernel any warps.
@@ -41,7 +45,7 @@ struct Words {
   const char* noun;
   const char* label = nullptr;    ///< For a table's cell.
   const char* cause = nullptr;    ///< What went wrong, without numbers.
-  const char* subject = nullptr;  ///< What its number follows in a sentence.
+  const char* subject = nullptr;  ///< What its number follows, if not the cause.
   const char* stored = nullptr;   ///< What a baseline's number for it is.
 };
 
@@ -62,6 +66,11 @@ constexpr bool is_gate(const Gauge& gauge) {
   return gauge.rule != Rule::band && gauge.rule <= Rule::copied;
 }
 
+/// Whether its findings are of wall times.
+constexpr bool is_of_whole_call(const Gauge& gauge) {
+  return gauge.rule == Rule::call || gauge.rule == Rule::steady;
+}
+
 // The keys that a rule or a diagnosis has to name.
 constexpr const char* kGpu = "gpu_us";
 constexpr const char* kTransfer = "transfer_us";
@@ -75,7 +84,20 @@ constexpr const char* kWallTail = "wall_tail_us";
 constexpr const char* kTransferBytes = "transfer_bytes";
 constexpr const char* kLeakedBytes = "leaked_bytes";
 constexpr const char* kPeakBytes = "peak_bytes";
+constexpr const char* kLeakedPinned = "leaked_pinned_bytes";
+constexpr const char* kLeakedHeap = "leaked_heap_bytes";
+constexpr const char* kLeakedPool = "leaked_pool_bytes";
+constexpr const char* kLeakedStreams = "leaked_streams";
+constexpr const char* kLeakedEvents = "leaked_events";
+constexpr const char* kLeakedGraphs = "leaked_graphs";
+constexpr const char* kLeakedObjects = "leaked_objects";
+constexpr const char* kPoolPeakBytes = "pool_peak_bytes";
+constexpr const char* kWaits = "waits";
+constexpr const char* kDefaultStream = "default_stream";
+constexpr const char* kRareCalls = "rare_calls_us";
+constexpr const char* kKernelTime = "kernel:";
 constexpr const char* kWallInLaunches = "wall_in_launches";
+constexpr const char* kSteadyOverhead = "steady_overhead_us";
 constexpr const char* kFirstCall = "first_call_us";
 constexpr const char* kCounter = "counter:";
 constexpr const char* kOperations = "operations";
@@ -101,6 +123,17 @@ std::string group_of(std::string_view key);
 
 /// The name of a test's own counter; nothing for another gauge.
 std::optional<std::string> counter_of(std::string_view key);
+
+/// The same for the kernel whose time a gauge is.
+std::optional<std::string> kernel_of(std::string_view key);
+
+/// Whether one of the names leaves a gauge ungated. A name covers each key that goes on from it
+/// with another word, as `leaked` does `leaked_events`, and `kernel:scan` does `kernel:scan<int>`.
+bool is_ignored(const std::vector<std::string>& names, std::string_view key);
+bool is_ignored(const Measurement& process, std::string_view key);
+
+/// Throws unless a name covers some gauge that can be ignored.
+const std::string& checked_gauge_name(const std::string& name);
 
 /// The keys in the order of the table.
 std::vector<std::string> in_table_order(std::vector<std::string> keys);
@@ -138,5 +171,8 @@ Number read_gauge(const Measurement& process, std::string_view key);
 
 /// What a reference of the processes stores.
 Values values_of(const std::vector<const Measurement*>& processes);
+
+/// What it would store besides, if they ignored nothing.
+Values ignored_values_of(const std::vector<const Measurement*>& processes);
 
 }  // namespace paceline

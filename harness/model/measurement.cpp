@@ -81,6 +81,7 @@ Setup setup_of(const Processes& processes) {
     for (const auto part : {&Sweep::parameter, &Sweep::type}) {
       if (process->setup.sweep.*part != setup.sweep.*part) (setup.sweep.*part).clear();
     }
+    setup.sweep.state = agreed_state(setup.sweep.state, process->setup.sweep.state);
   }
   return setup;
 }
@@ -114,6 +115,28 @@ Number mean_us(const Measurement& process, Metric metric) {
   return trimmed_mean(samples, 1 + (samples.size() - 1) / kSamplesPerStray);
 }
 
+double least_slow_call_us(double usual_us) {
+  // Less would hardly lift the mean by a quarter, even in one call of 15.
+  return usual_us + std::max(3 * usual_us, 100.0);
+}
+
+double calls_watched(double usual_us) {
+  // Enough for one in 50 where that is cheap, and else for one in 20.
+  return std::floor(std::max(std::min(100.0, 8e4 / usual_us), std::min(26.0, 4e5 / usual_us)));
+}
+
+double added_by_slow_calls_us(const std::vector<double>& times_us) {
+  constexpr std::size_t kFewest = 3;
+  constexpr std::size_t kRarest = 100;
+  const double usual_us = median(times_us);
+  std::vector<double> slow_us;
+  std::copy_if(times_us.begin(), times_us.end(), std::back_inserter(slow_us),
+               [&](double time_us) { return time_us > least_slow_call_us(usual_us); });
+  if (slow_us.size() < kFewest || slow_us.size() * kRarest < times_us.size()) return 0;
+  return (median(slow_us) - usual_us) * static_cast<double>(slow_us.size()) /
+         static_cast<double>(times_us.size());
+}
+
 bool is_mean_quiet(const Measurement& process, Metric metric) {
   const bool is_traced = metric == Metric::gpu && process.setup.timer == "cupti";
   return is_traced || process.cpu_wait_percent.value_or(100) <= kMostTailWaitPercent;
@@ -125,6 +148,17 @@ Canaries medians_of(const CanaryTimes& times) {
     if (!times[canary].empty()) medians[canary] = median(times[canary]);
   }
   return medians;
+}
+
+CanaryTimes canaries_of_moments(const Processes& processes) {
+  CanaryTimes times_us;
+  for (const Canary canary : every<Canary>()) {
+    for (const Measurement* process : processes) {
+      const Number& time_us = process->canaries_us[canary];
+      if (time_us && is_of_moment(canary)) times_us[canary].push_back(*time_us);
+    }
+  }
+  return times_us;
 }
 
 Fingerprint fingerprint_of(const Processes& processes) {
@@ -163,6 +197,13 @@ std::vector<Kernel> kernels_of(const Processes& processes) {
   std::stable_sort(kernels.begin(), kernels.end(),
                    [](const Kernel& a, const Kernel& b) { return a.time_us > b.time_us; });
   return kernels;
+}
+
+std::vector<Site> sites_of(const Processes& processes) {
+  for (const Measurement* process : processes) {
+    if (!process->sites.empty()) return process->sites;
+  }
+  return {};
 }
 
 Traits traits_of(const Processes& processes) {

@@ -38,6 +38,7 @@ struct TestLimits {
   Number max_memory_bytes;
   bool first_call = false;
   std::map<std::string, double> counter_tolerance_percent;
+  std::vector<std::string> ignore;  ///< The gauges that are reported, and not gated.
 };
 
 enum class Status { measured, skipped, unavailable, error };
@@ -67,6 +68,7 @@ struct Measurement {
   Readings gauges;  ///< Those that the samples do not give.
   Traits traits;
   std::vector<Kernel> kernels;
+  std::vector<Site> sites;
   Fingerprint fingerprint;
   WorkCounts work;
   bool counts_work = false;  ///< The command obeys PACELINE_WORK.
@@ -145,7 +147,16 @@ double median_us(const Processes& processes, Metric metric);
 /// The mean of a metric's samples, without strays. Nothing if they are too few.
 Number mean_us(const Measurement& process, Metric metric);
 
-/// Whether that mean is known to hold few waits for a core.
+/// A call is far slower than the usual one if it takes over this.
+double least_slow_call_us(double usual_us);
+
+/// How many calls in a row each process of a baseline has watched for such a one.
+double calls_watched(double usual_us);
+
+/// What such calls add to the mean of the times. Zero if they are too few to be more than strays.
+double added_by_slow_calls_us(const std::vector<double>& times_us);
+
+/// Whether a mean is known to hold few waits for a core.
 bool is_mean_quiet(const Measurement& process, Metric metric);
 
 /// The test's own tolerance, or else the suite's.
@@ -154,6 +165,9 @@ inline Number tolerance_percent_of(const Measurement& process, const Number& sui
 }
 
 Canaries medians_of(const CanaryTimes& times);
+
+/// Each process's times of the canaries that tell of a moment.
+CanaryTimes canaries_of_moments(const Processes& processes);
 
 /// The parts that all the processes agree on.
 Fingerprint fingerprint_of(const Processes& processes);
@@ -174,6 +188,9 @@ inline bool empty(const WorkCounts& work) { return work.values == WorkCounts().v
 /// Each kernel of the processes, the longest first, with its median time and the parts of its
 /// fingerprint that they agree on.
 std::vector<Kernel> kernels_of(const Processes& processes);
+
+/// Those of the first process that names any.
+std::vector<Site> sites_of(const Processes& processes);
 
 /// The median of each trait.
 Traits traits_of(const Processes& processes);

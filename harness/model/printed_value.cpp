@@ -1,7 +1,9 @@
 #include <algorithm>
+#include <cctype>
 
 #include "base/digest.hpp"
 #include "base/json/document.hpp"
+#include "base/machine.hpp"
 #include "base/text.hpp"
 #include "model/sweep.hpp"
 
@@ -35,7 +37,46 @@ std::size_t folder_length(std::string_view before, std::string_view text) {
   return end == std::string_view::npos ? 0 : text.rfind('/', end);
 }
 
+/// The words of one dump. GoogleTest leaves out the middle of a long one, so its end is not used.
+std::vector<std::string> words_of_dump(std::string_view dump) {
+  std::string digits;
+  for (const char c : dump.substr(dump.find('<'), dump.find('.') - dump.find('<'))) {
+    if (std::isxdigit(static_cast<unsigned char>(c)) != 0) digits += c;
+  }
+  std::vector<std::uint32_t> numbers((digits.size() + 7) / 8);
+  for (std::size_t byte = 0; byte < digits.size() / 2; ++byte)
+    numbers[byte / 4] |= static_cast<std::uint32_t>(
+        std::stoul(digits.substr(2 * byte, 2), nullptr, 16) << (8 * (byte % 4)));
+  std::vector<std::string> words(numbers.size());
+  std::transform(numbers.begin(), numbers.end(), words.begin(),
+                 [](std::uint32_t number) { return std::to_string(number); });
+  for (std::size_t i = 0; i + 1 < numbers.size(); i += 2) {
+    const std::uint32_t high = numbers[i + 1];
+    // Padding is often the upper half of an old address.
+    if (high >= 0x5500 && high < 0x8000) words[i + 1] = "?";
+    if (!os::is_mapped(std::uint64_t{high} << 32 | numbers[i])) continue;
+    words[i] = words[i + 1] = "?";
+    // It may begin a std::string, whose buffer has unused bytes.
+    if (i + 8 <= words.size()) std::fill_n(words.begin() + static_cast<long>(i) + 4, 4, "?");
+  }
+  return words;
+}
+
 }  // namespace
+
+std::string state_in(const std::string& printed) {
+  constexpr std::size_t kMostWords = 64;
+  std::vector<std::string> words;
+  for (std::string_view rest = printed; !rest.empty() && words.size() < kMostWords;) {
+    const std::size_t length = dump_length(rest);
+    if (length > 0) {
+      for (std::string& word : words_of_dump(rest.substr(0, length)))
+        words.push_back(std::move(word));
+    }
+    rest.remove_prefix(std::max<std::size_t>(length, 1));
+  }
+  return join(words, " ");
+}
 
 std::string on_one_line(std::string name) {
   std::replace_if(

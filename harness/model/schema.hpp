@@ -79,14 +79,25 @@ void fields(A& a, Kernel& value) {
   a.optional("registers", value.registers);
   a.optional("shared_bytes", value.shared_bytes);
   a.optional("local_bytes", value.local_bytes);
+  a.optional("overlap_us", value.overlap_us);
   a.optional("fingerprint", value.fingerprint);
   a.rest(value.extra);
+}
+
+template <class A>
+void fields(A& a, Site& value) {
+  a.required("gauge", value.gauge);
+  a.required("call", value.call);
+  a.optional("function", value.function);
+  a.optional("place", value.place);
+  a.required("count", value.count);
 }
 
 template <class A>
 void fields(A& a, Sweep& value) {
   a.optional("parameter", value.parameter);
   a.optional("type", value.type);
+  a.optional("state", value.state);
 }
 
 template <class A>
@@ -140,6 +151,7 @@ void fields(A& a, TestLimits& value) {
   a.optional("max_memory_bytes", value.max_memory_bytes);
   a.optional("first_call", value.first_call);
   a.optional("counter_tolerance_percent", value.counter_tolerance_percent);
+  a.optional("ignore", value.ignore);
 }
 
 template <class A>
@@ -175,6 +187,7 @@ void fields(A& a, Measurement& value) {
   a.expect(!has_times(value) || !value.setup.timer.empty(), "lacks \"timer\"");
   a.optional("traits", value.traits);
   a.optional("kernels", value.kernels);
+  a.optional("sites", value.sites);
   a.optional("fingerprint", value.fingerprint);
   a.optional("work", value.work);
   a.optional("counts_work", value.counts_work);
@@ -217,6 +230,7 @@ void evidence_fields(A& a, Reference& value) {
   a.optional("fingerprint", value.fingerprint);
   a.optional("work", value.work);
   a.optional("kernels", value.kernels);
+  a.optional("sites", value.sites);
 }
 
 /// All of a row but its kind and its numbers.

@@ -37,7 +37,8 @@ bool is_suite_and_test(std::string_view part) {
 /// theirs, as in `test/#0`, and may have a dot anywhere. Any other number may be a size.
 Parts::const_iterator unmarked_place(const Parts& parts, const Sweep& sweep) {
   const auto test = std::find_if(parts.begin(), parts.end(), is_suite_and_test);
-  if (sweep.parameter.empty() || parts.end() - test < 2) return parts.end();
+  if ((sweep.parameter.empty() && sweep.state.empty()) || parts.end() - test < 2)
+    return parts.end();
   const bool is_google_test = std::none_of(parts.begin(), parts.end(), is_marked) ||
                               (test != parts.begin() && is_number(test[1]));
   return is_google_test ? test + 1 : parts.end();
@@ -56,11 +57,32 @@ std::string without_type(std::string_view part, bool is_first) {
 
 }  // namespace
 
-bool contradict(const Sweep& a, const Sweep& b) { return !(completed(a, b) == completed(b, a)); }
+std::string agreed_state(const std::string& a, const std::string& b) {
+  const Parts one = split(a, ' ');
+  const Parts other = split(b, ' ');
+  if (a.empty() || b.empty() || one.size() != other.size()) return {};
+  std::vector<std::string> words;
+  for (std::size_t i = 0; i < one.size(); ++i)
+    words.emplace_back(one[i] == other[i] ? one[i] : "?");
+  return join(words, " ");
+}
+
+bool contradict(const Sweep& a, const Sweep& b) {
+  const auto differ = [](std::string_view x, std::string_view y, std::string_view unknown) {
+    return x != unknown && y != unknown && x != y;
+  };
+  if (differ(a.parameter, b.parameter, "") || differ(a.type, b.type, "")) return true;
+  if (!differ(a.state, b.state, "")) return false;
+  const Parts one = split(a.state, ' ');
+  const Parts other = split(b.state, ' ');
+  return !std::equal(one.begin(), one.end(), other.begin(), other.end(),
+                     [&](auto x, auto y) { return !differ(x, y, "?"); });
+}
 
 Sweep completed(Sweep known, const Sweep& more) {
   if (known.parameter.empty()) known.parameter = more.parameter;
   if (known.type.empty()) known.type = more.type;
+  if (known.state.empty()) known.state = more.state;
   return known;
 }
 

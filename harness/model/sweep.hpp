@@ -9,9 +9,11 @@ namespace paceline {
 struct Sweep {
   std::string parameter;
   std::string type;
+  /// What the parts of the parameter hold that do not print: words, with `?` for one not known.
+  std::string state{};
 
   bool operator==(const Sweep& other) const {
-    return parameter == other.parameter && type == other.type;
+    return parameter == other.parameter && type == other.type && state == other.state;
   }
 };
 
@@ -20,6 +22,12 @@ std::string on_one_line(std::string name);
 
 /// A printed value, with `?` for what may differ between runs, and of bounded length.
 std::string stable_text(const std::string& printed);
+
+/// The state in GoogleTest's dumps of bytes, less what is or may be an address.
+std::string state_in(const std::string& printed);
+
+/// The words of two states that are alike.
+std::string agreed_state(const std::string& a, const std::string& b);
 
 /// Whether both know a part, and differ in it.
 bool contradict(const Sweep& a, const Sweep& b);

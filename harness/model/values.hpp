@@ -42,6 +42,10 @@ constexpr std::size_t kSamplesPerStray = 30;
 /// All the waits for a core may fall into the few samples of `wall`, and so into its mean.
 constexpr double kMostTailWaitPercent = 5;
 
+/// What the driver may keep of the host's heap for each operation, and malloc on top of that.
+constexpr double kDriverHeapBytes = 32;
+constexpr double kDriverHeapSlackBytes = 8;
+
 /// The power limit sets in after 25 ms of heavy work or more, so samples are taken in shorter
 /// bursts.
 constexpr double kBurstUs = 1e4;
@@ -53,9 +57,15 @@ constexpr double kLongestFreePauseUs = 50;
 constexpr double kLongestBriefPauseUs = 1000;
 
 /// Fixed pieces of work, timed beside a case. The first four describe the card, the rest the host.
-enum class Canary { arithmetic, read, random, copy, launch, cpu, memory };
-constexpr std::array<std::string_view, 7> names(Canary /*tag*/) {
-  return {"arithmetic", "read", "random", "copy", "launch", "cpu", "memory"};
+/// `host` is a GPU case's, and `cpu` and `memory` are a host case's.
+enum class Canary { arithmetic, read, random, copy, launch, cpu, memory, host };
+constexpr std::array<std::string_view, 8> names(Canary /*tag*/) {
+  return {"arithmetic", "read", "random", "copy", "launch", "cpu", "memory", "host"};
+}
+
+/// Whether a canary tells of the moment at which a case ran, and not of the card.
+constexpr bool is_of_moment(Canary canary) {
+  return canary == Canary::launch || canary == Canary::host;
 }
 
 /// What a call does that gates nothing, and can name the cause of a slowdown.
@@ -64,9 +74,13 @@ enum class Trait {
   pageable_bytes,        ///< Copied from or to host memory that is not pinned.
   copy_overlap_us,       ///< Time in which a kernel and a copy to or from the host both ran.
   pool_threshold_bytes,  ///< The lowest release threshold of the pools that it allocates from.
+  early_launches,        ///< Kernels that started before the one ahead in their stream had ended.
+  calls_per_slow_call,   ///< How rare its far slower calls are, if it has any.
+  body_us,               ///< How long the body takes to return.
 };
-constexpr std::array<std::string_view, 4> names(Trait /*tag*/) {
-  return {"graph_launches", "pageable_bytes", "copy_overlap_us", "pool_threshold_bytes"};
+constexpr std::array<std::string_view, 7> names(Trait /*tag*/) {
+  return {"graph_launches", "pageable_bytes",      "copy_overlap_us", "pool_threshold_bytes",
+          "early_launches", "calls_per_slow_call", "body_us"};
 }
 
 /// The parts of a fingerprint: machine code, launch shapes, and argument bytes less addresses.
@@ -101,6 +115,16 @@ struct Kernel {
   Number local_bytes;
   Extra extra;
   Fingerprint fingerprint{};
+  Number overlap_us{};  ///< How long other work ran beside it, or it waited for the kernel ahead.
+};
+
+/// Where a body makes CUDA calls that count towards a gauge.
+struct Site {
+  std::string gauge;
+  std::string call;      ///< Such as `cudaStreamSynchronize`.
+  std::string function;  ///< The first outside CUDA's own libraries.
+  std::string place;     ///< The function of those that it called, or its line of Python.
+  double count = 0;
 };
 
 /// How a case was measured. Times are comparable only where all of it agrees.

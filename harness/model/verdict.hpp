@@ -59,7 +59,8 @@ enum class Proof {
   beyond_the_card,  ///< The same code, yet slower than the machine explains.
   more_work,        ///< The kind of card could explain it, but the work does.
   hidden_work,      ///< Inside the band, with more work that a faster kind could hide.
-  head_start        ///< Inside the band on a card so fast that it could hide other code.
+  head_start,       ///< Inside the band on a card so fast that it could hide other code.
+  moved             ///< Of one kernel's time: it is beyond its band, and others have won as much.
 };
 
 /// What a gauge was held against.
@@ -114,7 +115,7 @@ enum class Aspect {
   statistic,
   optimized,
   metrics,
-  gauges  ///< The test no longer asks for a counter, or for its first call.
+  gauges  ///< The test ignores a gauge, or no longer asks for it.
 };
 
 /// Why the times of a process cannot be held against others.
@@ -124,7 +125,7 @@ struct Mismatch {
   Setup now;
   std::string timer_note;
   std::vector<std::string> dropped;  ///< The keys of those gauges.
-  bool asks_for_first_call = false;
+  TestLimits stated;
   bool is_by_edit =
       true;  ///< Else it is the machine's or this build's, and no update is called for.
 

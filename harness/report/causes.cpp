@@ -9,6 +9,7 @@
 #include "judge/limits.hpp"
 #include "report/gauges.hpp"
 #include "report/kernels.hpp"
+#include "report/sites.hpp"
 
 namespace paceline {
 namespace {
@@ -36,6 +37,7 @@ class Examination {
       examine_graph();
       examine_pinning();
       examine_copy_overlap();
+      examine_early_launches();
     }
     const bool has_lost_trait = !found_.causes.empty();
     examine_kernels();
@@ -62,10 +64,14 @@ class Examination {
     return finding != nullptr && finding->is_excess() ? finding : nullptr;
   }
 
+  const Finding* slower_call() const {
+    return result_.worst(
+        [](auto& each) { return each.is_excess() && is_of_whole_call(gauge_of(each.gauge)); });
+  }
+
   bool is_slow() const {
     const Finding* time = result_.worst(&Finding::is_median);
-    return (time != nullptr && time->verdict < Verdict::faster) ||
-           excess_of(kWallInLaunches) != nullptr;
+    return (time != nullptr && time->verdict < Verdict::faster) || slower_call() != nullptr;
   }
 
   bool fails() const { return is_slow() || result_.verdict < Verdict::faster; }
@@ -73,7 +79,7 @@ class Examination {
   /// The median before, and now. A finding knows which mode and which processes count.
   std::pair<double, double> times_us(Metric metric) const {
     const Finding* time = result_.finding_on(key_of(metric));
-    if (const Finding* call = excess_of(kWallInLaunches);
+    if (const Finding* call = slower_call();
         call != nullptr && metric == Metric::wall && verdict_on(metric) != Verdict::regressed)
       time = call;
     if (time != nullptr) return {time->baseline, time->now.value_or(0)};
@@ -142,6 +148,14 @@ class Examination {
                     format_time(is(kTrait))));
   }
 
+  void examine_early_launches() {
+    constexpr Trait kTrait = Trait::early_launches;
+    if (!is_slow() || rise(kTrait) >= 0 || rise(kTrait) >= rise(kLaunches)) return;
+    add("kernels lost their programmatic dependent launch",
+        fmt::format("{} started early in each call, and now {}", format_number(was(kTrait), 1),
+                    format_number(is(kTrait), 1)));
+  }
+
   /// Returns whether kernels that ran side by side now run in turn.
   bool examine_kernel_overlap() {
     const auto [before_us, now_us] = times_us(Metric::gpu);
@@ -161,12 +175,11 @@ class Examination {
   void examine_kernels() {
     if (kernels_.empty()) return;
     const Verdict gpu = verdict_on(Metric::gpu);
-    if (gpu != Verdict::pass || rise(kLaunches) != 0 || rise(kOperations) != 0) {
+    const auto is_of_kernel = [](auto& each) { return each.is_excess() && kernel_of(each.gauge); };
+    if (gpu != Verdict::pass || rise(kLaunches) != 0 || rise(kOperations) != 0 ||
+        result_.worst(is_of_kernel) != nullptr) {
       for (std::string& line : describe_kernels(kernels_)) found_.lines.push_back(std::move(line));
     }
-    // In its slow mode a kernel may take twice as long as the baseline's, with the same code.
-    if (gpu >= Verdict::faster && modes_of(reference_.values, kGpu).size() == 1)
-      found_.notes = note_doubled_kernels(kernels_, processes_.front()->tick_us.value_or(0));
     if (gpu == Verdict::regressed && examine_kernel_overlap()) return;
     if (gpu != result_.verdict || (gpu != Verdict::regressed && gpu != Verdict::faster)) return;
     for (std::string& cause : blame_kernels(kernels_, gpu == Verdict::faster))
@@ -194,15 +207,23 @@ class Examination {
       changes.push_back(change_of(count));
       const bool is_blamed = (count == kLaunches && blames_kernels) ||
                              (count == kOperations && rise(kBytesCopied) > 0) ||
+                             (count == kSynchronizations && excess_of(kWaits) != nullptr) ||
                              (count == kBytesCopied && excess_of(kTransferBytes) != nullptr);
       if (is_slow() && rise(count) > 0 && !is_blamed)
         found_.causes.push_back("more " + noun_of(count) + " in each call");
     }
     if (!changes.empty()) found_.lines.push_back("in each call: " + join(changes, ", "));
+    for (const auto& [count, size] :
+         {std::pair{kAllocations, kPeakBytes}, {kBytesCopied, kTransferBytes}}) {
+      if (!fails() || rise(count) <= 0 || excess_of(size) != nullptr) continue;
+      const std::string sites =
+          describe_sites(count, reference_.sites, all_of(result_.evidence.processes));
+      if (!sites.empty()) found_.lines.push_back("more " + noun_of(count) + ", from " + sites);
+    }
   }
 
   void examine_whole_call() {
-    const Finding* call = excess_of(kWallInLaunches);
+    const Finding* call = slower_call();
     const bool is_beyond_band = verdict_on(Metric::wall) == Verdict::regressed;
     const bool is_slower =
         is_beyond_band || (call != nullptr && call->verdict == Verdict::regressed);

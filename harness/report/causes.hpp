@@ -11,7 +11,6 @@ namespace paceline {
 
 struct Diagnosis {
   std::vector<std::string> lines;  ///< With their numbers, for the case's details.
-  std::vector<std::string> notes;  ///< What gates nothing, and is worth a look even in a pass.
   /// Without numbers, so that cases which one edit has changed have the same.
   std::vector<std::string> causes;
 };

@@ -21,7 +21,8 @@ std::string number_field(const Number& number) {
 std::string series_of(const std::string& key) {
   if (gauge_of(key).rule == Rule::tail) return std::string("mean_") + key_of(metric_of(key));
   if (const std::optional<std::string> counter = counter_of(key)) return "counter_" + *counter;
-  return key == kWallInLaunches ? kWall : key;
+  if (key == kRareCalls) return series_of(kWallTail);
+  return is_of_whole_call(gauge_of(key)) ? kWall : key;
 }
 
 /// The series beside a case's time: a host-bound call, the gauges that it states and that are not
@@ -33,7 +34,7 @@ std::map<std::string, double> more_series(const CaseResult& result) {
   for (const auto& [key, numbers] : values_of(all_of(result.evidence.processes))) {
     const Rule rule = gauge_of(key).rule;
     const bool is_stated = result.evidence.processes.front().gauges.of(key) > 0 || counter_of(key);
-    if (is_stated && (rule == Rule::limit || rule == Rule::copied))
+    if (is_stated && (rule == Rule::limit || rule == Rule::count || rule == Rule::copied))
       series[series_of(key)] = numbers.front();
   }
   for (const Finding& each : result.findings) {

@@ -11,6 +11,7 @@
 #include "report/gauges.hpp"
 #include "report/lead.hpp"
 #include "report/machine.hpp"
+#include "report/sites.hpp"
 #include "report/usage.hpp"
 #include "report/what_changed.hpp"
 
@@ -25,7 +26,7 @@ std::string option_of(const Finding& budget) {
   if (budget.gauge == kLaunches) return "max_launches" + most;
   if (budget.gauge == kPeakBytes) return "max_memory" + most;
   if (budget.gauge == kAllocations) return "no_allocations()";
-  return budget.gauge == kSynchronizations ? "no_synchronization()" : "the time budget";
+  return gauge_of(budget.gauge).rule == Rule::band ? "the time budget" : "no_synchronization()";
 }
 
 /// Whether other code ran on a card that may be faster than the baseline's.
@@ -168,9 +169,10 @@ void explain_change(CaseResult& result, const Processes& processes, const Refere
   std::vector<std::string> causes = diagnosis.causes;
   for (const Finding* excess : distinct_excesses(result)) {
     (excess == deciding_excess(result) ? result.reason : result.details.emplace_back()) =
-        describe(*excess, result.evidence.processes.size());
+        describe(*excess, result.evidence.processes.size()) +
+        from_sites(excess->gauge, reference.sites, all_of(result.evidence.processes));
     // The diagnosis says why a whole call is slower.
-    if (excess->verdict == Verdict::regressed && excess->gauge != kWallInLaunches)
+    if (excess->verdict == Verdict::regressed && !is_of_whole_call(gauge_of(excess->gauge)))
       causes.push_back(cause_of(excess->gauge));
   }
   explain_unjudged(result);
@@ -186,9 +188,8 @@ void explain_change(CaseResult& result, const Processes& processes, const Refere
   const std::vector<std::string> code =
       is_plain_pass ? std::vector<std::string>()
                     : describe_code(reference, all_of(result.evidence.processes));
-  for (const auto* lines : {&diagnosis.lines, &code, &diagnosis.notes})
+  for (const auto* lines : {&diagnosis.lines, &code})
     result.details.insert(result.details.end(), lines->begin(), lines->end());
-  result.notes = diagnosis.notes;
 }
 
 void explain(CaseResult& result) {
@@ -201,9 +202,12 @@ void explain(CaseResult& result) {
   for (const Finding& each : result.findings) {
     if (each.against != Against::budget) continue;
     (each.verdict < explained ? result.reason : result.details.emplace_back()) =
-        describe_budget(each, first);
+        describe_budget(each, first) +
+        from_sites(each.gauge, {}, all_of(result.evidence.processes));
     explained = std::min(explained, each.verdict);
   }
+  if (const auto ignored = ignored_gauges(all_of(result.evidence.processes)); !ignored.empty())
+    result.details.push_back("ignored: " + join(ignored, ", "));
   if (first.unsteady)
     result.details.emplace_back("the warm-up ended before times and clock had settled");
   if (!first.timer_note.empty() && !result.mismatch)

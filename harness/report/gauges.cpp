@@ -6,23 +6,42 @@
 #include <cmath>
 
 #include "base/text.hpp"
+#include "model/kernel_name.hpp"
 #include "report/machine.hpp"
 
 namespace paceline {
 namespace {
 
+constexpr std::size_t kMostGaugesNamed = 8;
+
 std::string or_noun(const char* words, std::string_view key) {
   return words == nullptr ? noun_of(key) : words;
 }
 
+bool is_leak(const std::string& key) { return starts_with(key, "leaked_"); }
+
 bool follows_from(const Finding& excess, const Finding& other) {
+  const Gauge& gauge = gauge_of(excess.gauge);
   if (other.verdict > excess.verdict) return false;
-  if (excess.gauge == kWallInLaunches && other.is_median()) return true;
-  if (!other.is_excess()) return false;
+  if (other.is_median())
+    return is_of_whole_call(gauge) || (gauge.rule == Rule::kernel && other.gauge == kGpu);
+  if (!other.is_excess() || other.gauge == excess.gauge) return false;
   if (excess.gauge == kWallTail) return other.gauge == kGpuTail;
-  if (excess.gauge == kWallInLaunches) return other.gauge == kTransferBytes;
-  return excess.gauge == kPeakBytes && other.gauge == kLeakedBytes &&
-         *excess.now - *other.now <= excess.limit;
+  if (gauge.rule == Rule::rare) return gauge_of(other.gauge).rule == Rule::tail;
+  if (is_of_whole_call(gauge))
+    return other.gauge == kTransferBytes || other.gauge == kWallInLaunches;
+  if (excess.gauge == kLeakedHeap) return is_leak(other.gauge);  // Each handle has its record.
+  if (excess.gauge == kLeakedBytes) return other.gauge == kLeakedPool;
+  const bool is_its_leak = (excess.gauge == kPeakBytes && other.gauge == kLeakedBytes) ||
+                           (excess.gauge == kPoolPeakBytes && other.gauge == kLeakedPool);
+  return is_its_leak && *excess.now - *other.now <= excess.limit;
+}
+
+std::string subject_of(std::string_view key) {
+  const Words& words = gauge_of(key).words;
+  if (words.subject != nullptr) return words.subject;
+  if (kernel_of(key)) return noun_of(key) + " is slower:";
+  return words.cause == nullptr ? noun_of(key) : words.cause + std::string(":");
 }
 
 }  // namespace
@@ -38,10 +57,11 @@ std::string format_amount(double amount, Unit unit) {
 
 Unit unit_of(const Finding& finding) {
   const Gauge& gauge = gauge_of(finding.gauge);
-  return gauge.rule == Rule::call ? Unit::microseconds : gauge.unit;
+  return is_of_whole_call(gauge) ? Unit::microseconds : gauge.unit;
 }
 
 std::string noun_of(std::string_view key) {
+  if (const std::optional<std::string> kernel = kernel_of(key)) return "kernel " + *kernel;
   const std::optional<std::string> counter = counter_of(key);
   return gauge_of(key).words.noun + (counter ? " \"" + *counter + "\"" : "");
 }
@@ -51,6 +71,8 @@ std::string label_of(std::string_view key) {
 }
 
 std::string cause_of(std::string_view key) {
+  if (const std::optional<std::string> kernel = kernel_of(key))
+    return kernel_template(*kernel) + " is slower";
   const char* cause = gauge_of(key).words.cause;
   return cause == nullptr ? noun_of(key) + " rose" : cause;
 }
@@ -59,8 +81,7 @@ std::string describe(const Finding& excess, std::size_t processes) {
   const auto amount = [&](double value) { return format_amount(value, unit_of(excess)); };
   const double now = excess.now.value_or(0);
   const std::string text = fmt::format(
-      "{} {}, baseline {}{} ({}limit {})",
-      or_noun(gauge_of(excess.gauge).words.subject, excess.gauge), amount(now),
+      "{} {}, baseline {}{} ({}limit {})", subject_of(excess.gauge), amount(now),
       amount(excess.baseline), excess.gauge == kWallInLaunches ? " on this host" : "",
       excess.baseline > 0 ? format_change(excess.baseline, now) + ", " : "", amount(excess.limit));
   const std::string witnesses = fmt::format(", in {:.0f} of {}", excess.slow_processes,
@@ -89,7 +110,8 @@ std::vector<const Finding*> distinct_excesses(const CaseResult& result) {
 std::vector<std::string> added_gauges(const Values& known, const Values& now) {
   std::vector<std::string> nouns;
   for (const std::string& key : now.keys()) {
-    if (is_gate(gauge_of(key)) && !known.has(key)) add_once(nouns, noun_of(key));
+    if (is_gate(gauge_of(key)) && !known.has(key))
+      add_once(nouns, kernel_of(key) ? "the times of kernels" : noun_of(key));
   }
   return nouns;
 }
@@ -100,7 +122,15 @@ std::vector<std::string> fallen_gauges(const Values& known, const Values& now) {
     if (is_gate(gauge_of(key)) && now.number(key) < known.number(key))
       falls.push_back(describe_move(key, *known.number(key), now.number(key)));
   }
-  return falls;
+  return at_most(std::move(falls), kMostGaugesNamed);
+}
+
+std::vector<std::string> ignored_gauges(const Processes& processes) {
+  const Values values = ignored_values_of(processes);
+  std::vector<std::string> all;
+  for (const std::string& key : values.keys())
+    all.push_back(key + " " + format_amount(values.of(key).front(), gauge_of(key).unit));
+  return at_most(std::move(all), kMostGaugesNamed);
 }
 
 }  // namespace paceline

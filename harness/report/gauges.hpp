@@ -40,4 +40,7 @@ std::vector<std::string> added_gauges(const Values& known, const Values& now);
 /// Those that are lower in `now`, as in `peak device memory 64.0 MB -> 16.0 MB`.
 std::vector<std::string> fallen_gauges(const Values& known, const Values& now);
 
+/// What the processes measured and do not gate, as in `waits 3`.
+std::vector<std::string> ignored_gauges(const Processes& processes);
+
 }  // namespace paceline

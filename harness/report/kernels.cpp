@@ -15,11 +15,6 @@ namespace paceline {
 namespace {
 
 constexpr std::size_t kMostKernelLines = 6;
-/// Twice the work takes a little less than twice the time, since a kernel's start costs the same.
-constexpr double kDoubled = 1.8;
-/// Ten times the floor of a `gpu` band, and for many launches more than that floor for each.
-constexpr double kLeastDoublingUs = 2;
-constexpr double kLeastDoublingOfLaunchUs = 0.5;
 
 struct Family {
   std::vector<Kernel> before;
@@ -49,10 +44,8 @@ std::string facts_of(const KernelPair& pair) {
   return pair.before && pair.now ? describe_facts(*pair.before, *pair.now) : "";
 }
 
-bool has_doubled(const Kernel& before, const Kernel& now, double tick_us) {
-  const double noise_us = now.launches * std::max(kLeastDoublingOfLaunchUs, 2 * tick_us);
-  return before.time_us > 0 && now.time_us >= kDoubled * before.time_us &&
-         now.time_us - before.time_us >= std::max(kLeastDoublingUs, noise_us);
+bool is_beyond_band(const KernelPair& pair) {
+  return pair.now->time_us > upper_limit(pair.before->time_us, gauge_of(kKernelTime).tolerance);
 }
 
 std::string times_of(const Kernel& before, const Kernel& now) {
@@ -111,8 +104,7 @@ std::vector<KernelPair> pair_kernels(std::vector<Kernel> before, const std::vect
 std::vector<std::string> describe_kernels(const std::vector<KernelPair>& pairs) {
   std::vector<std::string> lines;
   for (const KernelPair& pair : pairs) {
-    if (!pair.before || !pair.now || !facts_of(pair).empty() ||
-        has_doubled(*pair.before, *pair.now, 0) ||
+    if (!pair.before || !pair.now || !facts_of(pair).empty() || is_beyond_band(pair) ||
         std::abs(rise_us(pair)) >=
             std::max({0.01 * pair.before->time_us, 0.1, std::abs(rise_us(pairs.front())) / 10}))
       lines.push_back(describe_pair(pair));
@@ -132,20 +124,6 @@ std::vector<std::string> blame_kernels(const std::vector<KernelPair>& pairs, boo
     causes.insert(kernel_template(pair.name) + how);
   }
   return {causes.begin(), causes.end()};
-}
-
-std::vector<std::string> note_doubled_kernels(const std::vector<KernelPair>& pairs,
-                                              double tick_us) {
-  std::vector<std::string> lines;
-  for (const KernelPair& pair : pairs) {
-    if (pairs.size() < 2 || !pair.before || !pair.now ||
-        !has_doubled(*pair.before, *pair.now, tick_us))
-      continue;
-    lines.push_back(fmt::format("{} takes {:.1f} times as long: {}", pair.name,
-                                pair.now->time_us / pair.before->time_us,
-                                times_of(*pair.before, *pair.now)));
-  }
-  return at_most(std::move(lines), kMostKernelLines, " kernels");
 }
 
 }  // namespace paceline

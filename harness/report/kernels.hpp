@@ -27,7 +27,4 @@ std::vector<std::string> describe_kernels(const std::vector<KernelPair>& pairs);
 /// The kernels that account for a longer time, or a shorter, as in `gemm is slower`.
 std::vector<std::string> blame_kernels(const std::vector<KernelPair>& pairs, bool is_gain);
 
-/// A line for each kernel, of several, that takes about twice as long or more.
-std::vector<std::string> note_doubled_kernels(const std::vector<KernelPair>& pairs, double tick_us);
-
 }  // namespace paceline

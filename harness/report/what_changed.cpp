@@ -37,6 +37,32 @@ void note_known_change(std::vector<std::string>& notes, std::string_view what, c
   if (before != T{} && now != T{}) note_change(notes, what, before, now);
 }
 
+std::string describe_dropped(const Mismatch& mismatch, const std::string& known) {
+  if (mismatch.stated.first_call && mismatch.dropped == std::vector<std::string>{kFirstCall} &&
+      !is_ignored(mismatch.stated.ignore, kFirstCall))
+    return std::string("nothing measured ") + kFirstCallNotAlone;
+  std::vector<std::string> ignored;
+  std::vector<std::string> options;
+  std::vector<std::string> parts;
+  for (const std::string& key : mismatch.dropped) {
+    const std::optional<std::string> counter = counter_of(key);
+    if (is_ignored(mismatch.stated.ignore, key)) {
+      add_once(ignored, kernel_of(key) ? "the times of kernels" : key);
+    } else if (key == kDefaultStream) {
+      parts.emplace_back("the body no longer takes a stream, so the default one is not gated");
+    } else {
+      options.push_back(counter ? "counter(\"" + *counter + "\")" : "first_call()");
+    }
+  }
+  if (!ignored.empty())
+    parts.push_back("it ignores " + join(ignored, ", ") + ", which " + known + " gates");
+  if (!options.empty()) {
+    parts.push_back("nothing measured " + join(options, " or ") + ", which " + known +
+                    " gates; the test may have dropped it");
+  }
+  return join(parts, ", and ");
+}
+
 std::string describe(Aspect aspect, const Mismatch& mismatch, const std::string& known) {
   const auto change = [&](const char* what, auto get) {
     return std::string(what) + " " + text_of(get(mismatch.known)) + " -> " +
@@ -44,6 +70,9 @@ std::string describe(Aspect aspect, const Mismatch& mismatch, const std::string&
   };
   switch (aspect) {
     case Aspect::sweep:
+      if (paceline::text_of(mismatch.known.sweep) == paceline::text_of(mismatch.now.sweep))
+        return "its value changed in a part that does not print (give its type a PrintTo or a "
+               "__repr__)";
       return change("value", [](const Setup& each) { return paceline::text_of(each.sweep); });
     case Aspect::timer:
       return change("timer", std::mem_fn(&Setup::timer)) +
@@ -66,17 +95,8 @@ std::string describe(Aspect aspect, const Mismatch& mismatch, const std::string&
       return change("statistic", std::mem_fn(&Setup::statistic));
     case Aspect::optimized:
       return mismatch.now.timer.empty() ? kForDebugging : "this build is not optimized";
-    case Aspect::gauges: {
-      if (mismatch.asks_for_first_call && mismatch.dropped == std::vector<std::string>{kFirstCall})
-        return std::string("nothing measured ") + kFirstCallNotAlone;
-      std::vector<std::string> dropped;
-      for (const std::string& key : mismatch.dropped) {
-        const std::optional<std::string> counter = counter_of(key);
-        dropped.push_back(counter ? "counter(\"" + *counter + "\")" : "first_call()");
-      }
-      return "nothing measured " + join(dropped, " or ") + ", which " + known +
-             " gates; the test may have dropped it";
-    }
+    case Aspect::gauges:
+      return describe_dropped(mismatch, known);
     case Aspect::metrics:
       break;
   }

@@ -63,6 +63,7 @@ Suite read_suite(const Path& file) {
   suite.one_process = os::is_on(value("one_process"));
   suite.isolated = os::is_on(value("isolated"));
   suite.labels = lists["label"];
+  suite.ignore = lists["ignore"];
   apply_settings(suite);
   return suite;
 }

@@ -70,7 +70,7 @@ Job job_from_results(Results results, const Job& pattern, const Selection& selec
     if (!suite.device.empty() && !picks_device) result.device = suite.device;
     for (Measurement& process : result.evidence.processes) {
       process.device.name = result.device.empty() ? process.device.name : result.device;
-      if (process.setup.build_type.empty()) process.setup.build_type = suite.build_type;
+      apply_to(process, suite);
     }
   }
   observe(*cards, results);

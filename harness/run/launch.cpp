@@ -207,7 +207,7 @@ void complete_from_suite(Output& output, const Suite& suite, const std::string& 
     std::string& device = each.device.name;
     if (!suite.device.empty()) device = suite.device;
     if (device.empty()) device = own_device.empty() ? only_device : own_device;
-    if (each.setup.build_type.empty()) each.setup.build_type = suite.build_type;
+    apply_to(each, suite);
   }
 }
 

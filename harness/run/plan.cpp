@@ -74,6 +74,8 @@ Plan::Plan(const Request& request, const std::string& revision)
   }
   for (Job& job : jobs_) {
     if (request.tolerance_percent) job.suite.tolerance_percent = request.tolerance_percent;
+    for (const std::string& gauge : request.suite.ignore)
+      add_once(job.suite.ignore, checked_gauge_name(gauge));
   }
 }
 

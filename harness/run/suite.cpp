@@ -17,7 +17,13 @@ std::string setting(const Suite& suite, const char* name) {
   return os::environment(name);
 }
 
+void apply_to(Measurement& process, const Suite& suite) {
+  if (process.setup.build_type.empty()) process.setup.build_type = suite.build_type;
+  for (const std::string& gauge : suite.ignore) add_once(process.limits.ignore, gauge);
+}
+
 void apply_settings(Suite& suite) {
+  for (const std::string& gauge : suite.ignore) checked_gauge_name(gauge);
   if (!suite.name.empty()) checked_suite(suite.name);
   suite.strict = suite.strict || os::is_on(setting(suite, "PACELINE_STRICT"));
   suite.variant = checked_variant(setting(suite, "PACELINE_VARIANT"));
@@ -65,6 +71,7 @@ std::vector<std::string> options_of(const Suite& suite) {
     add_number("--timeout", suite.command.timeout_seconds);
   if (suite.host) words.emplace_back(*suite.host ? "--host" : "--gpu");
   if (suite.tolerance_percent) add_number("--tolerance", *suite.tolerance_percent);
+  for (const std::string& gauge : suite.ignore) add("--ignore", gauge);
   return words;
 }
 

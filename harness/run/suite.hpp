@@ -33,6 +33,7 @@ struct Suite {
   std::string toolkit;           ///< The version that built those.
 
   Number tolerance_percent;
+  std::vector<std::string> ignore;  ///< The gauges that none of its cases gates.
   bool strict = false;
 
   std::optional<Framework> framework;  ///< With one, its tests can be listed.
@@ -47,7 +48,11 @@ struct Suite {
 /// A variable as the suite's command will see it.
 std::string setting(const Suite& suite, const char* name);
 
-/// Checks the suite's name, and applies PACELINE_STRICT, PACELINE_VARIANT and PACELINE_DEVICE.
+/// Gives a process what the suite says for all its cases.
+void apply_to(Measurement& process, const Suite& suite);
+
+/// Checks the suite's name and gauges, and applies PACELINE_STRICT, PACELINE_VARIANT and
+/// PACELINE_DEVICE.
 void apply_settings(Suite& suite);
 
 /// Whether CI is set, and PACELINE_STRICT does not say otherwise. A run that asked for perf tests

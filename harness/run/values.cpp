@@ -27,7 +27,7 @@ void add_listed(std::map<std::string, Sweep>& met, const Suite& suite, const Bas
 }  // namespace
 
 void SweepValues::add(const Suite& suite, const CaseKey& key, const Sweep& sweep) {
-  if (!key.device.empty() && !text_of(sweep).empty())
+  if (!key.device.empty() && !(sweep == Sweep()))
     met_[{suite.variant, suite.name}][key.device][key.name] = sweep;
 }
 

@@ -103,7 +103,7 @@ class Meter:
         return self
 
     def no_synchronization(self) -> Meter:
-        """Fails if a call waits for the GPU, by a synchronization or a blocking copy."""
+        """Fails if a call waits for the GPU, by a synchronization, a blocking copy or a free."""
         self._native.no_synchronization()
         return self
 
@@ -120,6 +120,11 @@ class Meter:
     def first_call(self) -> Meter:
         """Gates the time of the first call too, in a process that has run no other test."""
         self._native.first_call()
+        return self
+
+    def ignore(self, gauge: str) -> Meter:
+        """Leaves a gauge, such as "waits", reported but not gated."""
+        self._native.ignore(gauge)
         return self
 
     def measure(self, body: Body) -> Timing:

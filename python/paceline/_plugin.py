@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+import re
 import reprlib
+import zlib
 from collections.abc import Generator, Iterator
 
 import pluggy
@@ -11,6 +13,8 @@ import pytest
 
 from paceline import _core, _run
 from paceline._core import Ending
+
+MOST_WORDS = 64
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -30,23 +34,31 @@ def name_of(node: pytest.Item | pytest.CollectReport) -> str:
     return " ".join(storable(node.nodeid).splitlines())
 
 
-def parameter_of(item: pytest.Item) -> str:
-    printer = reprlib.Repr()  # It sorts sets, and survives a broken __repr__.
-    for limit in (
-        "tuple",
-        "list",
-        "array",
-        "dict",
-        "set",
-        "frozenset",
-        "deque",
-        "string",
-        "long",
-        "other",
-    ):
-        setattr(printer, "max" + limit, 1000)
+class Printer(reprlib.Repr):
+    """It sorts sets, survives a broken __repr__, and notes the state of objects that have none."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        for limit in ["tuple", "list", "array", "dict", "set", "frozenset", "deque"]:
+            setattr(self, "max" + limit, 1000)
+        self.maxstring = self.maxlong = self.maxother = 1000
+        self.state: list[str] = []
+
+    def repr_instance(self, x: object, level: int) -> str:
+        if type(x).__repr__ is object.__repr__ and level > 0:
+            slots = (name for each in type(x).__mro__ for name in getattr(each, "__slots__", ()))
+            for name in sorted({*getattr(x, "__dict__", ()), *slots})[:MOST_WORDS]:
+                text = re.sub("0x[0-9a-f]+", "", self.repr1(getattr(x, name, None), level - 1))
+                self.state.append(f"{zlib.crc32(storable(text).encode()):x}")
+        return super().repr_instance(x, level)
+
+
+def parameter_of(item: pytest.Item) -> tuple[str, str]:
+    """Its text, and a word for each attribute that the text leaves out."""
+    printer = Printer()
     values = item.callspec.params if hasattr(item, "callspec") else {}
-    return storable(", ".join(map(printer.repr, values.values())))
+    text = storable(", ".join(map(printer.repr, values.values())))
+    return text, " ".join(printer.state[:MOST_WORDS])
 
 
 def reason_for(report: pytest.TestReport | pytest.CollectReport) -> str:
@@ -65,7 +77,7 @@ class Tests:
         self.ending = Ending.passed
         self.reason = ""
         self.skipped_part = ""
-        self.parameters: dict[pytest.Item, str] = {}
+        self.parameters: dict[pytest.Item, tuple[str, str]] = {}
         self.lines: list[str] = []
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
@@ -78,7 +90,8 @@ class Tests:
         self.ending, self.reason, self.skipped_part = Ending.passed, "", ""
         _run.lines = []
         _core.begin_test(name_of(item))
-        _core.name_cases(name_of(item), self.parameters.get(item, ""), "")
+        parameter, state = self.parameters.get(item, ("", ""))
+        _core.name_cases(name_of(item), parameter, "", state)
         yield
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)

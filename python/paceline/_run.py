@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from paceline import _core
+from paceline import _core, _interpreter
 
 has_begun = False
 lines: list[str] | None = None  # What the running test has measured, for a reader.
@@ -22,6 +22,7 @@ def begin(tests: list[str]) -> str:
     )
     if library := next(found, None):
         os.environ.setdefault("PACELINE_CUPTI_LIBRARY", str(library.resolve()))
+    _interpreter.connect()
     return _core.begin_run(tests)
 
 

@@ -102,14 +102,15 @@ class GoogleTestSuites(Project):
         self.ctest("-L", "perf", expect=0, PACELINE_STRICT=1)
 
     def test_one_process_and_the_common_options(self):
-        options = 'ONE_PROCESS ARGS --gtest_filter=Work.S* TOLERANCE 30 LABELS nightly slow BASELINES "else where"'
+        options = 'ONE_PROCESS ARGS --gtest_filter=Work.S* TOLERANCE 30 IGNORE leaked rare_calls_us LABELS nightly slow BASELINES "else where"'
         self.write(SUITE.replace("HOST", "HOST " + options), tests=TESTS + MORE_TESTS)
         self.configure("-DPACELINE_STRICT=ON")
         self.make()
         self.assertEqual(sorted(self.entries()["s"]["LABELS"]), ["nightly", "perf", "slow"])
         self.ctest("-L", "perf", expect=8)
         self.update_baselines()
-        self.assertTrue((self.folder / "else where").exists())
+        stored = next((self.folder / "else where").glob("*/s.json")).read_text()
+        self.assertNotRegex(stored, "leaked|rare_calls")
         self.set_cost(120)
         self.make()
         self.assertEqual(

@@ -164,6 +164,32 @@ class Memory(OnGpu):
         self.assertEqual(copies["traits"]["pageable_bytes"], MB)
 
 
+class Waits(OnGpu):
+    def test_a_call_counts_as_a_wait_exactly_if_it_blocks(self):
+        lines = self.measure(TIMER_CASES, "Wait.*")
+        self.assertEqual(len(lines), 41)
+        for name, line in lines.items():
+            self.assertEqual(line["gauges"]["waits"], line["gauges"]["counters"]["blocked"], name)
+
+
+class Effects(OnGpu):
+    def effects(self, tests, change):
+        lines = self.measure(BUILD / "bench/effects", tests, CHANGE=change, PACELINE_ATTEMPT=1)
+        return {name.removeprefix("Effect."): line for name, line in lines.items()}
+
+    def test_a_wait_names_its_call_and_its_function(self):
+        line = self.effects("*.downloads_to_pageable", "planted")["downloads_to_pageable"]
+        site = next(each for each in line["sites"] if each["gauge"] == "waits")
+        self.assertEqual((site["call"], site["function"]), ("cudaMemcpyAsync", "read_status"))
+
+    def test_nothing_leaks_after_a_graph_or_into_a_cache(self):
+        lines = self.effects("*.kernel_in_a_graph:*fills*:*lazily", "harmless")
+        self.assertEqual(len(lines), 5)
+        for name, line in lines.items():
+            leaks = {value for key, value in line["gauges"].items() if key.startswith("leaked")}
+            self.assertEqual(leaks, {0}, name)
+
+
 class Code(OnGpu):
     def lines(self, **environment):
         lines = self.measure(TIMER_CASES, "Code.*", **environment)

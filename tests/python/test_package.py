@@ -89,10 +89,47 @@ def test_options():
     calls = []
     meter = paceline.host("ours").samples(4).bytes(8).flops(2).budget(timedelta(seconds=2))
     meter.tolerance_percent(1).wall_tolerance_percent(20).at_most(1.5, "theirs").first_call()
+    meter.ignore("waits")
     meter.counter("n", lambda: 7, 5).reset(lambda stream: calls.append(stream))
     meter.measure(lambda kept="body": calls.append(kept))
     assert calls[:4] == [0, "body", 0, "body"]
     paceline.host("theirs").measure(dict)
+"""
+
+KEEPING = """
+import collections, paceline, pytest
+
+@pytest.mark.parametrize("most", [1, 300, None])
+def test_keeps(most):
+    kept = collections.deque(maxlen=most)
+    def cycle():
+        kept.append({"step": [object()]})
+        kept[-1]["self"] = kept[-1]
+    paceline.host().samples(50).reset(dict).measure(cycle)
+"""
+UNPRINTED = """
+import os, paceline, pytest
+
+class Shape:
+    def __init__(self, rows): self.rows, self.owner = rows, object()
+
+@pytest.mark.parametrize("shape", [Shape(int(os.environ["ROWS"]))])
+def test_rows(shape):
+    paceline.host().samples(3).measure(dict)
+"""
+ALLOCATORS = """
+import sys, types
+from paceline import _allocators
+
+stats = {"current": 100, "peak": 900, "allocated": 1}
+sys.modules["torch"] = types.SimpleNamespace(cuda=types.SimpleNamespace(
+    is_initialized=lambda: True,
+    memory_stats_as_nested_dict=lambda: {"requested_bytes": {"all": stats}},
+    reset_peak_memory_stats=lambda: stats.update(peak=stats["current"])))
+peak = _allocators.Peak()
+peak.begin()
+stats["peak"] += 40
+print(peak.end(), _allocators.held_bytes())
 """
 
 
@@ -215,11 +252,28 @@ class Package(Scratch):
                 "wall_tolerance_percent": 20,
                 "budget_us": 2e6,
                 "first_call": True,
+                "ignore": ["waits"],
                 "counter_tolerance_percent": {"n": 5},
             },
         )
         self.assertEqual((ours["bytes"], ours["flops"], len(ours["wall_us"])), (8, 2, 4))
         self.assertEqual(ours["gauges"]["counters"], {"n": 7})
+
+    def test_kept_objects_leak_but_no_cache_or_garbage(self):
+        self.execute(*self.pytest(KEEPING)[1:], expect=0, PACELINE_OUTPUT="lines")
+        lines = map(json.loads, (self.folder / "lines").read_text().splitlines())
+        self.assertEqual(
+            [each["gauges"]["leaked_heap_bytes"] > 0 for each in lines], [False, False, True]
+        )
+
+    def test_a_value_without_a_repr_cannot_change_unseen(self):
+        command = self.steady() + self.pytest(UNPRINTED)
+        self.update(*command, expect=0, ROWS=800)
+        self.check("--strict", *command, expect=0, ROWS=800)
+        self.assertIn("does not print", self.check(*command, expect=4, ROWS=200).text)
+
+    def test_a_peak_is_on_top_of_what_pytorch_held(self):
+        self.assertEqual(self.execute(PYTHON, "-c", ALLOCATORS, expect=0).text, "40 100\n")
 
     def test_every_option_of_cxx_is_there(self):
         header = (SOURCE / "harness/include/paceline/meter.hpp").read_text().split("private:")[0]

@@ -64,6 +64,8 @@ PACELINE_TEST(Limits, Stated) {
   measure(paceline::host("theirs"));
 }
 
+PACELINE_TEST(Limits, Ignored) { measure(paceline::host().ignore("leaked").ignore("waits")); }
+
 // Both tests share a set-up that the first call of either pays for. WORK says how much there is.
 void measure_lazy_work(paceline::Meter meter) {
   static bool is_ready = false;

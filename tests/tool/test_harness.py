@@ -89,8 +89,12 @@ class Harness(Scratch):
         self.run_tests("Lazy.*", "--host", "--results", results)
         cases = json.loads(next(results.glob("*.json")).read_text())["cases"]
         earlier, later = (case["processes"][0]["gauges"] for case in cases)
-        self.assertEqual(earlier, {"counters": {"steps": 1}})
+        self.assertNotIn("first_call_us", earlier)
         self.assertGreaterEqual(later["first_call_us"], 20_000)  # A sleep is never shorter.
+
+    def test_a_case_ignores_a_gauge_that_exists(self):
+        line = self.measure(CASES, "Limits.Ignored")["Limits.Ignored"]
+        self.assertEqual(line["limits"]["ignore"], ["leaked", "waits"])
 
     def test_a_counter_is_gated(self):
         line = self.measure(CASES, "Lazy.Earlier", WORK="7")["Lazy.Earlier"]

@@ -307,6 +307,15 @@ class Sweeps(Scratch):
         self.record(*processes[1:])
         self.assertEqual(self.stored(), stored)
 
+    def test_a_value_that_does_not_print_cannot_change_unseen(self):
+        def shape(state):
+            return [line("a", sweep={"parameter": "?", "state": state})]
+
+        self.record(*[shape(f"320 {padding:x}") for padding in range(7)])
+        self.check("--strict", *self.script(shape("320 ff")), expect=0)
+        run = self.check(*self.script(shape("c8 0")), expect=4)
+        self.assertIn("changed in a part that does not print", run.text)
+
     def test_a_plain_update_adds_the_value_to_an_older_baseline_and_nothing_else(self):
         self.record([line("Norm.Forward/0", 99)])
         before = self.stored()["cases"]["Norm.Forward/0"]

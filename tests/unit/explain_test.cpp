@@ -275,6 +275,9 @@ TEST(Causes, ALostTraitIsNamedInPlaceOfTheHost) {
             "a graph became single launches: launch calls 1 -> 100"},
            {losing(Trait::pageable_bytes, 0, 16e6),
             "pinned memory became pageable: pageable copies 0 B -> 16.0 MB in each call"},
+           {losing(Trait::early_launches, 39, 0),
+            "kernels lost their programmatic dependent launch: 39 started early in each call, and "
+            "now 0"},
            {losing(Trait::copy_overlap_us, 190, 0),
             "a copy and a kernel stopped overlapping: they ran side by side for 190 us, and now "
             "for 0 us"}}) {
@@ -312,15 +315,53 @@ Tweak running(const std::vector<std::pair<std::string, double>>& kernels, double
   };
 }
 
-TEST(Causes, AKernelThatDoubledIsNotedEvenInAPass) {
-  const Edit edit{running({{"big", 97}, {"small", 2.5}, {"tiny", 0.5}}),
-                  running({{"big", 96}, {"small", 5}, {"tiny", 1.5}}, 102.5)};
-  const CaseResult result = edit.checked();
-  EXPECT_EQ(result.verdict, Verdict::pass);
-  EXPECT_EQ(result.details, Lines{"small takes 2.0 times as long: 2.50 us -> 5.00 us"});
-  for (const std::string& text :
-       {describe_run(run_of(result), false), markdown_report(run_of(result))})
-    EXPECT_HAS(text, "Note: s.Case passes, but small takes 2.0 times as long");
+TEST(Causes, OneSlowerKernelOfManyLeads) {
+  const CaseResult result = Edit{running({{"big", 97}, {"small<2>", 2.5}, {"tiny", 0.5}}),
+                                 running({{"big", 97}, {"small<2>", 4.6}, {"tiny", 1}}, 102.6)}
+                                .checked();
+  EXPECT_EQ(headline(result),
+            "kernel small<2> is slower: 4.60 us, baseline 2.50 us (+84.0%, limit 4.50 us), in 7 of "
+            "7 processes");
+  EXPECT_EQ(result.cause, "small is slower");
+}
+
+TEST(Causes, ANewWaitNamesItsCallAndNoOlderOne) {
+  const Site older{kWaits, "cudaStreamSynchronize", "finish", "ops.py:7", 2};
+  const auto waiting = [](double waits, const std::vector<Site>& sites) {
+    return [=](Measurement& each) {
+      each.gauges[kWaits] = waits;
+      each.sites = sites;
+    };
+  };
+  Site shifted = older;
+  shifted.place = "ops.py:9";
+  const Edit edit{waiting(2, {older}),
+                  waiting(3, {shifted, {kWaits, "cudaFree", "rank", "thrust::sort", 1}})};
+  const std::string said =
+      "the host waits for the GPU more often: 3, baseline 2 (+50.0%, limit 2), in 7 of 7 "
+      "processes; from cudaFree in rank (thrust::sort)";
+  EXPECT_EQ(headline(edit.checked()), said);
+  EXPECT_HAS(edit.compared(), "from cudaFree in rank (thrust::sort)");
+  EXPECT_EQ(headline(judged(seven({100},
+                                  [&](Measurement& each) {
+                                    waiting(2, {older})(each);
+                                    each.limits.no_synchronization = true;
+                                  }),
+                            nullptr)),
+            "waits: 2 in each call, and the test says no_synchronization(); from "
+            "cudaStreamSynchronize in finish (ops.py:7)");
+}
+
+TEST(Causes, ALeakIsNoGainAndExplainsTheHeapThatItTakes) {
+  const auto leaking = [](double bytes) {
+    return [=](Measurement& each) {
+      each.gauges[kLeakedPinned] = each.gauges[kLeakedHeap] = bytes;
+      take(each, bytes > 0 ? 120 : 1200);
+    };
+  };
+  const CaseResult result = Edit{leaking(0), leaking(4096)}.checked();
+  EXPECT_EQ(result.verdict, Verdict::regressed);
+  EXPECT_EQ(result.cause, "each call leaks pinned memory");
 }
 
 TEST(Causes, KernelsThatAnOldBaselineAddedUpNeitherVanishNorAppear) {

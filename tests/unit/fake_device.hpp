@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <forward_list>
 #include <utility>
 
 #include "base/error.hpp"
@@ -25,13 +26,35 @@ class FakeDevice : public Device, public Profiler {
     instructions_ += static_cast<double>(threads);
     now_ += enqueue_us;
     ++launches;
+    keep_heap_for_launch(is_following_);
+    activity.stream = stream_id;
+    activity.call = call("cuLaunchKernel");
+  }
+  /// Any function of the driver. Returns the id of the call.
+  std::uint32_t call(const char* function, std::uint64_t handle = 0, bool is_pending = false) {
+    const CallFacts facts = facts_of_call(function);
+    if (facts.handling != Handling::none && (calls_ || is_following_))
+      memory_.push_back({facts.handling == Handling::gives_back, handle, 1, facts.resource});
+    if (calls_)
+      calls_->made.push_back(
+          {facts, function, ++call_id_, handle, is_pending, {nullptr}, {}, {caller, {}}});
+    return call_id_;
+  }
+  void copy(const char* function, Activity::Kind kind, Activity::Host host, std::uint64_t bytes) {
+    const double start = std::max(now_ + 4, busy_until_);
+    Activity& activity = record(start, busy_until_ = start + 2, kind);
+    std::tie(activity.host, activity.bytes, activity.stream) = std::tie(host, bytes, stream_id);
+    activity.call = call(function);
   }
   void work_on_host(double duration_us) { now_ += duration_us; }
   std::uint64_t allocate(std::uint64_t bytes) {
-    memory_.push_back({false, next_address_ += std::uint64_t{1} << 36, bytes});
+    next_address_ += std::uint64_t{1} << 36;
+    if (records_ || is_following_) memory_.push_back({false, next_address_, bytes});
     return next_address_;
   }
-  void free(std::uint64_t address) { memory_.push_back({true, address}); }
+  void free(std::uint64_t address) {
+    if (records_ || is_following_) memory_.push_back({true, address});
+  }
 
   void describe(Measurement& measurement) override {
     measurement.device.name = "Fake";
@@ -63,7 +86,12 @@ class FakeDevice : public Device, public Profiler {
     return now_ < memory_busy_until_us ? 87 * 1.14 : 87;
   }
   double time_launches_us() override { return 2.5 * enqueue_us; }
-  double time_enqueue_us() override { return enqueue_us; }
+  double time_enqueue_us() override {
+    for (int i = 0; i < 4; ++i) keep_heap_for_launch(true);
+    return enqueue_us;
+  }
+  double launch_count() override { return launch_count_; }
+  double time_host_us() override { return 25; }
   std::string throttle() override { return throttle_reason; }
   std::string tracing_obstacle() override { return obstacle; }
 
@@ -82,14 +110,21 @@ class FakeDevice : public Device, public Profiler {
     record(now_ + 1, now_ + 2 + (records_ == Records::serial ? kSerialOverheadUs : 0), marker);
     now_ += 8;
   }
-  DriverCalls count_calls(const Work& work) override {
+  DriverCalls count_calls(const Work& work, bool /*with_sites*/) override {
     const int before = launches;
+    calls_.emplace();
     work();
-    DriverCalls calls;
+    DriverCalls calls = *std::exchange(calls_, {});
+    calls.default_stream = kDefaultStreamId;
     (is_graph ? calls.graph_launches : calls.direct_launches) = is_graph ? 1 : launches - before;
     calls.local_bytes = {{"kernel", 256}};
     calls.arguments.add("kernel", digest_of({argument}));
     return calls;
+  }
+  void follow_resources(const Work& work) override {
+    is_following_ = true;
+    work();
+    is_following_ = false;
   }
   void watch_graphs() override {}
 
@@ -119,12 +154,16 @@ class FakeDevice : public Device, public Profiler {
   double time_gated_marker_us() override { return 1 + kEventOverheadUs; }
 
   static constexpr double kFramePauseUs = 595;
+  static constexpr std::uint32_t kDefaultStreamId = 7;
 
   std::function<double(double now_us)> clock_mhz = [](double) { return 1980; };
   std::function<void(Trace&)> spoil;
   std::string obstacle;
   std::string throttle_reason;
   std::string counters_refusal;
+  std::string caller = "library_call";
+  std::uint32_t stream_id = 13;
+  bool keeps_heap_for_launches = false;
   Digest code = 1;
   std::uint64_t argument = 0;
   double pause_us = 0;  ///< A busy neighbour's, in every long probe.
@@ -145,6 +184,11 @@ class FakeDevice : public Device, public Profiler {
   static constexpr double kSerialOverheadUs = 1.3;
   static constexpr double kEventOverheadUs = 2.15;
 
+  void keep_heap_for_launch(bool is_counted) {
+    if (keeps_heap_for_launches) kept_.emplace_front();
+    if (is_counted) ++launch_count_;
+  }
+
   double paused_us(double start_us, double duration_us) const {
     if (frame_us == 0) return 0;
     return kFramePauseUs *
@@ -157,12 +201,18 @@ class FakeDevice : public Device, public Profiler {
           traced_tick_us.value_or(tick_us) < 1 ? time_us : std::floor(time_us / tick_us) * tick_us;
       return static_cast<std::uint64_t>(std::llround(ticks_us * 1e3));
     };
+    if (!records_) trace_.activities.clear();
     return trace_.activities.emplace_back(Activity{{to_ns(start_us), to_ns(end_us)}, kind});
   }
 
   double now_ = 1;
   double busy_until_ = 0;
   int events_ = 0;
+  bool is_following_ = false;
+  double launch_count_ = 0;
+  std::forward_list<int> kept_;
+  std::optional<DriverCalls> calls_;
+  std::uint32_t call_id_ = 0;
   std::uint64_t next_address_ = 0;
   std::optional<Records> records_;
   std::vector<MemoryEvent> memory_;

@@ -87,6 +87,95 @@ TEST(HostGate, LeavesToASlowOrBusyHostWhatItCanExplain) {
   EXPECT_EQ(check(busy, &entry).verdict, Verdict::pass);
 }
 
+/// A kernel of 500 us after some work of the host, which a canary of 25 us stands for.
+std::vector<Measurement> after_host_work(double host_us, double canary_us = 25,
+                                         const Tweak& tweak = {}) {
+  return seven({500}, [&](Measurement& each) {
+    each.samples_us[Metric::wall] = {510 + host_us};
+    each.gauges[kSteadyOverhead] = 10 + host_us;
+    each.gauges[kAllocations] = 0;
+    each.traits[Trait::body_us] = host_us;
+    each.canaries_us[Canary::host] = canary_us;
+    if (tweak) tweak(each);
+  });
+}
+
+TEST(SteadyCall, FailsBeyondATenthOfTheWhole) {
+  const Case entry = recorded(after_host_work(490));
+  const Checked level = check(after_host_work(580), &entry);
+  EXPECT_EQ(std::tuple(level.verdict, level.processes_run), std::tuple(Verdict::pass, 1U));
+  EXPECT_EQ(level.smallest_wall_slowdown_percent, 10);
+  const Checked slower = check(after_host_work(600), &entry);
+  EXPECT_EQ(slower.verdict, Verdict::regressed);
+  EXPECT_EQ(slower.cause, "more time is spent on the host");
+}
+
+TEST(SteadyCall, IsWiderOnASlowerHostAndSaysSo) {
+  const Case entry = recorded(after_host_work(490));
+  const Checked slower_host = check(after_host_work(1.3 * 490, 1.3 * 25), &entry);
+  EXPECT_EQ(slower_host.verdict, Verdict::pass);
+  EXPECT_GT(slower_host.smallest_wall_slowdown_percent, 20);
+  std::vector<Measurement> flipping = after_host_work(620, 40);
+  flipping.at(5).canaries_us[Canary::host] = 25;
+  EXPECT_EQ(check(flipping, &entry).verdict, Verdict::regressed);
+  flipping.at(6) = after_host_work(490).front();
+  EXPECT_EQ(check(flipping, &entry).verdict, Verdict::pass);
+}
+
+TEST(SteadyCall, LeavesWhatIsNotSteady) {
+  const Case entry = recorded(after_host_work(490));
+  for (const Tweak& unsteady :
+       std::vector<Tweak>{[](Measurement& each) { each.gauges[kAllocations] = 1; },
+                          [](Measurement& each) { each.traits[Trait::pageable_bytes] = 1e6; },
+                          [](Measurement& each) { each.gauges[kOperations] = 100; },
+                          [](Measurement& each) { each.samples_us[Metric::wall] = {1170}; }}) {
+    const CaseResult result = judged(after_host_work(610, 25, unsteady), &entry);
+    const Finding* steady = result.finding_on(kSteadyOverhead);
+    EXPECT_TRUE(steady == nullptr || steady->verdict == Verdict::pass);
+  }
+}
+
+TEST(HostGate, ExpectsNoGainOfCheaperLaunchesBetweenWaits) {
+  std::vector<Measurement> waiting = calls(85, 230, 20, 4);
+  for (Measurement& each : waiting) each.gauges[kWaits] = 20;
+  EXPECT_EQ(verdict_of(calls(85, 230, 20, 8), waiting), Verdict::pass);
+}
+
+TEST(Gauges, OneIsIgnoredOnlyWithAReasonAndOnEveryKind) {
+  const auto waiting = [](double waits, const std::vector<std::string>& ignore,
+                          const Tweak& card = {}) {
+    std::vector<Measurement> run = with_gauge(kWaits, waits);
+    for (Measurement& each : run) {
+      each.limits.ignore = ignore;
+      if (card) card(each);
+    }
+    return run;
+  };
+  const Case one = recorded(waiting(0, {}));
+  const Case entry = planned(waiting(0, {}, slow_kind), &one).entry.value();
+  const std::vector<Measurement> run = waiting(3, {"waits"});
+  EXPECT_EQ(check(run, &entry).reason,
+            "measured otherwise than the baseline: it ignores waits, which the baseline gates");
+  EXPECT_EQ(planned(run, &entry).change, Change::refused);
+  Case accepted = planned(run, &entry, accepting()).entry.value();
+  EXPECT_EQ(accepted.references.size(), 2U);
+  const Checked result = check(waiting(9, {"waits"}, slow_kind), &accepted);
+  EXPECT_EQ(result.verdict, Verdict::pass);
+  EXPECT_HAS(result.explanation(), "ignored: waits 9");
+  EXPECT_TRUE(is_explained(entry, accepted));
+  accepted.log.clear();
+  EXPECT_FALSE(is_explained(entry, accepted));
+}
+
+TEST(Gauges, OnlyWhatIsGatedBesideTheMediansCanBeIgnored) {
+  for (const char* name : {"waits", "leaked", "kernel", "kernel:scan", "peak_bytes"})
+    EXPECT_EQ(checked_gauge_name(name), name);
+  for (const char* name : {"", "wait", "gpu", "gpu_us", "wall", "kernel:", "launches"})
+    EXPECT_HAS(error_of([&] { checked_gauge_name(name); }), "no gauge that can be ignored") << name;
+  EXPECT_TRUE(is_ignored(std::vector<std::string>{"kernel:scan"}, "kernel:scan<int>"));
+  EXPECT_FALSE(is_ignored(std::vector<std::string>{"kernel:scan"}, "kernel:scanner"));
+}
+
 TEST(Gauges, SlowCallsFailButNotAStrayOneNorThoseThatWereThere) {
   EXPECT_EQ(verdict_of(with_slow_calls(99), with_slow_calls(4)), Verdict::regressed);
   EXPECT_EQ(verdict_of(with_slow_calls(99), with_slow_calls(20)), Verdict::pass);

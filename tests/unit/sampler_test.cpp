@@ -16,7 +16,8 @@ class Sampling : public testing::Test {
  protected:
   Measurement sample(const std::function<void()>& body) {
     Measurement measurement;
-    sample_gpu(device, options, detail::Repeater<const std::function<void()>&>{body}, measurement);
+    sample_gpu(device, options, detail::Repeater<const std::function<void()>&>{body}, measurement,
+               attempt > 0);
     return measurement;
   }
   Measurement sample(double kernel_us) {
@@ -30,6 +31,7 @@ class Sampling : public testing::Test {
 
   FakeDevice device;
   detail::Options options;
+  unsigned attempt = 0;
 };
 
 TEST_F(Sampling, ABodyNeedsNoSynchronization) {
@@ -294,11 +296,12 @@ TEST_F(Sampling, NoMoreIsTakenOutThanTracingCouldCost) {
 
 TEST_F(Sampling, SlowCallsFailOnlyIfEveryBaselineWouldHaveSeenThem) {
   const auto runs = [&](double kernel_us, int period, double factor, int phase) {
-    std::vector<Measurement> lines(kProcesses);
-    std::generate(lines.begin(), lines.end(), [&] {
+    std::vector<Measurement> lines;
+    for (attempt = 0; attempt < kProcesses; ++attempt) {
       int call = phase;
-      return sample([&] { device.launch(++call % period == 0 ? factor * kernel_us : kernel_us); });
-    });
+      lines.push_back(
+          sample([&] { device.launch(++call % period == 0 ? factor * kernel_us : kernel_us); }));
+    }
     return lines;
   };
   for (const double kernel_us : {17.0, 1000.0, 5000.0}) {
@@ -324,6 +327,7 @@ TEST_F(Sampling, ACounterIsReadAfterTheSecondCall) {
 TEST(HostSampling, ShortBodiesAreBatched) {
   struct FakeHost : Host {
     double now_us() override { return now += 0.03; }
+    double cpu_wait_us() override { return 0; }
     Probe probe(double duration_us) override {
       now += duration_us;
       return {20, 0};

@@ -76,5 +76,18 @@ TEST(Text, UsersTextStaysText) {
   EXPECT_EQ(shell_word("a\nb'\n"), R"x("$(printf %b 'a\nb\0047')${IFS#??}")x");
 }
 
+TEST(PrintedValues, ADumpOfBytesKeepsItsNumbersAndNoAddress) {
+  struct Shape {
+    int rows;
+    int columns;
+    const void* data;
+  };
+  const int here = 0;
+  const auto state = [](const Shape& shape) { return state_in(testing::PrintToString(shape)); };
+  const std::string first = state({800, 2, &here});
+  EXPECT_EQ(first, state({800, 2, &first}));
+  EXPECT_TRUE(contradict({{}, {}, first}, {{}, {}, state({200, 2, &here})}));
+}
+
 }  // namespace
 }  // namespace paceline

@@ -61,11 +61,21 @@ TEST(Tracing, BadRecordsInvalidateAndNeverShorten) {
 }
 
 TEST(Tracing, CallsAreKnownInEveryForm) {
-  EXPECT_EQ(kind_of_call("cuStreamSynchronize_ptsz"), CallKind::synchronization);
-  EXPECT_EQ(kind_of_call("cuMemcpyDtoH_v2_ptds"), CallKind::synchronization);
-  EXPECT_EQ(kind_of_call("cuMemAllocFromPoolAsync_ptsz"), CallKind::allocation);
-  EXPECT_EQ(kind_of_call("cuMemcpyDtoHAsync_v2"), CallKind::other);
-  EXPECT_EQ(kind_of_call("cuStreamQuery"), CallKind::other);
+  EXPECT_EQ(facts_of_call("cuStreamSynchronize_ptsz").kind, CallKind::synchronization);
+  EXPECT_EQ(facts_of_call("cuMemcpyDtoH_v2_ptds").kind, CallKind::blocking_copy);
+  EXPECT_EQ(facts_of_call("cuMemAllocFromPoolAsync_ptsz").kind, CallKind::allocation);
+  EXPECT_EQ(facts_of_call("cuMemcpyDtoHAsync_v2").kind, CallKind::copy);
+  EXPECT_EQ(facts_of_call("cuCtxGetCurrent").kind, CallKind::other);
+}
+
+TEST(Tracing, ADependentLaunchIsNotChargedForItsWait) {
+  const TracedSample sample = valid_samples(two_samples({{{6000, 14'000}, What::kernel},
+                                                         {{7000, 22'000}, What::kernel},
+                                                         {{8000, 30'000}, What::kernel}}),
+                                            2)
+                                  .at(1);
+  EXPECT_EQ(sample.kernels.begin()->second.time_us, 24);
+  EXPECT_EQ(sample.early_launches, 2);
 }
 
 TEST(Tracing, KernelsThatLaunchFromTheDeviceAreFound) {

@@ -187,6 +187,9 @@ class CommandLine {
                   "How much slower a case may be, unless it says itself");
     verb.add_flag("--no-kernels", request.no_kernels, "Leave out the kernel checks");
     Suite& suite = request.suite;
+    texts(verb, "--ignore", "GAUGE", suite.ignore,
+          "Report this gauge, and do not gate it; may be repeated")
+        ->allow_extra_args(false);
     text(verb, "--device", "NAME", suite.device, "Names the device, or picks one of several");
     CLI::Option* host = verb.add_flag_callback(
         "--host", [&] { suite.host = true; }, "The command needs no GPU");

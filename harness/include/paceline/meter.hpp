@@ -97,6 +97,8 @@ struct Options {
   Given max_memory;
   std::vector<Counter> counters;
   bool first_call = false;
+  std::vector<std::string> ignore;
+  bool takes_stream = false;  ///< Whether the body does.
 };
 
 Timing measure(const Options& options, const Calls& body);
@@ -165,7 +167,7 @@ class Meter {
   /// Fails if a call allocates device or pinned memory.
   Meter& no_allocations() { return set(options_.no_allocations); }
 
-  /// Fails if a call waits for the GPU, by a synchronization or a blocking copy.
+  /// Fails if a call waits for the GPU, by a synchronization, a blocking copy or a free.
   Meter& no_synchronization() { return set(options_.no_synchronization); }
 
   /// Fails if a call holds more bytes of device memory at once, of what it allocates itself.
@@ -187,11 +189,19 @@ class Meter {
   /// Gates the time of the first call too, in a process that has run no other test.
   Meter& first_call() { return set(options_.first_call); }
 
+  /// Leaves a gauge, such as "waits", reported but not gated. It may be called again for another.
+  Meter& ignore(std::string gauge) {
+    options_.ignore.push_back(std::move(gauge));
+    return *this;
+  }
+
   /// Warms the body up and samples it. It takes nothing, or a `cudaStream_t`, and runs many times.
   /// If the case cannot be measured, the test ends here.
   template <class Body>
   Timing measure(Body&& body) const {
-    return detail::measure(options_, detail::Repeater<Body&>{body});
+    detail::Options options = options_;
+    options.takes_stream = !std::is_invocable_v<Body&>;
+    return detail::measure(options, detail::Repeater<Body&>{body});
   }
 
  private:

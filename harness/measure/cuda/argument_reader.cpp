@@ -131,7 +131,7 @@ void ArgumentReader::read(CUgraph graph, Arguments& arguments) {
 void ArgumentReader::on_call(CUpti_CallbackId id, const CUpti_CallbackData& call) {
   if (call.callbackSite != CUPTI_API_EXIT || result_of(call) != 0) return;
   const std::string_view name = call.functionName;
-  const CallKind kind = kind_of_call(name);
+  const CallKind kind = facts_of_call(name).kind;
   const std::lock_guard lock(mutex_);
   if (kind == CallKind::launch) {
     const KernelLaunch launch = launch_of(call);

@@ -1,5 +1,6 @@
 #include "measure/cuda/call_counter.hpp"
 
+#include <cstring>
 #include <utility>
 
 #include "base/error.hpp"
@@ -7,9 +8,24 @@
 #include "measure/call_kind.hpp"
 #include "measure/cuda/callback.hpp"
 #include "measure/cuda/driver.hpp"
+#include "paceline/detail/run.hpp"
 
 namespace paceline::cuda {
 namespace {
+
+/// A parameter of a call whose first ones are pointers, handles or sizes.
+std::uint64_t word_of(const CUpti_CallbackData& call, std::size_t index) {
+  std::uint64_t word = 0;
+  std::memcpy(&word, static_cast<const char*>(call.functionParams) + index * sizeof word,
+              sizeof word);
+  return word;
+}
+
+const void* pointer_from(std::uint64_t word) {
+  const void* pointer = nullptr;
+  std::memcpy(&pointer, &word, sizeof pointer);
+  return pointer;
+}
 
 Number release_threshold_bytes(CUmemoryPool pool, CUdevice device) {
   if (pool == nullptr) driver().cuDeviceGetMemPool(&pool, device);
@@ -34,9 +50,12 @@ Number local_bytes(CUfunction function, CUdevice device) {
 
 }  // namespace
 
-void CallCounter::begin(CUcontext context) {
+void CallCounter::begin(CUcontext context, bool with_sites) {
   const std::lock_guard lock(mutex_);
   context_ = context;
+  thread_ = std::this_thread::get_id();
+  with_sites_ = with_sites;
+  sites_.clear();
   calls_ = {};
   launched_.clear();
   pools_.clear();
@@ -44,74 +63,88 @@ void CallCounter::begin(CUcontext context) {
   fault_.clear();
 }
 
-void CallCounter::note_memory(const CUpti_CallbackData& call) {
-  const std::string_view function = call.functionName;
-  if (!starts_with(function, "cuMem") || result_of(call) != 0) return;
-  // The `_ptsz` form of a function takes the same arguments.
-  const std::string_view name = function.substr(0, function.find('_'));
-  const auto allocated = [&](const auto& given) {
-    if (given.bytesize > 0) memory_.push_back({false, *given.dptr, given.bytesize});
-  };
-  const auto freed = [&](CUdeviceptr address, std::size_t bytes = 1) {
-    if (address != 0) memory_.push_back({true, address, bytes});
-  };
-  if (name == "cuMemAlloc") {
-    allocated(arguments<cuMemAlloc_v2_params>(call));
-  } else if (name == "cuMemAllocManaged") {
-    allocated(arguments<cuMemAllocManaged_params>(call));
-  } else if (name == "cuMemAllocAsync") {
-    allocated(arguments<cuMemAllocAsync_params>(call));
-    pools_.insert(nullptr);
-  } else if (name == "cuMemAllocFromPoolAsync") {
-    allocated(arguments<cuMemAllocFromPoolAsync_params>(call));
-    pools_.insert(arguments<cuMemAllocFromPoolAsync_params>(call).pool);
-  } else if (name == "cuMemAllocPitch") {
-    const auto& given = arguments<cuMemAllocPitch_v2_params>(call);
-    memory_.push_back({false, *given.dptr, *given.pPitch * given.Height});
-  } else if (name == "cuMemMap") {
-    const auto& given = arguments<cuMemMap_params>(call);
-    memory_.push_back({false, given.ptr, given.size});
-  } else if (name == "cuMemFree") {
-    freed(arguments<cuMemFree_v2_params>(call).dptr);
-  } else if (name == "cuMemFreeAsync") {
-    freed(arguments<cuMemFreeAsync_params>(call).dptr);
-  } else if (name == "cuMemUnmap") {
-    freed(arguments<cuMemUnmap_params>(call).ptr, arguments<cuMemUnmap_params>(call).size);
+std::uint64_t CallCounter::note_resource(const CallFacts& facts, const CUpti_CallbackData& call) {
+  const std::string_view name = plain_call_name(call.functionName);
+  if (name == "cuStreamBeginCaptureToGraph") ++captures_into_graphs_;
+  if (facts.handling == Handling::none) return 0;
+  MemoryEvent event{facts.handling == Handling::gives_back, word_of(call, 0), 1, facts.resource};
+  if (name == "cuStreamEndCapture") {
+    if (captures_into_graphs_ > 0) return --captures_into_graphs_, 0;  // Its graph is no new one.
+    event.address = word_of(call, 1);
   }
+  if (facts.handling == Handling::returns && event.address != 0)
+    std::memcpy(&event.address, pointer_from(event.address), sizeof event.address);
+  if (facts.resource <= Resource::pinned && (!event.is_free || name == "cuMemUnmap"))
+    event.bytes = word_of(call, 1);
+  if (name == "cuMemAllocPitch") {
+    const auto& given = arguments<cuMemAllocPitch_v2_params>(call);
+    event.bytes = *given.pPitch * given.Height;
+  }
+  if (name == "cuMemAllocAsync") pools_.insert(nullptr);
+  if (name == "cuMemAllocFromPoolAsync")
+    pools_.insert(arguments<cuMemAllocFromPoolAsync_params>(call).pool);
+  if (event.address != 0 && event.bytes > 0) memory_.push_back(event);
+  return event.address;
+}
+
+void CallCounter::note_launch(CUpti_CallbackDomain domain, CallKind kind,
+                              const CUpti_CallbackData& call) {
+  if (const int result = result_of(call); result != 0) {
+    fault_ = std::string("CUDA error in the body: ") + call.functionName + " failed with code " +
+             std::to_string(result) + ". Check the launch's grid, block and shared memory";
+  } else if (domain == CUPTI_CB_DOMAIN_DRIVER_API && call.context != context_) {
+    fault_ =
+        "the body launches work on a second GPU or context, and a case is timed on one. "
+        "Select the device before measure(), and keep the body on it";
+  }
+  if (domain != CUPTI_CB_DOMAIN_DRIVER_API) return;
+  (kind == CallKind::launch ? calls_.direct_launches : calls_.graph_launches) += 1;
+  if (kind == CallKind::launch && call.symbolName != nullptr)
+    launched_.try_emplace(launch_of(call).function, call.symbolName);
+}
+
+bool CallCounter::wants_site(CallKind kind) {
+  constexpr std::size_t kMostOfKind = 256;
+  const std::lock_guard lock(mutex_);
+  return context_ != nullptr && with_sites_ && ++sites_[kind] <= kMostOfKind;
 }
 
 void CallCounter::on_call(CUpti_CallbackDomain domain, const CUpti_CallbackData& call) {
-  if (call.callbackSite != CUPTI_API_EXIT) return;
-  const CallKind kind = kind_of_call(call.functionName);
-  const std::lock_guard lock(mutex_);
-  if (domain == CUPTI_CB_DOMAIN_DRIVER_API) note_memory(call);
+  // A runtime call leads to driver calls, which go by its name.
+  thread_local const char* runtime_call = nullptr;
+  const bool is_of_driver = domain == CUPTI_CB_DOMAIN_DRIVER_API;
+  const bool has_ended = call.callbackSite == CUPTI_API_EXIT;
+  if (!is_of_driver) runtime_call = has_ended ? nullptr : call.functionName;
+  const CallFacts facts = facts_of_call(call.functionName);
+  if (!has_ended || (facts.kind == CallKind::other && facts.handling == Handling::none)) return;
+  if (is_of_driver && enqueues(facts.kind)) ++launches_;
 
-  if (kind == CallKind::launch || kind == CallKind::graph_launch) {
-    const int result = result_of(call);
-    if (result != 0) {
-      fault_ = std::string("CUDA error in the body: ") + call.functionName + " failed with code " +
-               std::to_string(result) + ". Check the launch's grid, block and shared memory";
-    } else if (domain == CUPTI_CB_DOMAIN_DRIVER_API && call.context != context_) {
-      fault_ =
-          "the body launches work on a second GPU or context, and a case is timed on one. "
-          "Select the device before measure(), and keep the body on it";
-    }
+  DriverCall made{facts,
+                  std::string(plain_call_name(runtime_call ? runtime_call : call.functionName)),
+                  call.correlationId};
+  // Outside the mutex, since Python's lock may have to be waited for.
+  if (is_of_driver && wants_site(facts.kind)) {
+    made.stack = capture_stack();
+    if (facts.kind == CallKind::launch && call.symbolName != nullptr) made.kernel = call.symbolName;
+    const auto& caller = detail::interpreter().caller;
+    if (caller && std::this_thread::get_id() == thread_) made.python = caller();
   }
-  if (domain != CUPTI_CB_DOMAIN_DRIVER_API) return;  // A runtime call leads to a driver call.
-
-  if (kind == CallKind::synchronization) calls_.synchronizations += 1;
-  if (kind == CallKind::allocation) calls_.allocations += 1;
-  if (kind == CallKind::capture) captured_ = true;
-  if (kind == CallKind::graph_launch) calls_.graph_launches += 1;
-  if (kind == CallKind::unload) {
+  const std::lock_guard lock(mutex_);
+  if (is_of_driver && result_of(call) == 0) made.handle = note_resource(facts, call);
+  if (context_ == nullptr) return;
+  if (facts.kind == CallKind::launch || facts.kind == CallKind::graph_launch)
+    note_launch(domain, facts.kind, call);
+  if (!is_of_driver || (facts.handling == Handling::gives_back && made.handle == 0)) return;
+  if (facts.kind == CallKind::query) {
+    made.handle = word_of(call, 0);
+    made.is_pending = result_of(call) == CUDA_ERROR_NOT_READY;
+  }
+  if (facts.kind == CallKind::capture) captured_ = true;
+  if (facts.kind == CallKind::unload) {
     launched_.clear();
     pools_.clear();
   }
-  if (kind == CallKind::launch) {
-    calls_.direct_launches += 1;
-    if (call.symbolName != nullptr)
-      launched_.try_emplace(launch_of(call).function, call.symbolName);
-  }
+  calls_.made.push_back(std::move(made));
 }
 
 std::vector<MemoryEvent> CallCounter::take_memory_events() {
@@ -121,6 +154,7 @@ std::vector<MemoryEvent> CallCounter::take_memory_events() {
 
 DriverCalls CallCounter::finish(CUdevice device) {
   const std::lock_guard lock(mutex_);
+  context_ = nullptr;
   if (!fault_.empty()) {
     check_runtime();  // Its message is the better one, and it must not reach the next test.
     throw Error(fault_);
@@ -136,7 +170,7 @@ DriverCalls CallCounter::finish(CUdevice device) {
     Number& lowest = calls_.pool_threshold_bytes;
     if (!lowest || (bytes && bytes < lowest)) lowest = bytes;
   }
-  return calls_;
+  return std::exchange(calls_, {});
 }
 
 }  // namespace paceline::cuda

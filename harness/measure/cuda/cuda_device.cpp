@@ -10,6 +10,7 @@
 #include "measure/cuda/probes.hpp"
 #include "measure/cuda/range_profiler.hpp"
 #include "measure/cuda/tracer.hpp"
+#include "measure/host_sampler.hpp"
 #include "measure/work.hpp"
 #include "model/protocol.hpp"
 
@@ -119,6 +120,11 @@ class CudaDevice : public Device {
   }
   double time_launches_us() override { return probes_.time_launches_us(); }
   double time_enqueue_us() override { return probes_.time_enqueue_us(); }
+  double launch_count() override {
+    const Number all = tracing_.tracer == nullptr ? Number() : tracing_.tracer->launch_count();
+    return all.value_or(probes_.launch_count());
+  }
+  double time_host_us() override { return this_host().probe(0).canary_us; }
   double time_gated_marker_us() override { return probes_.time_gated_marker_us(); }
   std::string throttle() override { return nvml_.throttle(); }
   std::string tracing_obstacle() override { return tracing_.obstacle; }
@@ -140,9 +146,11 @@ class CudaDevice : public Device {
     return tracing_.tracer->stop();
   }
 
-  DriverCalls count_calls(const Work& work) override {
-    return tracing_.tracer->count_calls(context_, device_, work);
+  DriverCalls count_calls(const Work& work, bool with_sites) override {
+    return tracing_.tracer->count_calls(context_, device_, work, with_sites);
   }
+
+  void follow_resources(const Work& work) override { tracing_.tracer->follow_resources(work); }
 
   void watch_graphs() override {
     if (tracing_.tracer != nullptr) tracing_.tracer->watch_graphs();

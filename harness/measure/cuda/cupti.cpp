@@ -1,6 +1,7 @@
 #include <cupti.h>
 
 #include <array>
+#include <atomic>
 #include <cstdlib>
 
 #include "base/error.hpp"
@@ -37,9 +38,21 @@ class Cupti : public Tracer {
                    CUPTI_CBID_RESOURCE_MODULE_LOADED);
     PACELINE_CUPTI(cuptiActivityRegisterCallbacks, on_buffer_wanted, on_buffer_full);
     watch_graphs();
+    for (CUpti_CallbackId id = 1; id < CUPTI_DRIVER_TRACE_CBID_SIZE; ++id) {
+      const char* name = nullptr;  // An older CUPTI lacks the last ones.
+      find_cupti<decltype(cuptiGetCallbackName)>("cuptiGetCallbackName")(CUPTI_CB_DOMAIN_DRIVER_API,
+                                                                         id, &name);
+      const CallFacts facts = facts_of_call(name == nullptr ? "" : name);
+      if (facts.handling != Handling::none || facts.kind == CallKind::capture ||
+          enqueues(facts.kind))
+        resource_calls_.push_back(id);
+      if (facts.handling != Handling::none && facts.resource == Resource::device)
+        memory_calls_.push_back(id);
+    }
   }
 
   void watch_graphs() override {
+    reads_arguments_ = true;
     for (const auto call : kGraphCalls)
       PACELINE_CUPTI(cuptiEnableCallback, 1, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API, call);
   }
@@ -55,13 +68,13 @@ class Cupti : public Tracer {
     reader_.take();  // A graph launched between two traces can leave records.
     for (const auto kind : kinds_of(records_)) PACELINE_CUPTI(cuptiActivityEnable, kind);
     counter_.take_memory_events();
-    report_memory_calls(1);
+    report(memory_calls_, 1);
   }
 
   std::vector<MemoryEvent> take_memory_events() override { return counter_.take_memory_events(); }
 
   Trace stop() override {
-    report_memory_calls(0);
+    report(memory_calls_, 0);
     for (const auto kind : kinds_of(records_)) PACELINE_CUPTI(cuptiActivityDisable, kind);
     // Unless forced, a flush holds back a buffer with an incomplete record, and so hides the fault.
     PACELINE_CUPTI(cuptiActivityFlushAll, CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
@@ -71,26 +84,46 @@ class Cupti : public Tracer {
     return reader_.take();
   }
 
-  DriverCalls count_calls(CUcontext context, CUdevice device, const Device::Work& work) override {
-    counter_.begin(context);
+  DriverCalls count_calls(CUcontext context, CUdevice device, const Device::Work& work,
+                          bool with_sites) override {
+    counter_.begin(context, with_sites);
     arguments_.take();
-    report_calls(1);
-    try {
-      work();
-    } catch (...) {
-      report_calls(0);
-      throw;
-    }
-    report_calls(0);
+    while_on([&](std::uint32_t on) { report_calls(on); }, work);
     DriverCalls calls = counter_.finish(device);
     calls.arguments = arguments_.take();
+    PACELINE_CUPTI(cuptiGetStreamIdEx, context, CU_STREAM_LEGACY, 0, &calls.default_stream);
     return calls;
   }
 
+  void follow_resources(const Device::Work& work) override {
+    counter_.take_memory_events();
+    reads_arguments_ = false;
+    const auto turn = [&](std::uint32_t on) {
+      is_following_ = on != 0;
+      report(resource_calls_, on);
+    };
+    while_on(turn, work);
+  }
+
+  Number launch_count() override { return is_following_ ? counter_.launch_count() : Number(); }
+
  private:
-  void report_memory_calls(std::uint32_t on) {
-    for (const auto call : kMemoryCalls)
-      PACELINE_CUPTI(cuptiEnableCallback, on, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API, call);
+  template <class Switch>
+  static void while_on(Switch turn, const Device::Work& work) {
+    turn(1);
+    try {
+      work();
+    } catch (...) {
+      turn(0);
+      throw;
+    }
+    turn(0);
+  }
+
+  void report(const std::vector<CUpti_CallbackId>& calls, std::uint32_t on) {
+    const auto enable = find_cupti<decltype(cuptiEnableCallback)>("cuptiEnableCallback");
+    for (const auto call : calls)
+      check_cupti(enable(on, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API, call));
   }
 
   void report_calls(std::uint32_t on) {
@@ -108,7 +141,8 @@ class Cupti : public Tracer {
     } else if (domain == CUPTI_CB_DOMAIN_DRIVER_API || domain == CUPTI_CB_DOMAIN_RUNTIME_API) {
       const auto& call = *static_cast<const CUpti_CallbackData*>(data);
       cupti.counter_.on_call(domain, call);
-      if (domain == CUPTI_CB_DOMAIN_DRIVER_API) cupti.arguments_.on_call(id, call);
+      if (domain == CUPTI_CB_DOMAIN_DRIVER_API && cupti.reads_arguments_)
+        cupti.arguments_.on_call(id, call);
     }
   }
 
@@ -134,6 +168,10 @@ class Cupti : public Tracer {
 
   CUpti_SubscriberHandle subscriber_ = nullptr;
   decltype(&cuptiActivityGetNextRecord) next_record_ = nullptr;
+  std::vector<CUpti_CallbackId> resource_calls_;  ///< Those that enqueue, or handle a resource.
+  std::vector<CUpti_CallbackId> memory_calls_;    ///< Of those, the ones that a trace reports.
+  std::atomic<bool> reads_arguments_ = true;
+  bool is_following_ = false;
   Records records_ = Records::concurrent;
   RecordReader reader_;
   CallCounter counter_;

@@ -57,6 +57,7 @@ CUfunction Probes::function(const char* name) const {
 }
 
 void Probes::launch(CUfunction kernel, unsigned blocks, unsigned threads, void** arguments) {
+  ++launches_;
   check(
       driver().cuLaunchKernel(kernel, blocks, 1, 1, threads, 1, 1, 0, stream(), arguments, nullptr),
       "launching Paceline's probes");

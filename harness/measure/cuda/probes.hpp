@@ -16,6 +16,7 @@ class Probes {
   explicit Probes(CUdevice device);
 
   CUstream stream() const { return stream_.get(); }
+  double launch_count() const { return launches_; }
   void mark(Activity::Kind marker);
   void evict_cache();
   Probe probe(double duration_us);
@@ -42,6 +43,7 @@ class Probes {
   std::array<Owned<CUevent>, 4 * kRepeats + 1> events_;
   CUfunction open_ = nullptr;
   CUfunction close_ = nullptr;
+  double launches_ = 0;
 };
 
 }  // namespace paceline::cuda

@@ -17,7 +17,8 @@ const Record& as(const CUpti_Activity& record) {
 
 template <class Record>
 Activity activity_of(const Record& record, Kind kind, std::uint64_t bytes = 0) {
-  return {{record.start, record.end}, kind, 0, bytes, 0, false, record.streamId};
+  return {{record.start, record.end}, kind, 0, bytes, 0, {}, record.streamId, 0,
+          record.correlationId};
 }
 
 Kind kind_of_copy(std::uint8_t direction) {
@@ -70,13 +71,16 @@ void RecordReader::on_record(const CUpti_Activity& record) {
     add_kernel(as<CUpti_ActivityKernel9>(record));
   } else if (record.kind == CUPTI_ACTIVITY_KIND_MEMSET) {
     const auto& memset = as<CUpti_ActivityMemset4>(record);
-    trace_.activities.emplace_back(activity_of(memset, Kind::memset)).shape =
-        digest_of({memset.bytes});
+    Activity& activity = trace_.activities.emplace_back(activity_of(memset, Kind::memset));
+    activity.shape = digest_of({memset.bytes});
+    if (memset.memoryKind == CUPTI_ACTIVITY_MEMORY_KIND_PINNED)
+      activity.host = Activity::Host::pinned;
   } else if (record.kind == CUPTI_ACTIVITY_KIND_MEMCPY) {
     const auto& copy = as<CUpti_ActivityMemcpy5>(record);
     trace_.activities.push_back(activity_of(copy, kind_of_copy(copy.copyKind), copy.bytes));
-    trace_.activities.back().is_pageable = copy.srcKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE ||
-                                           copy.dstKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE;
+    Activity::Host& host = trace_.activities.back().host;
+    if (copy.srcKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE) host = Activity::Host::pageable_source;
+    if (copy.dstKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE) host = Activity::Host::pageable_target;
   } else if (record.kind == CUPTI_ACTIVITY_KIND_MEMCPY2) {
     const auto& copy = as<CUpti_ActivityMemcpyPtoP4>(record);
     trace_.activities.push_back(activity_of(copy, Kind::device_copy, copy.bytes));

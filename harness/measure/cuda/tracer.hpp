@@ -20,7 +20,11 @@ class Tracer {
   virtual std::vector<MemoryEvent> take_memory_events() = 0;
 
   /// Throws if the work fails to launch a kernel, or launches one outside `context`.
-  virtual DriverCalls count_calls(CUcontext context, CUdevice device, const Device::Work& work) = 0;
+  virtual DriverCalls count_calls(CUcontext context, CUdevice device, const Device::Work& work,
+                                  bool with_sites) = 0;
+  virtual void follow_resources(const Device::Work& work) = 0;
+  /// A running count of launches, memsets and copies; nothing unless resources are being followed.
+  virtual Number launch_count() = 0;
 };
 
 /// The tracer, or why there is none.

@@ -72,6 +72,7 @@ class Check {
                tree ? tree->config_to_name() : request.config,
                request.from,
                tree ? request.tolerance_percent : Number(),
+               tree ? request.suite.ignore : std::vector<std::string>(),
                {}};
     for (const Job& job : plan_.jobs()) {
       if (!job.given) continue;

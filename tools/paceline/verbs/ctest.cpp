@@ -100,7 +100,7 @@ Results judge_orphans(const BuildTree& build, const Results& entries) {
     std::vector<CaseResult> cases = runner.run(job, Goal::verdict);
     note_decisions(job, cases, decisions);
     Results results = explained(job, std::move(cases));
-    add_advice(results, job, {build.folder(), build.config_to_name(), {}, {}, {}});
+    add_advice(results, job, {build.folder(), build.config_to_name(), {}, {}, {}, {}});
     results.commit = entries.commit;
     save_results(results_folder(build.folder()),
                  job.suite.name + " missing " + job.suite.baselines.string(), results);

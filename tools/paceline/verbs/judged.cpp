@@ -23,6 +23,8 @@ UpdateCommand repeating(const Job& job, const JobSource& source) {
     if (!source.config.empty()) options.insert(options.end(), {"--config", source.config});
     if (source.tolerance_percent)
       options.insert(options.end(), {"--tolerance", fmt::format("{}", *source.tolerance_percent)});
+    for (const std::string& gauge : source.ignore)
+      options.insert(options.end(), {"--ignore", gauge});
     return command;
   }
   options = options_of(job.suite);

@@ -18,8 +18,9 @@ struct JobSource {
   Path build;          ///< Empty unless it belongs to one.
   std::string config;  ///< Empty unless that has several.
   std::vector<std::string> from;
-  Number tolerance_percent;  ///< As the command line gave it.
-  Devices devices;           ///< Those of the other jobs.
+  Number tolerance_percent;         ///< As the command line gave it.
+  std::vector<std::string> ignore;  ///< Likewise.
+  Devices devices;                  ///< Those of the other jobs.
   bool has_reference = false;
 };
 

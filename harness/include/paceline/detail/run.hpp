@@ -3,8 +3,10 @@
 // What an adapter calls. It is compiled in the user's project, against that project's test
 // framework; everything behind this header knows no framework.
 
+#include <functional>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace paceline::detail {
@@ -18,6 +20,18 @@ struct Adapter {
   /// Shows a case's times. Without it they go to the standard output.
   void (*show)(const std::string& line) = nullptr;
 };
+
+/// What only the Python binding can see of a body. Each is empty in C++.
+struct Interpreter {
+  /// What the interpreter holds beside malloc's, once it has collected its young garbage, or all.
+  std::function<double(bool collects_all)> heap_bytes;
+  std::function<double()> pool_bytes;  ///< What PyTorch's and CuPy's allocators have handed out.
+  std::function<void()> begin_peak;
+  std::function<double()> end_peak;  ///< The most that they handed out on top, since it began.
+  /// The function that this thread is in, and its line.
+  std::function<std::pair<std::string, std::string>()> caller;
+};
+Interpreter& interpreter();
 
 /// The option by which the tool asks for the tests, a line each, in the file that follows it.
 constexpr const char* kListOption = "--paceline-list";
@@ -35,7 +49,9 @@ void begin_rehearsal();
 void begin_test(const std::string& name);
 
 /// Names the test's next cases `name`, or `name/label`, and says which point of a sweep they are.
-void name_cases(const std::string& name, const std::string& parameter, const std::string& type);
+/// `state` has a word for each part of the parameter that does not print, unless that dumps bytes.
+void name_cases(const std::string& name, const std::string& parameter, const std::string& type,
+                const std::string& state = {});
 
 /// Ends one pass through a test that runs several times, and keeps its measurements. Returns a
 /// fault that must fail the test, or an empty string.

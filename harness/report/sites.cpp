@@ -1,0 +1,55 @@
+#include "report/sites.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+
+namespace paceline {
+namespace {
+
+constexpr std::size_t kMostSitesNamed = 3;
+
+/// The count whose calls make up a gauge.
+std::string_view counted_as(std::string_view key) {
+  if (key == kTransferBytes) return kBytesCopied;
+  return key == kPeakBytes ? kAllocations : key;
+}
+
+/// Lines move with every edit, so a function's sites count together.
+double count_in_function(const std::vector<Site>& sites, const Site& site) {
+  double count = 0;
+  for (const Site& each : sites) {
+    if (each.gauge == site.gauge && each.call == site.call && each.function == site.function)
+      count += each.count;
+  }
+  return count;
+}
+
+std::string describe(const Site& site) {
+  return site.call + (site.function.empty() ? "" : " in " + site.function) +
+         (site.place.empty() ? "" : " (" + site.place + ")");
+}
+
+}  // namespace
+
+std::string describe_sites(std::string_view key, const std::vector<Site>& known,
+                           const Processes& processes) {
+  const std::vector<Site> sites = sites_of(processes);
+  std::vector<std::string> all;
+  std::vector<std::string> risen;
+  for (const Site& each : sites) {
+    if (each.gauge != counted_as(key)) continue;
+    all.push_back(describe(each));
+    if (count_in_function(sites, each) > count_in_function(known, each))
+      risen.push_back(all.back());
+  }
+  return join(at_most(risen.empty() ? all : risen, kMostSitesNamed), ", ");
+}
+
+std::string from_sites(std::string_view key, const std::vector<Site>& known,
+                       const Processes& processes) {
+  const std::string sites = describe_sites(key, known, processes);
+  return sites.empty() ? "" : "; from " + sites;
+}
+
+}  // namespace paceline
