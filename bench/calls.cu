@@ -159,7 +159,7 @@ PACELINE_TEST_F(Call, launcher) {
   });
 }
 
-// The mistake adds 1% to the call, so it passes, with a note.
+// The mistake adds 1% to the call.
 PACELINE_TEST_F(Call, one_of_many) {
   paceline::gpu().measure([&](cudaStream_t stream) {
     spin<<<1, 1, 0, stream>>>(1'000'000);

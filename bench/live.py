@@ -43,7 +43,7 @@ PLANTED = {
     "spin_10us": "spent on the host",
     "histogram": "histogram_kernel",
 }
-# The same for bench/calls.cu: nine ordinary mistakes, then four more.
+# The same for bench/calls.cu: nine ordinary mistakes, then five more.
 MISTAKES = {
     "many_launches": "spent on the host",
     "one_launch": "spent on the host",
@@ -60,6 +60,7 @@ MORE_MISTAKES = {
     "pinned": "pinned memory became pageable",
     "counter": "arena_bytes",
     "launcher": "spent on the host",
+    "one_of_many": "epilogue is slower",
 }
 CAUSES = {f"Live.{name}": cause for name, cause in PLANTED.items()} | {
     f"Call.{name}": cause for name, cause in (MISTAKES | MORE_MISTAKES).items()
@@ -313,7 +314,7 @@ class Card:
 
     def mistakes(self) -> None:
         for own in (True, False):
-            for trial, only in (("nine mistakes", MISTAKES), ("four more", MORE_MISTAKES)):
+            for trial, only in (("nine mistakes", MISTAKES), ("five more", MORE_MISTAKES)):
                 self.score(
                     trial,
                     "planted",
@@ -322,13 +323,6 @@ class Card:
                     only=only,
                     record_as="mistake" if own else "",
                 )
-        self.score(
-            "one kernel of many doubled",
-            "planted",
-            suites=["calls"],
-            own=True,
-            only=["one_of_many"],
-        )
 
     def tight(self) -> None:
         self.score(
