@@ -42,6 +42,13 @@ const char* leak_gauge(Resource resource) {
                                      kLeakedPool}}[resource];
 }
 
+bool leaks_handles(const Readings& gauges) {
+  const auto all = every<Resource>();
+  return std::any_of(all.begin(), all.end(), [&](Resource each) {
+    return gauge_of(leak_gauge(each)).unit == Unit::count && gauges.of(leak_gauge(each)) > 0;
+  });
+}
+
 Ledgers::Ledgers() {
   for (const Resource each : every<Resource>()) {
     if (each < Resource::heap) ledgers_.emplace_back(each);

@@ -16,6 +16,8 @@ constexpr double kLeastHeapLeakBytes = 16;
 /// The gauge for what each call leaves behind.
 const char* leak_gauge(Resource resource);
 
+bool leaks_handles(const Readings& gauges);
+
 /// How much of a resource is held: so many `units`, each of which counts as `size`.
 struct Holding {
   double units = 0;

@@ -13,6 +13,7 @@
 #include "base/text.hpp"
 #include "measure/case.hpp"
 #include "measure/device.hpp"
+#include "measure/leaks.hpp"
 #include "measure/watch.hpp"
 #include "measure/work.hpp"
 #include "model/protocol.hpp"
@@ -44,6 +45,8 @@ struct Run {
 
   std::size_t tests_planned = 0;
   std::size_t tests_begun = 0;
+  bool has_leaked =
+      false;  ///< After 2,000 leaked streams, a launch and its wait took 2.5 times as long.
   Test test;
 };
 
@@ -220,7 +223,8 @@ std::string end_test(Ending ending, const std::string& reason) {
 
 bool needs_fresh_process() {
   const Run& state = run();
-  return !state.progress.empty() && state.tests_begun < state.tests_planned && device_is_spent();
+  return !state.progress.empty() && state.tests_begun < state.tests_planned &&
+         (state.has_leaked || device_is_spent());
 }
 
 Timing measure(const Options& options, const Calls& body) {
@@ -239,6 +243,7 @@ Timing measure(const Options& options, const Calls& body) {
   try {
     Measurement measurement = measure_case(test.stem, options, body, state.attempt);
     measurement.setup.sweep = test.sweep;
+    state.has_leaked = state.has_leaked || leaks_handles(measurement.gauges);
     if (!test.measured.insert(measurement.name).second)
       throw Error(measurement.name + " was measured twice. Give each measurement its own label");
     // An earlier test may have loaded the same modules. The tool then starts this one alone.
