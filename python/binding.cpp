@@ -99,9 +99,8 @@ void bind_run(nb::module_& module) {
              return detail::begin_run(tests, {stop_test, show});
            })
       .def("set_interpreter",
-           [](std::function<double(bool)> heap_bytes, Amount pool_bytes,
-              std::function<void()> begin_peak, Amount end_peak,
-              decltype(detail::Interpreter::caller) caller) {
+           [](Amount heap_bytes, Amount pool_bytes, std::function<void()> begin_peak,
+              Amount end_peak, decltype(detail::Interpreter::caller) caller) {
              detail::interpreter() = {std::move(heap_bytes), std::move(pool_bytes),
                                       std::move(begin_peak), std::move(end_peak),
                                       std::move(caller)};

@@ -22,11 +22,9 @@ bool has_kernel_moved(const std::string& key, const CaseResult& result, const Va
   const Number was = result.reference->values.number(key);
   const Number is = now.number(key);
   if (!was || result.change.code == Sameness::same) return !was;
-  if (is) {
-    const Finding* time = result.finding_on(key);
-    return was > upper_limit(*is, gauge_of(key).tolerance) ||
-           (time != nullptr && time->proof == Proof::moved);
-  }
+  const Finding* time = result.finding_on(key);
+  if (time != nullptr && time->proof == Proof::moved) return true;
+  if (is) return was > upper_limit(*is, gauge_of(key).tolerance);
   const std::vector<Kernel> kernels = kernels_of(processes);
   const auto is_it = [&](const Kernel& each) { return kernel_key(each.name) == key; };
   return !kernels.empty() && std::none_of(kernels.begin(), kernels.end(), is_it);
@@ -44,7 +42,7 @@ bool has_moved(const std::string& key, const CaseResult& result, const Values& n
     const Finding* time = result.finding_on(key_of(metric_of(key)));
     return time == nullptr || time->verdict == Verdict::faster;
   }
-  if (!was || !is) return is || !shows(first, key);
+  if (!was || !is) return is || (gauge.rule != Rule::rare && !shows(first, key));
   if (gauge.rule == Rule::spill || gauge.rule == Rule::occupancy) return is != was;
   const auto is_above = [&](const Measurement* each) { return each->gauges.of(key) > was; };
   if (gauge.rule == Rule::hint && std::all_of(processes.begin(), processes.end(), is_above))

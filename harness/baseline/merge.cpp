@@ -24,12 +24,28 @@ bool has_changed(const Reference* base, const Reference& side, const std::string
   return with.values != base->values;
 }
 
+/// Gives `kernels` the renames and fusions of another side. One that is gone would else seem to
+/// have won all its time.
+void follow_kernels(std::vector<Kernel>& kernels, const Reference& base, const Reference& side) {
+  const auto has = [](const std::vector<Kernel>& all, const Kernel& one) {
+    return std::any_of(all.begin(), all.end(), [&](auto& each) { return each.name == one.name; });
+  };
+  const auto is_gone = [&](const Kernel& each) {
+    return has(base.kernels, each) && !has(side.kernels, each);
+  };
+  kernels.erase(std::remove_if(kernels.begin(), kernels.end(), is_gone), kernels.end());
+  for (const Kernel& each : side.kernels) {
+    if (!has(base.kernels, each) && !has(kernels, each)) kernels.push_back(each);
+  }
+}
+
 Reference merge(const Reference* base, const Reference& ours, const Reference& theirs) {
   // The evidence is of one build, so it comes whole from one side.
   const bool is_theirs = base != nullptr && ours.fingerprint.values == base->fingerprint.values &&
                          !has_changed(base, ours, key_of(main_metric(ours.values)));
   const Reference& other = is_theirs ? ours : theirs;
   Reference merged = is_theirs ? theirs : ours;
+  if (base != nullptr) follow_kernels(merged.kernels, *base, other);
   const Groups higher = rising_groups(limits(merged), other);
   Limits bound = lowest(limits(ours), limits(theirs));
   for (const std::string& group : groups_of(ours.values, theirs.values)) {

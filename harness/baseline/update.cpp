@@ -73,15 +73,16 @@ bool would_fail_itself(const Recording& now, const Case& entry) {
   }) != nullptr;
 }
 
-/// Gives a reference the code that has passed by its times.
-void take_code(Reference& held, const Recording& now) {
+/// Gives a reference the code that has passed by its times. Its kernels keep theirs, unless time
+/// has moved between them.
+void take_code(Reference& held, const Recording& now, bool have_kernels_moved) {
   const Reference& fresh = now.fresh;
   const bool is_new =
       !empty(fresh.fingerprint) && held.fingerprint.values != fresh.fingerprint.values;
   if (is_new) held.fingerprint = fresh.fingerprint;
   if (is_new || empty(held.work) || is_other_code(now.result.change)) held.work = fresh.work;
   held.sites = fresh.sites;
-  const bool keeps_times = held.values.of(kGpu) != fresh.values.of(kGpu);
+  const bool keeps_times = held.values.of(kGpu) != fresh.values.of(kGpu) && !have_kernels_moved;
   const std::vector<Kernel> before = std::exchange(held.kernels, fresh.kernels);
   for (Kernel& kernel : held.kernels) {
     for (const Kernel& each : before) {
@@ -92,13 +93,36 @@ void take_code(Reference& held, const Recording& now) {
 }
 
 /// Logs the kernels that are gone from `bound` or above it, which the judge has found harmless.
-void prove_kernels(const Limits& bound, const Reference& reference, const Origin& origin,
+void prove_kernels(const Limits& bound, const Reference& reference, const Recording& now,
                    Case& entry) {
-  LogRow row{origin.date, origin.commit, {}, "other kernels took the same time", reference.kind};
+  const bool is_same = now.result.change.code == Sameness::same;
+  LogRow row{now.rules.origin.date,
+             now.rules.origin.commit,
+             {},
+             is_same ? "the device code is the same" : "other kernels took the same time",
+             reference.kind};
   for (const auto& each : risen_values(bound, reference)) {
     if (kernel_of(each.first)) row.values.insert(each);
   }
   if (!row.values.empty()) entry.log.push_back(std::move(row));
+}
+
+/// A gauge that a reference gains starts no higher than what stood for it: the kernels that a
+/// kernel replaced, or an exact gauge on another kind of card.
+void hold_new_gauges(const Recording& now, Values& values, Update& update) {
+  const Limits others = limits(now.old);
+  for (auto& [key, numbers] : values) {
+    if (now.nearest().values.has(key)) continue;
+    const Finding* time = now.result.finding_on(key);
+    if (kernel_of(key) && time != nullptr && time->now > time->baseline &&
+        time->proof == Proof::none)
+      numbers = {round_to_digits(numbers.front() * time->baseline / *time->now, 4)};
+    const Gauge& gauge = gauge_of(key);
+    if (is_gate(gauge) && gauge.is_exact && others.has(key) && numbers > others.of(key)) {
+      numbers = others.of(key);
+      update.held.insert(key);
+    }
+  }
 }
 
 /// What a plain update makes of a kind that the case knows: each group that moved, or after a gain
@@ -116,7 +140,10 @@ std::optional<Case> with_lower_limits(const Recording& now, Update& update) {
     if (moves.free.count(group) > 0 || (update.need == Need::gain && rising.count(group) == 0))
       take(next, fresh, group);
   }
-  if (!is_set_higher(now)) take_code(next, now);
+  hold_new_gauges(now, next.values, update);
+  const auto is_kernel_time = [](const std::string& group) { return kernel_of(group).has_value(); };
+  if (!is_set_higher(now))
+    take_code(next, now, std::any_of(moves.free.begin(), moves.free.end(), is_kernel_time));
   const char* main = main_key(known);
   if (next.values.of(main) != known.values.of(main) ||
       (!has_times(known.values) && moves.held.empty()))
@@ -128,7 +155,7 @@ std::optional<Case> with_lower_limits(const Recording& now, Update& update) {
   update.recorded = next;
   if (is_same && !now.result.is_sweep_new) return now.old;
   Case entry = with_reference(now, next);
-  prove_kernels(bound, next, now.rules.origin, entry);
+  prove_kernels(bound, next, now, entry);
   if (update.need == Need::gain && would_fail_itself(now, entry)) return std::nullopt;
   return entry;
 }
@@ -155,7 +182,8 @@ std::optional<Case> with_new_kind(const Recording& now, Update& update) {
       now.result.change.code == Sameness::same && rising_groups(bound, next).count(kGpu) > 0;
   if (is_proven) bound.erase(kGpu);
   for (const std::string& key : bound.keys()) {  // Another kind may be of older code.
-    if (kernel_of(key) && !next.values.has(key)) bound.erase(key);
+    if (kernel_of(key) && (now.result.change.code == Sameness::same || !next.values.has(key)))
+      bound.erase(key);
   }
   for (const Finding& rise : rises(bound, limits(next))) {
     const std::string& key = rise.gauge;
@@ -172,7 +200,7 @@ std::optional<Case> with_new_kind(const Recording& now, Update& update) {
   if (factor > 1) next.values[kKindFactor] = {factor};
   Case entry = with_reference(now, *(update.recorded = next));
   if (is_proven || factor > 1) entry.log.push_back(proof_for(next, is_proven ? kGpu : kKindFactor));
-  prove_kernels(limits(now.old), next, now.rules.origin, entry);
+  prove_kernels(limits(now.old), next, now, entry);
   if (would_fail_itself(now, entry)) return std::nullopt;
   return entry;
 }

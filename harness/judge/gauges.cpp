@@ -43,11 +43,13 @@ Reading read_tail(const std::string& key, const Measurement& process, const Limi
   double limit_us = upper_limit(expected_us, tolerance);
   if (key == kRareCalls) {
     const double usual_us = std::max(expected_us - known_us, busy_us(process));
-    limit_us = upper_limit(usual_us + known_us, tolerance);
+    // Calls that were not quite so far slower are in the baseline's tails.
+    const double had_us = std::max({known_us, limits.typical(kGpuTail), limits.typical(kWallTail)});
+    limit_us = upper_limit(usual_us + had_us, {tolerance.share, std::max(tolerance.floor, had_us)});
     const double now_us = usual_us + read_gauge(process, key).value_or(0);
     const double rarest = kSureShareOfWatched * calls_watched(median(process.samples_us[metric]));
     if (process.traits[Trait::calls_per_slow_call] > rarest) limit_us = std::max(limit_us, now_us);
-    return {now_us, usual_us + known_us, limit_us, limit_us};
+    return {now_us, usual_us + had_us, limit_us, limit_us};
   }
   const double now_us = mean_us(process, metric).value_or(0);
   if (!are_slow_calls_frequent(process, metric)) limit_us = std::max(limit_us, now_us);

@@ -8,6 +8,7 @@
 #include "judge/budget.hpp"
 #include "judge/code.hpp"
 #include "judge/gauges.hpp"
+#include "judge/kernel_times.hpp"
 #include "judge/usage.hpp"
 
 namespace paceline {
@@ -113,13 +114,14 @@ Decision judge_by(const Reference& reference, const std::vector<Measurement>& pr
 }  // namespace
 
 std::optional<Mismatch> find_mismatch(const Setup& known, const Values& values,
-                                      const Measurement& process) {
+                                      const Measurement& process,
+                                      std::vector<std::string> dropped) {
   const Setup& now = process.setup;
   const auto cache_of = [](const Setup& setup) { return setup.cache == "warm" ? "" : setup.cache; };
   const auto lacks = [&](const char* key) { return values.has(key) && !read_gauge(process, key); };
   const bool has_other_metrics = lacks(key_of(main_metric(values))) || lacks(kOverhead) ||
                                  has_times(values) != has_times(process);
-  std::vector<std::string> dropped = dropped_gauges(values, process);
+  for (const std::string& key : dropped_gauges(values, process)) add_once(dropped, key);
   std::vector<Aspect> aspects;
   for (const auto& [aspect, differs] :
        {std::pair{Aspect::sweep, contradict(known.sweep, now.sweep)},
@@ -181,7 +183,8 @@ CaseResult judge(const Evidence& evidence, const Case* entry, const Card& card,
       known.sweep.state.clear();
     for (const Measurement& process : processes) {
       if (!is_comparable(result)) break;
-      if (auto found = find_mismatch(known, reference->values, process))
+      if (auto found = find_mismatch(known, reference->values, process,
+                                     replaced_by_ignored(process, *reference)))
         result.mismatch = std::move(found);
     }
     if (is_comparable(result))

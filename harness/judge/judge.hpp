@@ -14,7 +14,9 @@ CaseResult judge(const Evidence& evidence, const Case* entry, const Card& card,
 Decision with_dropped_gauges(Decision decision, CaseResult& result);
 
 /// Why a process cannot be held against `values` that were measured as `known` says, if it cannot.
+/// `dropped` are gauges that it is already known not to gate.
 std::optional<Mismatch> find_mismatch(const Setup& known, const Values& values,
-                                      const Measurement& process);
+                                      const Measurement& process,
+                                      std::vector<std::string> dropped = {});
 
 }  // namespace paceline

@@ -14,4 +14,8 @@ std::map<std::string, Reading> read_kernel_times(const Measurement& process, con
                                                  const Reference& reference, const Limits& limits,
                                                  const Policy& policy);
 
+/// The gauges of kernels whose place one has taken that the process ignores.
+std::vector<std::string> replaced_by_ignored(const Measurement& process,
+                                             const Reference& reference);
+
 }  // namespace paceline

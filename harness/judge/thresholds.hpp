@@ -59,7 +59,7 @@ constexpr double kKernelLaunchFloorUs = 0.5;
 /// The same code gets slower only by its data, its cache or its card. That takes more to fail.
 constexpr double kSameKernelShare = 0.5;
 /// Time has only moved between kernels if the others won this share of what some lost.
-constexpr double kLeastMoved = 0.5;
+constexpr double kLeastMoved = 0.75;
 
 // Updates.
 

@@ -39,9 +39,9 @@ void GpuLeaks::note_traced(const Holdings& left, double calls) {
 void GpuLeaks::watch_host(const DriverCalls& of_call, const Device::Work& take_samples) {
   const std::size_t made = caller_.samples_made;
   const double own_launches = caller_.device().launch_count();
-  const Holdings before = holdings_of_host(Look::glance, true);
+  const Holdings before = holdings_of_host(true);
   take_samples();
-  const Holdings after = holdings_of_host(Look::glance, true);
+  const Holdings after = holdings_of_host(true);
   LeakSearch::declare(before, gauges_);
   const auto calls = static_cast<double>((caller_.samples_made - made) * caller_.calls);
   LeakSearch plain;
@@ -65,7 +65,7 @@ void GpuLeaks::finish(double sample_us) {
     const auto call_more = [&](std::size_t samples) {
       for (; !can_follow && samples > 0; --samples) caller_.time_by_host_us();
       caller_.follow(samples);
-      return less_heap(caller_.ledgers.holdings(holdings_of_host(Look::thorough, true)),
+      return less_heap(caller_.ledgers.holdings(holdings_of_host(true)),
                        launch_bytes * device.launch_count());
     };
     search_.finish(

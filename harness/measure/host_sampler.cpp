@@ -59,7 +59,7 @@ void sample_host(Host& host, const detail::Options& options, const detail::Calls
   // So that the heap grows only by what the body leaves.
   for (auto* each : {&times, &canaries, &waits})
     each->reserve(std::max(goal.exact_count, kMostAutomaticSamples + kUsualSamples));
-  const Holdings before = holdings_of_host(Look::glance, false);
+  const Holdings before = holdings_of_host(false);
   const double start = host.now_us();
   while (std::size_t count =
              next_burst(goal, times, host.now_us() - start, sample_us, kHostBurstUs)) {
@@ -71,8 +71,7 @@ void sample_host(Host& host, const detail::Options& options, const detail::Calls
   }
   const auto per_sample = static_cast<double>(calls);
   LeakSearch leaks;
-  leaks.note(before, holdings_of_host(Look::glance, false),
-             static_cast<double>(times.size()) * per_sample);
+  leaks.note(before, holdings_of_host(false), static_cast<double>(times.size()) * per_sample);
   LeakSearch::declare(before, measurement.gauges);
   measurement.setup.timer = "host";
   measurement.canaries_us[Canary::cpu] = median(canaries);
@@ -83,10 +82,10 @@ void sample_host(Host& host, const detail::Options& options, const detail::Calls
   for (const double time_us : times) slow_calls.note(time_us * per_sample);
   slow_calls.finish({time_sample, [&] { return host.cpu_wait_us(); }}, median(times) * per_sample,
                     is_thorough, measurement);
-  *measurement.gauges[kRareCalls] /= per_sample;
+  if (measurement.gauges.has(kRareCalls)) *measurement.gauges[kRareCalls] /= per_sample;
   const auto call_more = [&](std::size_t samples) {
     while (samples-- > 0) time_sample();
-    return holdings_of_host(Look::thorough, false);
+    return holdings_of_host(false);
   };
   if (leaks.has_sign())
     leaks.finish(call_more, now_us, {samples_made, calls, sample_us}, measurement.gauges);

@@ -69,10 +69,10 @@ Holdings Ledgers::holdings(Holdings others) const {
   return others;
 }
 
-Holdings holdings_of_host(Look look, bool with_pool) {
+Holdings holdings_of_host(bool with_pool) {
   const detail::Interpreter& python = detail::interpreter();
   Holdings held;
-  const double own_bytes = python.heap_bytes ? python.heap_bytes(look == Look::thorough) : 0;
+  const double own_bytes = python.heap_bytes ? python.heap_bytes() : 0;
   if (with_pool && python.pool_bytes) held[Resource::pool] = {python.pool_bytes()};
   if (const Number bytes = os::heap_bytes()) held[Resource::heap] = {*bytes + own_bytes};
   return held;

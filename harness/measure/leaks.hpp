@@ -46,11 +46,8 @@ class Ledgers {
   std::vector<Ledger> ledgers_;
 };
 
-/// A thorough look has Python collect all its garbage first, which takes long.
-enum class Look { glance, thorough };
-
 /// The host's heap, and the pool of a Python framework.
-Holdings holdings_of_host(Look look, bool with_pool);
+Holdings holdings_of_host(bool with_pool);
 
 /// Calls a body so many times more, and says what is held then.
 using CallMore = std::function<Holdings(std::size_t samples)>;

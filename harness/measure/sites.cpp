@@ -70,15 +70,17 @@ void count_sites(const DriverCalls& calls, const std::vector<Activity>& records,
   std::map<std::uint32_t, const Activity*> by_call;
   for (const Activity& record : records) by_call.emplace(record.call, &record);
   Tally tally;
-  std::size_t queries = 0;
-  std::uint64_t queried = 0;
+  std::map<std::uint64_t, std::size_t> queries;  // By handle, since any other call.
+  bool is_polling = false;
   for (const DriverCall& call : calls.made) {
     const CallFacts& facts = call.facts;
     const auto found = by_call.find(call.id);
     const Activity* record = found == by_call.end() ? nullptr : found->second;
-    const bool is_again = std::exchange(queried, call.handle) == call.handle;
-    queries = call.is_pending ? (is_again ? queries : 0) + 1 : 0;
-    if (is_wait(facts, record) || queries == kQueriesOfLoop) tally.add(kWaits, call);
+    if (facts.kind != CallKind::query) queries.clear();
+    is_polling = is_polling && !queries.empty();
+    const bool starts_loop = call.is_pending && ++queries[call.handle] == kQueriesOfLoop &&
+                             !std::exchange(is_polling, true);
+    if (is_wait(facts, record) || starts_loop) tally.add(kWaits, call);
     if (facts.kind == CallKind::synchronization || facts.kind == CallKind::blocking_copy)
       tally.add(kSynchronizations, {});
     if (facts.kind == CallKind::allocation) tally.add(kAllocations, call);

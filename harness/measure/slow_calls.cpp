@@ -49,7 +49,10 @@ void SlowCallSearch::finish(const Clocks& clocks, double sample_us, bool is_thor
   const auto calls = static_cast<double>(times_us.size());
   const double added_us = added_by_slow_calls_us(times_us);
   // Waits for a core make slow calls of any body.
-  if (added_us * calls <= 2 * (clocks.cpu_wait_us() - waited_us)) return;
+  if (added_us * calls <= 2 * (clocks.cpu_wait_us() - waited_us)) {
+    if (added_us > gauge_of(kRareCalls).tolerance.share * sample_us) out.gauges.erase(kRareCalls);
+    return;
+  }
   out.gauges[kRareCalls] = round_to_digits(added_us, 4);
   out.traits[Trait::calls_per_slow_call] = std::round(calls / std::max(slow_calls, 1.0));
 }

@@ -19,7 +19,8 @@ class SlowCallSearch {
     std::function<double()> cpu_wait_us;
   };
 
-  /// Sets the gauge. A thorough search looks longer even without a sign.
+  /// Sets the gauge, unless the host is too busy to tell. A thorough search looks longer even
+  /// without a sign.
   void finish(const Clocks& clocks, double sample_us, bool is_thorough, Measurement& out) const;
 
  private:

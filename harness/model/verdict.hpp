@@ -60,6 +60,7 @@ enum class Proof {
   more_work,        ///< The kind of card could explain it, but the work does.
   hidden_work,      ///< Inside the band, with more work that a faster kind could hide.
   head_start,       ///< Inside the band on a card so fast that it could hide other code.
+  overlap,          ///< Of one kernel's time: other work ran beside it, so it says nothing.
   moved             ///< Of one kernel's time: it is beyond its band, and others have won as much.
 };
 

@@ -118,6 +118,7 @@ std::string describe_proof(const Finding& finding, const Reference& reference,
              (change.code == Sameness::changed ? "changed" : "may have changed") +
              ", and this card is so much faster than the baseline's that it could hide a slowdown";
     case Proof::none:
+    case Proof::overlap:
     case Proof::moved:
       break;
   }

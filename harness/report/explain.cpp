@@ -40,6 +40,9 @@ void explain_unjudged(CaseResult& result) {
   std::vector<std::string> nouns;
   for (const Finding& each : result.findings) {
     if (!each.now && each.against != Against::budget) add_once(nouns, noun_of(each.gauge));
+    if (each.proof == Proof::overlap)
+      result.details.push_back("not judged: " + noun_of(each.gauge) +
+                               ", which now overlaps other work");
   }
   if (nouns.empty()) return;
   const Number& wait_percent = result.evidence.processes.front().cpu_wait_percent;

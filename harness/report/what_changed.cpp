@@ -46,7 +46,7 @@ std::string describe_dropped(const Mismatch& mismatch, const std::string& known)
   std::vector<std::string> parts;
   for (const std::string& key : mismatch.dropped) {
     const std::optional<std::string> counter = counter_of(key);
-    if (is_ignored(mismatch.stated.ignore, key)) {
+    if (kernel_of(key) || is_ignored(mismatch.stated.ignore, key)) {
       add_once(ignored, kernel_of(key) ? "the times of kernels" : key);
     } else if (key == kDefaultStream) {
       parts.emplace_back("the body no longer takes a stream, so the default one is not gated");

@@ -36,7 +36,7 @@ class Meter:
 def select_tests(tests: list[str], /) -> list[str] | None: ...
 def begin_run(tests: list[str], /) -> str: ...
 def set_interpreter(
-    heap_bytes: Callable[[bool], float],
+    heap_bytes: Callable[[], float],
     pool_bytes: Callable[[], float],
     begin_peak: Callable[[], None],
     end_peak: Callable[[], float],

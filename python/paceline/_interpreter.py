@@ -12,9 +12,9 @@ SMALL_OBJECT_BYTES = 32
 FRAMEWORKS = {"torch", "triton", "cupy", "cupyx", "cuda", "jax", "numba", "paceline", "contextlib"}
 
 
-def heap_bytes(collects_all: bool) -> float:
+def heap_bytes() -> float:
     """Python keeps small objects apart from malloc's heap, and counts them only by number."""
-    gc.collect(2 if collects_all else 1)
+    gc.collect()
     return sys.getallocatedblocks() * SMALL_OBJECT_BYTES
 
 

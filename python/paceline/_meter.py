@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
 
-from paceline import _core, _run
+from paceline import _core, _messages, _run
 
 MICROSECOND = timedelta(microseconds=1)
 
@@ -134,7 +134,7 @@ class Meter:
         # A collection that walked all of PyTorch's objects would pass for a slow call.
         gc.freeze()
         try:
-            with _run.current_test() as lines:
+            with _run.current_test() as lines, _messages.each_only_once():
                 measured = self._native.measure(body, _takes_stream(body))
                 lines.append(measured[0])
         finally:

@@ -97,7 +97,7 @@ def test_options():
 """
 
 KEEPING = """
-import collections, paceline, pytest
+import collections, logging, paceline, pytest, warnings
 
 @pytest.mark.parametrize("most", [1, 300, None])
 def test_keeps(most):
@@ -106,6 +106,12 @@ def test_keeps(most):
         kept.append({"step": [object()]})
         kept[-1]["self"] = kept[-1]
     paceline.host().samples(50).reset(dict).measure(cycle)
+
+def test_tells(caplog):
+    with pytest.warns(DeprecationWarning):
+        paceline.host().samples(50).measure(
+            lambda: (warnings.warn("old", DeprecationWarning), logging.getLogger("a").warning("slow")))
+    assert caplog.messages == ["slow"]
 """
 UNPRINTED = """
 import os, paceline, pytest
@@ -263,7 +269,7 @@ class Package(Scratch):
         self.execute(*self.pytest(KEEPING)[1:], expect=0, PACELINE_OUTPUT="lines")
         lines = map(json.loads, (self.folder / "lines").read_text().splitlines())
         self.assertEqual(
-            [each["gauges"]["leaked_heap_bytes"] > 0 for each in lines], [False, False, True]
+            [each["gauges"]["leaked_heap_bytes"] > 0 for each in lines], [False, False, True, False]
         )
 
     def test_a_value_without_a_repr_cannot_change_unseen(self):

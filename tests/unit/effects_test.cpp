@@ -40,7 +40,7 @@ TEST_F(CallEffects, CallsThatBlockAreWaits) {
     EXPECT_EQ(gauge(kWaits, [&] { device.call(function, 1); }), 0) << function;
   EXPECT_EQ(gauge(kWaits,
                   [&] {
-                    for (int i = 0; i < 50; ++i) device.call("cuStreamQuery", 1, true);
+                    for (int i = 0; i < 50; ++i) device.call("cuStreamQuery", 1 + i % 2, true);
                   }),
             1);
   EXPECT_EQ(gauge(kWaits,

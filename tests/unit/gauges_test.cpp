@@ -167,6 +167,26 @@ TEST(Gauges, OneIsIgnoredOnlyWithAReasonAndOnEveryKind) {
   EXPECT_FALSE(is_explained(entry, accepted));
 }
 
+TEST(Gauges, AnExactOneThatAKindGainsLiesUnderTheOtherKinds) {
+  const Case one = recorded(seven({100}));
+  const Case two = planned(seven({100}, slow_kind), &one).entry.value();
+  const Case upgraded = planned(with_gauge(kWaits, 0), &two).entry.value();
+  std::vector<Measurement> waiting = with_gauge(kWaits, 3);
+  std::for_each(waiting.begin(), waiting.end(), slow_kind);
+  const Case both = planned(waiting, &upgraded).entry.value();
+  EXPECT_EQ(check(waiting, &both).verdict, Verdict::regressed);
+}
+
+TEST(Gauges, SlowCallsThatTheTailsHeldAreNoNewRareOnes) {
+  const auto rare = [](double added_us) {
+    return with_slow_calls(6, [=](Measurement& each) {
+      each.cpu_wait_percent = 0;
+      each.gauges[kRareCalls] = added_us;
+    });
+  };
+  EXPECT_EQ(verdict_of(rare(0), rare(25)), Verdict::pass);
+}
+
 TEST(Gauges, OnlyWhatIsGatedBesideTheMediansCanBeIgnored) {
   for (const char* name : {"waits", "leaked", "kernel", "kernel:scan", "peak_bytes"})
     EXPECT_EQ(checked_gauge_name(name), name);

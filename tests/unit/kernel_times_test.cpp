@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "baseline/merge.hpp"
 #include "builders.hpp"
 
 namespace paceline {
@@ -31,6 +32,10 @@ TEST(EachKernel, FailsByItsOwnBandUnderAnyName) {
   EXPECT_EQ(after_edit({{"norm<1>", 20}}, {{"norm<1>", 22.9}}), Verdict::pass);
   for (const char* name : {"norm<1>", "norm<3>", "renamed"})
     EXPECT_EQ(after_edit({{"norm<1>", 20}}, {{name, 24}}), Verdict::regressed) << name;
+  const Case entry = recorded(pipeline({{"a", 285}, {"z", 15}}, 1));
+  EXPECT_HAS(check(pipeline({{"a2", 285}, {"z2", 40}}, 2), &entry).reason,
+             "kernel z2 is slower: 40");
+  EXPECT_EQ(after_edit({{"a", 15}}, {{"a2", 15}, {"added", 5}}), Verdict::pass);
   EXPECT_EQ(after_edit({{"tiny", 1}}, {{"tiny", 2.9}}), Verdict::pass);
 }
 
@@ -45,7 +50,11 @@ TEST(EachKernel, MayTakeOverTheWorkOfOthers) {
 
 TEST(EachKernel, IsLeftWhereItOverlapsOrFollowsItsData) {
   const auto overlapping = [](Measurement& each) { each.kernels.back().overlap_us = 30; };
-  EXPECT_EQ(after_edit({{"a", 20}}, {{"a", 40}}, overlapping), Verdict::pass);
+  const Case alone = recorded(pipeline({{"a", 20}}, 1));
+  const Checked result = check(pipeline({{"a", 40}}, 2, overlapping), &alone);
+  EXPECT_EQ(result.verdict, Verdict::pass);
+  EXPECT_HAS(result.explanation(), "not judged: kernel a, which now overlaps");
+  EXPECT_EQ(after_edit({{"a", 15}}, {{"a2", 40}, {"beside", 2}}, overlapping), Verdict::regressed);
   std::vector<Measurement> varying;
   for (const double time_us : {10, 14, 18, 12, 20, 11, 16})
     varying.push_back(pipeline({{"a", time_us}}, 1).front());
@@ -80,6 +89,42 @@ TEST(EachKernel, WhatPassesIsTakenWithoutAReasonAndThenGatedAsBefore) {
       ASSERT_EQ(check(pipeline(slower, 9), &entry).verdict, Verdict::regressed) << text_of(entry);
     }
   }
+}
+
+TEST(EachKernel, FusionsPassOneAfterAnotherAndPastHalfOfTheCall) {
+  Case entry = recorded(pipeline({{"a", 100}, {"b", 300}, {"c", 200}, {"d", 900}}, 1));
+  Digest code = 1;
+  for (const KernelTimes& fused : std::vector<KernelTimes>{
+           {{"a", 400}, {"c", 200}, {"d", 900}}, {{"a", 600}, {"d", 900}}, {{"a", 1500}}}) {
+    const std::vector<Measurement> run = pipeline(fused, ++code);
+    EXPECT_EQ(check(run, &entry).verdict, Verdict::pass);
+    entry = planned(run, &entry).entry.value();
+    EXPECT_EQ(check(run, &entry).verdict, Verdict::pass);
+  }
+}
+
+TEST(EachKernel, ARenameLiftsNoLimit) {
+  const Case first = recorded(pipeline({{"a<0>", 20}}, 1));
+  const Case renamed = planned(pipeline({{"a<1>", 22.5}}, 2), &first).entry.value();
+  EXPECT_EQ(check(pipeline({{"a<2>", 25}}, 3), &renamed).verdict, Verdict::regressed);
+  const auto ignoring = [](Measurement& each) { each.limits.ignore = {"kernel:b"}; };
+  EXPECT_EQ(check(pipeline({{"b", 40}}, 2, ignoring), &first).verdict, Verdict::incomparable);
+}
+
+TEST(EachKernel, TwoMergedRenamesExcuseNothing) {
+  const Case base = recorded(pipeline({{"s", 25}, {"t", 25}, {"u", 20}}, 1));
+  const Case merged =
+      merge(&base, planned(pipeline({{"s2", 25}, {"t", 25}, {"u", 20}}, 2), &base).entry.value(),
+            planned(pipeline({{"s", 25}, {"t2", 25}, {"u", 20}}, 3), &base).entry.value());
+  EXPECT_EQ(check(pipeline({{"s2", 25}, {"t2", 25}, {"u", 45}}, 4), &merged).verdict,
+            Verdict::regressed);
+}
+
+TEST(EachKernel, AnotherKindWithTheSameCodeHasItsOwnTimes) {
+  const Case one = recorded(pipeline({{"a", 50}}, 1));
+  const Case two = planned(pipeline({{"a", 60}}, 1, slow_kind), &one).entry.value();
+  EXPECT_TRUE(is_explained(one, two));
+  EXPECT_EQ(check(pipeline({{"a", 60}}, 2, slow_kind), &two).verdict, Verdict::pass);
 }
 
 TEST(EachKernel, ALimitThatIsDeletedByHandFailsTheDiff) {

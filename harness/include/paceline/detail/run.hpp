@@ -23,8 +23,7 @@ struct Adapter {
 
 /// What only the Python binding can see of a body. Each is empty in C++.
 struct Interpreter {
-  /// What the interpreter holds beside malloc's, once it has collected its young garbage, or all.
-  std::function<double(bool collects_all)> heap_bytes;
+  std::function<double()> heap_bytes;  ///< What the interpreter holds beside malloc's.
   std::function<double()> pool_bytes;  ///< What PyTorch's and CuPy's allocators have handed out.
   std::function<void()> begin_peak;
   std::function<double()> end_peak;  ///< The most that they handed out on top, since it began.
