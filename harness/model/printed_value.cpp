@@ -54,7 +54,10 @@ std::vector<std::string> words_of_dump(std::string_view dump) {
     const std::uint32_t high = numbers[i + 1];
     // Padding is often the upper half of an old address.
     if (high >= 0x5500 && high < 0x8000) words[i + 1] = "?";
-    if (!os::is_mapped(std::uint64_t{high} << 32 | numbers[i])) continue;
+    // Programs lie in the first 4 GiB or near the top. In between, CUDA and the sanitizers
+    // reserve wide ranges that a pair of small numbers would fall in.
+    if ((high > 0 && high < 0x5000) || !os::is_mapped(std::uint64_t{high} << 32 | numbers[i]))
+      continue;
     words[i] = words[i + 1] = "?";
     // It may begin a std::string, whose buffer has unused bytes.
     if (i + 8 <= words.size()) std::fill_n(words.begin() + static_cast<long>(i) + 4, 4, "?");

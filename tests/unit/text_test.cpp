@@ -1,3 +1,5 @@
+#include <sys/mman.h>
+
 #include "baseline/names.hpp"
 #include "builders.hpp"
 #include "measure/cuda/nvml.hpp"
@@ -87,6 +89,14 @@ TEST(PrintedValues, ADumpOfBytesKeepsItsNumbersAndNoAddress) {
   const std::string first = state({800, 2, &here});
   EXPECT_EQ(first, state({800, 2, &first}));
   EXPECT_TRUE(contradict({{}, {}, first}, {{}, {}, state({200, 2, &here})}));
+}
+
+TEST(PrintedValues, TwoNumbersAreKeptThoughTheySpellAReservedAddress) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the range is known by its number.
+  void* const wanted = reinterpret_cast<void*>(std::uintptr_t{2} << 32);
+  void* const reserved = ::mmap(wanted, 1024, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  EXPECT_EQ(state_in("8-byte object <20-03 00-00 02-00 00-00>"), "800 2");
+  ::munmap(reserved, 1024);
 }
 
 }  // namespace
