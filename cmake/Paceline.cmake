@@ -4,6 +4,7 @@ include("${CMAKE_CURRENT_LIST_DIR}/PacelineDependencies.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/PacelineFrameworks.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/PacelineRegister.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/paceline_add_tests.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/paceline_add_trace.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/paceline_add_command.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/paceline_add_kernel_check.cmake")
 

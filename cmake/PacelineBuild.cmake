@@ -6,18 +6,24 @@ function(_paceline_place_tool)
   get_target_property(is_installed Paceline::tool IMPORTED)
   if(is_installed)
     get_target_property(tool Paceline::tool LOCATION)
-    foreach(file "${tool}" "${tool}-probe")
+    foreach(file "${tool}" "${tool}-probe" "${tool}-tracer.so")
       cmake_path(GET file FILENAME name)
-      configure_file("${file}" "${folder}/${name}" COPYONLY)
+      if(EXISTS "${file}")
+        configure_file("${file}" "${folder}/${name}" COPYONLY)
+      endif()
     endforeach()
   else()
     file(MAKE_DIRECTORY "${folder}")
+    set(helpers "$<TARGET_FILE:paceline_probe>")
+    if(TARGET paceline_tracer)
+      list(APPEND helpers "$<TARGET_FILE:paceline_tracer>")
+    endif()
     add_custom_command(
       TARGET paceline_suites
       PRE_BUILD
       COMMAND
         "${CMAKE_COMMAND}" -E copy_if_different "$<TARGET_FILE:Paceline::tool>"
-        "$<TARGET_FILE:paceline_probe>" "${folder}"
+        ${helpers} "${folder}"
       VERBATIM
     )
     add_dependencies(paceline_suites Paceline::tool)

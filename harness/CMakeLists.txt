@@ -14,7 +14,7 @@ target_include_directories(
 
 _paceline_add_library(
   model
-  SOURCES model/baseline.cpp model/baseline_reader.cpp model/baseline_writer.cpp model/cubin.cpp model/format1.cpp model/gauges.cpp model/kernel_name.cpp model/kernel_times.cpp model/measurement.cpp model/printed_value.cpp model/sweep.cpp model/symbol.cpp model/throughput.cpp model/verdict.cpp
+  SOURCES model/baseline.cpp model/baseline_reader.cpp model/baseline_writer.cpp model/cubin.cpp model/format1.cpp model/frames.cpp model/gauges.cpp model/kernel_name.cpp model/kernel_times.cpp model/measurement.cpp model/printed_value.cpp model/sweep.cpp model/symbol.cpp model/throughput.cpp model/trace_log.cpp model/verdict.cpp
   USES paceline_base
 )
 _paceline_add_library(
@@ -22,11 +22,15 @@ _paceline_add_library(
   SOURCES measure/bursts.cpp measure/call_kind.cpp measure/caller.cpp measure/case.cpp measure/census.cpp measure/fingerprint.cpp measure/gpu_leaks.cpp measure/gpu_sampler.cpp measure/host_sampler.cpp measure/leaks.cpp measure/ledger.cpp measure/pacing.cpp measure/printed_value.cpp measure/run.cpp measure/second_timer.cpp measure/sites.cpp measure/slow_calls.cpp measure/stack.cpp measure/this_host.cpp measure/trace.cpp measure/tracing_cost.cpp measure/watch.cpp measure/work.cpp
   USES paceline_model
 )
-_paceline_add_library(judge SOURCES judge/band.cpp judge/budget.cpp judge/code.cpp judge/decision.cpp judge/gauges.cpp judge/judge.cpp judge/kernel_shares.cpp judge/kernel_times.cpp judge/kind.cpp judge/limits.cpp judge/machine.cpp judge/metric.cpp judge/pairs.cpp judge/steady_call.cpp judge/usage.cpp judge/occupancy.cpp USES paceline_model)
-_paceline_add_library(baseline SOURCES baseline/conflicts.cpp baseline/consent.cpp baseline/git.cpp baseline/groups.cpp baseline/history.cpp baseline/identity.cpp baseline/kernel_pairs.cpp baseline/log.cpp baseline/merge.cpp baseline/names.cpp baseline/record.cpp baseline/rename.cpp baseline/store.cpp baseline/update.cpp USES paceline_judge)
-_paceline_add_library(import SOURCES import/cuobjdump.cpp import/google_benchmark.cpp import/usage_tables.cpp import/import.cpp import/nvbench.cpp USES paceline_model)
-_paceline_add_library(run SOURCES run/affected.cpp run/baselines.cpp run/build_tree.cpp run/cards.cpp run/confirmation.cpp run/countdown.cpp run/ctest_options.cpp run/discovery.cpp run/evidence.cpp run/from_files.cpp run/gpus.cpp run/kernel_check.cpp run/launch.cpp run/look_ahead.cpp run/pattern.cpp run/plan.cpp run/progress.cpp run/reference_build.cpp run/relocation.cpp run/results_folder.cpp run/runner.cpp run/selection.cpp run/sharing.cpp run/stale.cpp run/suite.cpp run/two_builds.cpp run/unjudged.cpp run/updater.cpp run/values.cpp USES paceline_baseline paceline_import)
-_paceline_add_library(report SOURCES report/advice.cpp report/causes.cpp report/changes.cpp report/code.cpp report/dashboards.cpp report/doctor.cpp report/escape.cpp report/explain.cpp report/gauges.cpp report/grid.cpp report/groups.cpp report/html.cpp report/junit.cpp report/kernels.cpp report/lead.cpp report/machine.cpp report/markdown.cpp report/pairs.cpp report/sites.cpp report/text.cpp report/updates.cpp report/usage.cpp report/what_changed.cpp USES paceline_baseline)
+_paceline_add_library(judge SOURCES judge/band.cpp judge/budget.cpp judge/code.cpp judge/decision.cpp judge/gauges.cpp judge/judge.cpp judge/kernel_shares.cpp judge/kernel_times.cpp judge/kind.cpp judge/limits.cpp judge/machine.cpp judge/metric.cpp judge/pairs.cpp judge/steady_call.cpp judge/trace.cpp judge/trace_times.cpp judge/usage.cpp judge/occupancy.cpp USES paceline_model)
+_paceline_add_library(baseline SOURCES baseline/conflicts.cpp baseline/consent.cpp baseline/git.cpp baseline/groups.cpp baseline/history.cpp baseline/identity.cpp baseline/kernel_pairs.cpp baseline/log.cpp baseline/merge.cpp baseline/names.cpp baseline/record.cpp baseline/rename.cpp baseline/store.cpp baseline/trace_record.cpp baseline/update.cpp USES paceline_judge)
+_paceline_add_library(import SOURCES import/attribution.cpp import/binaries.cpp import/cuobjdump.cpp import/google_benchmark.cpp import/usage_tables.cpp import/import.cpp import/nvbench.cpp import/project.cpp import/test_sources.cpp import/traces.cpp USES paceline_model)
+_paceline_add_library(run SOURCES run/affected.cpp run/baselines.cpp run/build_tree.cpp run/cards.cpp run/command_runner.cpp run/confirmation.cpp run/countdown.cpp run/ctest_options.cpp run/ctest_runner.cpp run/discovery.cpp run/evidence.cpp run/from_files.cpp run/gpus.cpp run/kernel_check.cpp run/launch.cpp run/look_ahead.cpp run/pattern.cpp run/plan.cpp run/progress.cpp run/reference_build.cpp run/relocation.cpp run/results_folder.cpp run/runner.cpp run/selection.cpp run/sharing.cpp run/stale.cpp run/suite.cpp run/trace_job.cpp run/two_builds.cpp run/unjudged.cpp run/updater.cpp run/values.cpp USES paceline_baseline paceline_import)
+foreach(file __init__ _allocators _pool_uses _sources)
+  string(REGEX REPLACE "^_+|_+$" "" name ${file})
+  _paceline_embed(paceline_run paceline::plugin_${name}_py "${CMAKE_CURRENT_SOURCE_DIR}/tracer/paceline_trace/${file}.py")
+endforeach()
+_paceline_add_library(report SOURCES report/advice.cpp report/causes.cpp report/changes.cpp report/code.cpp report/dashboards.cpp report/doctor.cpp report/escape.cpp report/explain.cpp report/gauges.cpp report/grid.cpp report/groups.cpp report/html.cpp report/junit.cpp report/kernels.cpp report/lead.cpp report/machine.cpp report/markdown.cpp report/pairs.cpp report/sites.cpp report/text.cpp report/trace.cpp report/updates.cpp report/usage.cpp report/what_changed.cpp USES paceline_baseline)
 _paceline_use_fmt(paceline_report)
 foreach(part page.html page.css page.js charts.js)
   string(MAKE_C_IDENTIFIER ${part} function)
@@ -46,6 +50,7 @@ set_source_files_properties(
 )
 
 include(measure/cuda/Cuda.cmake)
+include(tracer/Tracer.cmake)
 set_property(GLOBAL PROPERTY PACELINE_ADAPTER_SOURCES "${CMAKE_CURRENT_SOURCE_DIR}/frameworks")
 _paceline_add_adapters()
 

@@ -14,3 +14,6 @@ target_link_libraries(_core PRIVATE paceline_measure)
 
 install(TARGETS _core DESTINATION paceline)
 install(TARGETS paceline_tool paceline_probe DESTINATION "${SKBUILD_SCRIPTS_DIR}")
+if(TARGET paceline_tracer)
+  install(TARGETS paceline_tracer DESTINATION "${SKBUILD_SCRIPTS_DIR}")
+endif()

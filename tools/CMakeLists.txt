@@ -29,6 +29,9 @@ set_source_files_properties(
   PROPERTIES COMPILE_OPTIONS -O0 SKIP_UNITY_BUILD_INCLUSION ON
 )
 add_dependencies(paceline_tool paceline_probe)
+if(TARGET paceline_tracer)
+  add_dependencies(paceline_tool paceline_tracer)
+endif()
 set_target_properties(
   paceline_tool
   PROPERTIES

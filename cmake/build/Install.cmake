@@ -10,6 +10,9 @@ install(
   INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}"
 )
 install(TARGETS paceline_probe)
+if(TARGET paceline_tracer)
+  install(TARGETS paceline_tracer DESTINATION "${CMAKE_INSTALL_BINDIR}")
+endif()
 install(EXPORT PacelineTargets NAMESPACE Paceline:: DESTINATION "${package_folder}")
 install(DIRECTORY harness/include/ TYPE INCLUDE)
 install(DIRECTORY harness/frameworks DESTINATION "${data_folder}")

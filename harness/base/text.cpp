@@ -139,6 +139,12 @@ const std::string* owner_among(const std::set<std::string>& tests, const std::st
   return nullptr;
 }
 
+std::string cmake_argument(const std::string& text) {
+  std::string equals = "=";
+  while (contains(text + "]", "]" + equals + "]")) equals += '=';
+  return "[" + equals + "[" + text + "]" + equals + "]";
+}
+
 std::size_t likeness(const std::string& a, const std::string& b) {
   return static_cast<std::size_t>(
       (std::mismatch(a.begin(), a.end(), b.begin(), b.end()).first - a.begin()) +

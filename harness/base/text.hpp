@@ -52,6 +52,9 @@ std::vector<std::string> possible_owners(std::string_view name);
 /// The longest of `tests` that a case belongs to, or null.
 const std::string* owner_among(const std::set<std::string>& tests, const std::string& name);
 
+/// A CMake bracket argument, in which nothing is special.
+std::string cmake_argument(const std::string& text);
+
 /// How many characters two names share at their starts and at their ends.
 std::size_t likeness(const std::string& a, const std::string& b);
 

@@ -1,7 +1,9 @@
 #include "baseline/consent.hpp"
 
 #include "baseline/groups.hpp"
+#include "baseline/trace_record.hpp"
 #include "judge/code.hpp"
+#include "judge/trace.hpp"
 
 namespace paceline {
 namespace {
@@ -40,6 +42,7 @@ Need need_of(const CaseResult& result, const Evidence& evidence) {
     if (result.verdict == Verdict::regressed) return Need::slower;
     return result.verdict == Verdict::inconclusive ? Need::better_machine : Need::nothing;
   }
+  if (is_traced(evidence.processes.front().setup)) return need_of_trace(result, evidence.processes);
   if (!result.reference) return Need::first_baseline;
   // A budget is the test's own and no baseline changes it, so it does not count.
   const Verdict compared = verdict_by_baseline(result);

@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "baseline/log.hpp"
 #include "judge/judge.hpp"
+#include "judge/trace.hpp"
 
 namespace paceline {
 namespace {
@@ -12,6 +13,12 @@ namespace {
 /// What a reference's typical process would get by another case's.
 CaseResult judge_reference(const Case& by, const Reference& known, const Case& entry,
                            const Reference& reference, const Number& tolerance_percent) {
+  if (is_traced(by.setup) || is_traced(entry.setup)) {  // Its limits say it all.
+    CaseResult judged;
+    judged.verdict = Verdict::pass;
+    if (by.setup.timer != entry.setup.timer) judged.mismatch.emplace().aspects = {Aspect::timer};
+    return judged;
+  }
   Evidence evidence;
   Measurement& typical = evidence.processes.emplace_back();
   typical.setup = entry.setup;

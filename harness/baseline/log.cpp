@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "baseline/trace_record.hpp"
 #include "judge/kind.hpp"
 
 namespace paceline {
@@ -95,7 +96,8 @@ std::vector<Finding> unexplained_rises(const Case& old, const Case& now, const R
     for (const LogRow& row : rows) {
       if (is_allowed_by_median(row, now, reference)) bound = {};
       if (reference_for(now, row.kind) == &reference &&
-          (row.proof.empty() || may_be_new || is_of_kernels(row)))
+          (row.proof.empty() || may_be_new || is_of_kernels(row) ||
+           is_proven_by_trace(row, bound, *before, reference)))
         bound = after(std::move(bound), row);
     }
     return bound;

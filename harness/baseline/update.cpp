@@ -6,8 +6,10 @@
 #include "base/statistics.hpp"
 #include "baseline/log.hpp"
 #include "baseline/record.hpp"
+#include "baseline/trace_record.hpp"
 #include "judge/code.hpp"
 #include "judge/gauges.hpp"
+#include "judge/trace.hpp"
 
 namespace paceline {
 namespace {
@@ -322,6 +324,7 @@ Change plan_absent(const CaseResult& result, const Case* entry, const UpdateRule
 Change plan_measured(const CaseResult& result, const Case* entry, const Card& card,
                      const UpdateRules& rules, Update& update) {
   const std::vector<Measurement>& processes = result.evidence.processes;
+  if (is_traced(processes.front().setup)) return plan_trace(result, entry, rules, update);
   if (std::any_of(processes.begin(), processes.end(), is_unoptimized)) return Change::failed;
   if (entry != nullptr && rules.consent.refresh) update.need = Need::refresh;
   if (rules.failed_pairs && !rules.consent.covers(Need::slower)) return Change::refused;

@@ -9,6 +9,7 @@
 #include "judge/code.hpp"
 #include "judge/gauges.hpp"
 #include "judge/kernel_times.hpp"
+#include "judge/trace.hpp"
 #include "judge/usage.hpp"
 
 namespace paceline {
@@ -170,6 +171,7 @@ CaseResult judge(const Evidence& evidence, const Case* entry, const Card& card,
     return result;
   }
   const std::vector<Measurement>& processes = evidence.processes;
+  if (is_traced(processes.front().setup)) return judge_trace(evidence, entry, policy);
   const Reference* reference = nullptr;
   Expectation expected;
   if (entry != nullptr) {

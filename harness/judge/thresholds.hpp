@@ -157,4 +157,14 @@ constexpr double kPairedGpuShare = 0.005;
 constexpr double kPairedHostShare = 0.05;
 constexpr Tolerance kPairedWallTolerance{0.25, 5};
 
+// Traced tests.
+
+/// A test's kernels run once, on a card that may have been idle, so each launch may take so much
+/// more.
+constexpr double kTracedLaunchFloorUs = 1;
+/// A kernel that is this far beyond its limit in one test fails, whatever the other tests say.
+constexpr Tolerance kFarBeyondInOneTest{0.75, 20};
+/// A test's baseline keeps the times of its longest kernels.
+constexpr std::size_t kMostTimedKernels = 12;
+
 }  // namespace paceline

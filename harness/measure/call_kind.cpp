@@ -8,6 +8,10 @@
 namespace paceline {
 namespace {
 
+/// CUDA's manual says that an upload from pageable memory might wait for its stream. Driver 580
+/// stages so many bytes at once, and waits for any more.
+constexpr std::uint64_t kMostStagedBytes = 2 << 20;
+
 using CallTable = std::map<std::string_view, CallFacts>;
 
 // Which copies block is in "API synchronization behavior" of CUDA's manual. That cuMemFree may
@@ -67,6 +71,24 @@ CallTable make_call_table() {
 }
 
 }  // namespace
+
+bool is_wait(const CallFacts& facts, const Activity* record) {
+  using Host = Activity::Host;
+  const Host host = record == nullptr ? Host::none : record->host;
+  switch (facts.kind) {
+    case CallKind::synchronization:
+      return true;
+    case CallKind::blocking_copy:  // One within the host has no record.
+      return record == nullptr || record->kind == Activity::Kind::transfer;
+    case CallKind::copy:
+      return host == Host::pageable_target ||
+             (host == Host::pageable_source && record->bytes > kMostStagedBytes);
+    case CallKind::blocking_memset:
+      return host == Host::pinned;
+    default:
+      return facts.waits;
+  }
+}
 
 std::string_view plain_call_name(std::string_view function) {
   function.remove_prefix(std::min(function.find_first_not_of('_'), function.size()));

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "measure/ledger.hpp"
+#include "measure/trace.hpp"
 
 namespace paceline {
 
@@ -42,6 +43,12 @@ struct CallFacts {
 /// Of a driver function, in any of its `_v2` and `_ptsz` forms. Of the runtime's it knows the
 /// launches.
 CallFacts facts_of_call(std::string_view function);
+
+/// Whether a call blocks until the GPU has done its work. `record` is null if the call has none.
+bool is_wait(const CallFacts& facts, const Activity* record);
+
+/// An allocator asks about a pending event now and then. So many times in a row is a loop.
+constexpr std::size_t kQueriesOfLoop = 8;
 
 /// A function's name without such a suffix.
 std::string_view plain_call_name(std::string_view function);

@@ -7,30 +7,7 @@
 namespace paceline {
 namespace {
 
-/// CUDA's manual says that an upload from pageable memory might wait for its stream. Driver 580
-/// stages so many bytes at once, and waits for any more.
-constexpr std::uint64_t kMostStagedBytes = 2 << 20;
-/// An allocator asks about a pending event now and then. So many times in a row is a loop.
-constexpr std::size_t kQueriesOfLoop = 8;
 constexpr std::size_t kMostSitesOfGauge = 16;
-
-bool is_wait(const CallFacts& facts, const Activity* record) {
-  using Host = Activity::Host;
-  const Host host = record == nullptr ? Host::none : record->host;
-  switch (facts.kind) {
-    case CallKind::synchronization:
-      return true;
-    case CallKind::blocking_copy:  // One within the host has no record.
-      return record == nullptr || record->kind == Activity::Kind::transfer;
-    case CallKind::copy:
-      return host == Host::pageable_target ||
-             (host == Host::pageable_source && record->bytes > kMostStagedBytes);
-    case CallKind::blocking_memset:
-      return host == Host::pinned;
-    default:
-      return facts.waits;
-  }
-}
 
 class Tally {
  public:

@@ -60,6 +60,7 @@ struct Reference {
   std::vector<Kernel> kernels;
   std::vector<Site> sites;
   Fingerprint fingerprint;  ///< Of the last code that passed by these times.
+  Traced traced;
   WorkCounts work;
   Extra extra_evidence;
 

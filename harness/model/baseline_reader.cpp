@@ -29,6 +29,14 @@ void read_values(json::Reader& reader, Values& values) {
   }
 }
 
+void add_zeros_of_trace(json::Reader& reader, Values& values) {
+  std::vector<std::string> left_out;
+  reader.optional("left_out", left_out);
+  for (const char* key : kTraceCounts) {
+    if (std::count(left_out.begin(), left_out.end(), key) == 0) values.try_emplace(key, 1, 0.0);
+  }
+}
+
 class FileReader {
  public:
   explicit FileReader(const json::Node& root) : root_(root), evidence_(root.find("evidence")) {}
@@ -74,12 +82,13 @@ class FileReader {
     return kind;
   }
 
-  Reference read_reference(const json::Node& node) const {
+  Reference read_reference(const json::Node& node, const Setup& setup) const {
     Reference reference;
     json::Reader reader(node);
     reference.kind = read_kind(reader);
     Values& values = reference.values;
     read_values(reader, values);
+    if (setup.timer == kTraceTimer) add_zeros_of_trace(reader, values);
     for (const auto& [key, numbers] : values) reader.expect(!numbers.empty(), "is empty", key);
     reader.expect(!values.empty(), "has no times and no gauges");
     const bool is_on_gpu = main_metric(values) != Metric::wall;
@@ -131,7 +140,8 @@ class FileReader {
     reader.optional("former_names", entry.former_names);
     if (const auto references = reader.member("references")) {
       for (const json::Node& each : references->items()) {
-        const Reference& reference = entry.references.emplace_back(read_reference(each));
+        const Reference& reference =
+            entry.references.emplace_back(read_reference(each, entry.setup));
         reader.expect(!has_times(reference.values) || !entry.setup.timer.empty(),
                       "lacks \"timer\"");
       }

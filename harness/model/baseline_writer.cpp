@@ -65,8 +65,21 @@ void write_item(std::string& out, std::vector<std::string> lines, bool is_one_li
   }
 }
 
-void write_reference(std::string& out, const Reference& reference) {
-  std::vector<std::string> lines = lines_of(reference.values);
+/// Most of a traced test's counts are zero, so the file names those that it lacks instead.
+std::vector<std::string> lines_of_trace(Values values) {
+  std::vector<std::string> left_out;
+  for (const char* key : kTraceCounts) {
+    if (!values.has(key)) left_out.emplace_back(key);
+    if (values.number(key) == 0) values.erase(key);
+  }
+  std::vector<std::string> lines = lines_of(values);
+  lines.push_back(members([&](json::Writer& writer) { writer.optional("left_out", left_out); }));
+  return lines;
+}
+
+void write_reference(std::string& out, const Reference& reference, const Setup& setup) {
+  std::vector<std::string> lines =
+      setup.timer == kTraceTimer ? lines_of_trace(reference.values) : lines_of(reference.values);
   lines.insert(lines.begin(), members([&](json::Writer& writer) {
                  writer.required("kind", reference.kind.name);
                }));
@@ -116,7 +129,7 @@ void write_case(std::string& out, const std::string& start, const std::string& i
   out += out.back() == '}' ? "," : "";
   json::append_line(out, kCaseIndent,
                     start + "{" + head + (head.empty() ? "" : ", ") + R"("references": [)");
-  for (const Reference& reference : entry.references) write_reference(out, reference);
+  for (const Reference& reference : entry.references) write_reference(out, reference, entry.setup);
   if (!entry.log.empty()) json::append_line(out, kCaseIndent, R"(], "log": [)");
   for (const LogRow& row : entry.log) write_row(out, row);
   const std::string id = members([&](json::Writer& writer) { writer.required("id", entry.id); });

@@ -51,6 +51,19 @@ class Elf {
     return text(section(table_index).sh_link, symbol(table_index, index).st_name);
   }
 
+  /// Calls `visit(symbol, name)` for those of each table. `name` is a function that reads it.
+  template <class Visit>
+  void each_symbol(Visit visit) const {
+    for (std::size_t table = 0; table < section_count(); ++table) {
+      const Elf64_Shdr own = section(table);
+      if (own.sh_type != SHT_SYMTAB && own.sh_type != SHT_DYNSYM) continue;
+      const std::string_view symbols = content(own);
+      for (std::size_t i = 0; i < symbols.size() / sizeof(Elf64_Sym); ++i)
+        visit(read<Elf64_Sym>(symbols, i * sizeof(Elf64_Sym)),
+              [&] { return symbol_name(table, i); });
+    }
+  }
+
   const Elf64_Ehdr& header() const { return header_; }
 
  private:

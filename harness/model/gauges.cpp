@@ -58,6 +58,8 @@ constexpr Unit kUs = Unit::microseconds;
 constexpr bool kNoisy = false;
 constexpr bool kExact = true;
 constexpr Tolerance kLeak{1, 0};
+constexpr Tolerance kCopied{0.10, 64e3};
+constexpr Tolerance kHeld{0.10, 1e6};
 constexpr const char* kSlowCalls = "some calls are much slower";
 
 // A new count or size needs only its key, unit, tolerance and noun. The measurements behind the
@@ -101,6 +103,18 @@ constexpr Gauge kGauges[]{
   {kDefaultStream, Unit::count, {1e9, 0},
    {"the default stream", "default stream", "work left its stream for the default one", nullptr,
     "operations on the default stream"}},
+  // What the library did in a traced test.
+  {kSpillBytes, Unit::bytes, {}, {"local memory", nullptr, "a kernel spills more"}},
+  {kCopies, Unit::count, {}, {"copies", nullptr, "more copies"}},
+  {kFills, Unit::count, {}, {"fills", nullptr, "more fills"}},
+  {kKernelLaunches, Unit::count, {}, {"launches", nullptr, "more launches"}},
+  {kDriverAllocations, Unit::count, {}, {"allocations", nullptr, "more allocations"}},
+  {kUploadedBytes, Unit::bytes, kCopied, {"bytes to the device", nullptr, "more is uploaded"}},
+  {kDownloadedBytes, Unit::bytes, kCopied, {"bytes to the host", nullptr, "more is downloaded"}},
+  {kDeviceCopyBytes, Unit::bytes, kCopied,
+   {"bytes within the device", nullptr, "more is copied on the device"}},
+  {kAllocatedBytes, Unit::bytes, kHeld, {"bytes allocated", nullptr, "more is allocated"}},
+  {kKernelsUs, kUs, {0.15, 2}, {"kernel time"}, Rule::limit, kNoisy},
   // These tolerances are of the mean. On a quiet card it lies within 2% of the median.
   {kGpuTail, kUs, {0.25, 2},
    {"slow calls", "mean gpu", kSlowCalls, "some calls are much slower: mean gpu",
@@ -114,12 +128,12 @@ constexpr Gauge kGauges[]{
    {"rare slow calls", "mean wall", kSlowCalls, "rare calls are far slower: mean wall",
     "added by rare slow calls"},
    Rule::rare, kNoisy, {}, read_rare_calls},
-  {kTransferBytes, Unit::bytes, {0.10, 64e3},
+  {kTransferBytes, Unit::bytes, kCopied,
    {"bytes copied", "copied", "more is copied between host and device",
     "copied between host and device:"},
    Rule::copied, kExact, {}, read_transfer_bytes},
-  {kPeakBytes, Unit::bytes, {0.10, 1e6}, {"peak device memory", "peak memory"}},
-  {kPoolPeakBytes, Unit::bytes, {0.10, 1e6}, {"peak memory of PyTorch or CuPy", "allocator peak"}},
+  {kPeakBytes, Unit::bytes, kHeld, {"peak device memory", "peak memory"}},
+  {kPoolPeakBytes, Unit::bytes, kHeld, {"peak memory of PyTorch or CuPy", "allocator peak"}},
   // The floor is for all of a kernel's launches; judge/thresholds.hpp has that for each.
   {kKernelTime, kUs, {0.15, 2}, {"kernel", "one kernel"}, Rule::kernel, kNoisy},
   // The part of a call that is not launching follows the cost of a launch to within this.

@@ -1,6 +1,7 @@
 #include "model/measurement.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "base/error.hpp"

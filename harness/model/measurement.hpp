@@ -70,6 +70,7 @@ struct Measurement {
   std::vector<Kernel> kernels;
   std::vector<Site> sites;
   Fingerprint fingerprint;
+  Traced traced;
   WorkCounts work;
   bool counts_work = false;  ///< The command obeys PACELINE_WORK.
   std::string work_note;     ///< Why it could not count the work.

@@ -87,10 +87,22 @@ void fields(A& a, Kernel& value) {
 template <class A>
 void fields(A& a, Site& value) {
   a.required("gauge", value.gauge);
-  a.required("call", value.call);
+  a.optional("call", value.call);
   a.optional("function", value.function);
   a.optional("place", value.place);
   a.required("count", value.count);
+}
+
+template <class A>
+void fields(A& a, Traced& value) {
+  a.optional("test", value.test);
+  a.optional("kernels", value.kernels);
+  a.optional("shapes", value.shapes);
+  a.optional("first_run", value.first_run);
+  a.optional("software", value.software);
+  a.optional("whole", value.is_whole);
+  a.optional("repeat", value.is_repeat);
+  a.optional("untimed", value.is_untimed);
 }
 
 template <class A>
@@ -189,6 +201,7 @@ void fields(A& a, Measurement& value) {
   a.optional("kernels", value.kernels);
   a.optional("sites", value.sites);
   a.optional("fingerprint", value.fingerprint);
+  a.optional("trace", value.traced);
   a.optional("work", value.work);
   a.optional("counts_work", value.counts_work);
   a.optional("work_note", value.work_note);
@@ -228,6 +241,7 @@ void evidence_fields(A& a, Reference& value) {
   a.optional("canaries_us", canaries);
   a.optional("traits", value.traits);
   a.optional("fingerprint", value.fingerprint);
+  a.optional("trace", value.traced);
   a.optional("work", value.work);
   a.optional("kernels", value.kernels);
   a.optional("sites", value.sites);

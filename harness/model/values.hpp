@@ -6,6 +6,7 @@
 #include "base/values.hpp"
 #include "model/gauges.hpp"
 #include "model/sweep.hpp"
+#include "model/traced.hpp"
 
 namespace paceline {
 

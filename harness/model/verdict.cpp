@@ -112,6 +112,9 @@ void fields(A& a, CaseResult& value) {
   a.optional("variant", value.variant);
   a.optional("sweep", value.sweep);
   a.optional("by_edit", value.is_by_edit);
+  a.optional("traced", value.is_traced);
+  a.optional("optional", value.is_optional);
+  a.optional("culprit", value.culprit);
   a.optional("unstable", value.unstable);
   a.optional("reason", value.reason);
   a.optional("time_us", value.time_us);
@@ -205,14 +208,16 @@ Verdict verdict_by_baseline(const CaseResult& result) {
 }
 
 bool is_gated(Verdict verdict) {
-  return verdict == Verdict::pass || verdict == Verdict::faster || verdict == Verdict::regressed;
+  return verdict == Verdict::regressed || (verdict >= Verdict::faster && verdict <= Verdict::pass);
 }
 
 int exit_code_of(const CaseResult& result, const Results& run) {
+  if (result.is_optional) return exit_code::kSkipped;
   const bool strict = run.strict || (!run.against.empty() && result.verdict != Verdict::new_case);
   switch (result.verdict) {
     case Verdict::pass:
     case Verdict::faster:
+    case Verdict::changed:
       return exit_code::kPassed;
     case Verdict::regressed:
       return exit_code::kRegressed;
@@ -245,7 +250,7 @@ int exit_code_of(const Results& results) {
 int exit_code_of_entry(const Results& results) {
   const int code = exit_code_of(results);
   const bool is_judged = std::all_of(results.cases.begin(), results.cases.end(), [](auto& each) {
-    return is_gated(each.verdict) || each.verdict == Verdict::skipped;
+    return is_gated(each.verdict) || each.verdict == Verdict::skipped || each.is_optional;
   });
   return code == exit_code::kPassed && !is_judged ? exit_code::kSkipped : code;
 }

@@ -24,12 +24,13 @@ enum class Verdict {
   inconclusive,
   unavailable,
   faster,
+  changed,  ///< A traced test does other work, and no cost of the library's is known to have risen.
   pass,
   skipped
 };
-constexpr std::array<std::string_view, 10> names(Verdict /*tag*/) {
-  return {"error",        "regressed",   "missing", "incomparable", "new",
-          "inconclusive", "unavailable", "faster",  "pass",         "skipped"};
+constexpr std::array<std::string_view, 11> names(Verdict /*tag*/) {
+  return {"error",       "regressed", "missing", "incomparable", "new",    "inconclusive",
+          "unavailable", "faster",    "changed", "pass",         "skipped"};
 }
 
 namespace exit_code {
@@ -160,7 +161,10 @@ struct CaseResult {
   bool is_sweep_new = false;  ///< Its baseline does not hold all of that.
   Verdict verdict = Verdict::error;
   bool is_by_edit = false;  ///< An edit has left it `missing` or `incomparable`.
-  bool settled = true;      ///< Another process would not change the verdict.
+  bool is_traced = false;
+  bool is_optional = false;  ///< It was not judged, and that fails no run, however strict.
+  std::string culprit;       ///< Of a traced test that failed: the functions whose cost rose.
+  bool settled = true;       ///< Another process would not change the verdict.
   bool unstable = false;
   Number time_us;                 ///< The main metric, over the processes.
   std::optional<KindMatch> kind;  ///< Present if the case has a baseline, and times.
@@ -227,6 +231,11 @@ Verdict verdict_by_baseline(const CaseResult& result);
 
 /// Whether the case was held against a baseline or failed a budget.
 bool is_gated(Verdict verdict);
+
+/// The same, but for a traced test whose cost rose with a change of its own source.
+inline bool was_compared(const CaseResult& result) {
+  return is_gated(result.verdict) && !(result.verdict == Verdict::changed && result.is_optional);
+}
 
 /// A guard of a release is strict for the cases that the release had.
 int exit_code_of(const CaseResult& result, const Results& run);

@@ -48,6 +48,25 @@ Remedy remedy_of(const std::string& lead, const UpdateCommand& command, Need nee
               words(command.source)};
 }
 
+/// No command lists a trace's tests. One settles them all, or accepts one finding.
+void advise_on_trace(CaseResult& result, UpdateCommand here,
+                     std::optional<UpdateCommand> from_results) {
+  const Need need = need_of(result);
+  if (need == Need::nothing || need == Need::better_machine) return;
+  const auto add = [&](const std::string& lead, UpdateCommand& command) {
+    if (!result.culprit.empty()) {
+      command.options.insert(command.options.end(), {"--finding", result.culprit});
+    } else if (command.source.empty() || command.source.front() == "--from") {
+      command.options.insert(command.options.end(), {"--case", result.suite + ".*"});
+    }
+    result.advice.push_back(advice_line(remedy_of(lead, command, need), {}));
+  };
+  const std::string variant =
+      result.variant.empty() ? "" : "PACELINE_VARIANT=" + result.variant + " ";
+  add(lead_for(need == Need::gauges ? Need::first_baseline : need) + variant, here);
+  if (from_results) add("Without this machine, from a copy of its results: ", *from_results);
+}
+
 bool has_fallen_gauge(const CaseResult& result) {
   const Values taken = moves_of(result, all_of(result.evidence.processes)).taken;
   return std::any_of(taken.begin(), taken.end(),
@@ -76,6 +95,7 @@ bool has_living_label(const Results& results, const CaseResult& gone) {
 
 void advise(CaseResult& result, const UpdateCommand& here,
             const std::optional<UpdateCommand>& from_results, bool has_reference) {
+  if (result.is_traced) return advise_on_trace(result, here, from_results);
   Need need = need_of(result);
   if (result.verdict == Verdict::new_case && !needs_reason(need)) need = Need::first_baseline;
   if (need == Need::better_machine ||
@@ -118,7 +138,8 @@ void suggest_renames(Results& results, const std::string& tool) {
   std::size_t suggestions = 0;
   std::set<const CaseResult*> taken;
   for (CaseResult& gone : results.cases) {
-    if (gone.verdict != Verdict::missing || !gone.name || ++suggestions > kMostSuggestions)
+    if (gone.verdict != Verdict::missing || !gone.name || gone.is_traced ||
+        ++suggestions > kMostSuggestions)
       continue;
     const CaseResult* best = nullptr;
     for (const CaseResult& fresh : results.cases) {

@@ -12,6 +12,7 @@
 #include "report/lead.hpp"
 #include "report/machine.hpp"
 #include "report/sites.hpp"
+#include "report/trace.hpp"
 #include "report/usage.hpp"
 #include "report/what_changed.hpp"
 
@@ -196,6 +197,7 @@ void explain_change(CaseResult& result, const Processes& processes, const Refere
 }
 
 void explain(CaseResult& result) {
+  if (result.is_traced) return explain_trace(result);
   if (result.evidence.absence) {
     result.reason = result.evidence.absence->reason;
     return;

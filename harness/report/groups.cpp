@@ -20,14 +20,19 @@ struct Command {
 
 std::vector<Group> group_by_cause(const std::vector<const CaseResult*>& cases) {
   std::vector<Group> groups;
-  std::map<std::pair<Verdict, std::string>, std::size_t> places;
+  std::map<std::tuple<Verdict, std::string, std::string>, std::size_t> places;
   for (const CaseResult* result : cases) {
-    const bool may_share = !result->cause.empty() && (result->verdict == Verdict::regressed ||
-                                                      result->verdict == Verdict::incomparable ||
-                                                      result->verdict == Verdict::faster);
+    const bool may_share =
+        !result->cause.empty() &&
+        ((result->is_traced && result->name) || result->verdict == Verdict::regressed ||
+         result->verdict == Verdict::incomparable || result->verdict == Verdict::faster);
     std::size_t place = groups.size();
     if (may_share)
-      place = places.try_emplace({result->verdict, result->cause}, place).first->second;
+      place = places
+                  .try_emplace({result->verdict, result->cause,
+                                result->is_traced ? result->suite + " " + result->device : ""},
+                               place)
+                  .first->second;
     if (place == groups.size()) groups.emplace_back();
     groups[place].push_back(result);
   }

@@ -12,6 +12,11 @@ namespace paceline {
 /// Cases of one verdict and one cause, the worst first.
 using Group = std::vector<const CaseResult*>;
 
+/// Such a group is told as one finding, even if it has one case.
+inline bool is_of_traces(const Group& group) {
+  return group.front()->is_traced && group.front()->name;
+}
+
 /// Keeps the order of each group's first case. A case without a known cause stays alone.
 std::vector<Group> group_by_cause(const std::vector<const CaseResult*>& cases);
 

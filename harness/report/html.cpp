@@ -71,7 +71,7 @@ void write_case(std::string& out, const CaseResult& result, const Grid::Row& row
 
 /// JSON with no `<`, which therefore cannot end the script element that holds it.
 std::string page_data(const Results& results, const Histories& histories) {
-  const Grid grid = results_grid(results);
+  const Grid grid = results_grid(results, Traces::listed);
   const std::vector<const CaseResult*> cases = worst_first(results);
   std::string data;
   json::Writer writer(data);

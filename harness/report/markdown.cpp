@@ -40,9 +40,9 @@ std::string markdown_report(const Results& results) {
     if (worst.verdict == Verdict::pass || worst.verdict == Verdict::skipped ||
         ++explained > kMostExplained)
       continue;
-    const bool is_alone = group.size() == 1;
-    const std::string title = is_alone ? shown_name(worst) + ": " + headline(worst)
-                                       : fmt::format("{} cases: {}", group.size(), worst.cause);
+    const bool is_alone = group.size() == 1 && !is_of_traces(group);
+    const std::string title =
+        is_alone ? shown_name(worst) + ": " + headline(worst) : group_title(group);
     text += fmt::format("\n**{}** {}\n\n", name_of(worst.verdict), escape_markdown(title));
     text += as_list(is_alone ? worst.details : group_details(group));
     const std::string advice = as_list(advice_for(group));

@@ -19,7 +19,8 @@ std::string_view counted_as(std::string_view key) {
 double count_in_function(const std::vector<Site>& sites, const Site& site) {
   double count = 0;
   for (const Site& each : sites) {
-    if (each.gauge == site.gauge && each.call == site.call && each.function == site.function)
+    if (each.gauge == site.gauge && (each.call == site.call || site.call.empty()) &&
+        each.function == site.function)
       count += each.count;
   }
   return count;
@@ -40,7 +41,10 @@ std::string describe_sites(std::string_view key, const std::vector<Site>& known,
   for (const Site& each : sites) {
     if (each.gauge != counted_as(key)) continue;
     all.push_back(describe(each));
-    if (count_in_function(sites, each) > count_in_function(known, each))
+    // A trace's baseline has no calls, and so neither may what is held against it.
+    Site alike = each;
+    if (!known.empty() && known.front().call.empty()) alike.call.clear();
+    if (count_in_function(sites, alike) > count_in_function(known, alike))
       risen.push_back(all.back());
   }
   return join(at_most(risen.empty() ? all : risen, kMostSitesNamed), ", ");

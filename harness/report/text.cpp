@@ -11,6 +11,7 @@
 #include "report/escape.hpp"
 #include "report/lead.hpp"
 #include "report/machine.hpp"
+#include "report/trace.hpp"
 
 namespace paceline {
 namespace {
@@ -113,7 +114,7 @@ std::string change_cell(const Number& from_us, const Number& to_us) {
 
 Colour colour_of(Verdict verdict) {
   if (verdict == Verdict::error || verdict == Verdict::regressed) return Colour::red;
-  if (verdict == Verdict::pass) return Colour::none;
+  if (verdict == Verdict::pass || verdict == Verdict::changed) return Colour::none;
   return verdict == Verdict::faster ? Colour::green : Colour::yellow;
 }
 
@@ -153,6 +154,12 @@ std::string describe_case(const CaseResult& result, bool coloured) {
 }
 
 std::vector<std::string> group_details(const Group& group) {
+  if (const CaseResult& first = *group.front(); first.is_traced) {
+    std::vector<std::string> lines{"such as " + shown_name(first)};
+    if (first.reason != first.cause) lines.front() += ": " + first.reason;
+    lines.insert(lines.end(), first.details.begin(), first.details.end());
+    return first.verdict == Verdict::pass ? std::vector<std::string>() : lines;
+  }
   std::vector<std::string> names;
   for (const CaseResult* result : group) names.push_back(shown_name(*result));
   const CaseResult& worst = *group.front();
@@ -163,14 +170,25 @@ std::vector<std::string> group_details(const Group& group) {
   return lines;
 }
 
+std::string group_title(const Group& group) {
+  const CaseResult& first = *group.front();
+  if (!first.culprit.empty()) return first.cause + ", in " + count_traced(group);
+  return (first.is_traced ? count_traced(group) : count_of(group.size(), "case", "cases")) + ": " +
+         first.cause;
+}
+
 std::string describe_group(const Group& group, bool coloured) {
+  if (is_of_traces(group)) {
+    return verdict_word(group.front()->verdict, coloured) + "  " + printable(group_title(group)) +
+           "\n" + as_lines(group_details(group), "  ") + as_lines(advice_for(group), "  ");
+  }
   if (group.size() == 1) return describe_case(*group.front(), coloured);
   return verdict_word(group.front()->verdict, coloured) + "  " +
          fmt::format("{} cases  {}", group.size(), printable(group.front()->cause)) + "\n" +
          as_lines(group_details(group), "  ") + as_lines(advice_for(group), "  ");
 }
 
-Grid results_grid(const Results& results) {
+Grid results_grid(const Results& results, Traces traces) {
   // Only a merged report has the same case on several devices.
   std::set<std::string> seen;
   const bool repeats =
@@ -178,8 +196,19 @@ Grid results_grid(const Results& results) {
                    [&](const CaseResult& result) { return seen.insert(full_name(result)).second; });
   Grid grid{
       {"case", "time", "baseline", "change", "limit", "throughput", "verdict"}, "lrrrrll", {}};
+  std::map<std::pair<std::string, Verdict>, std::pair<std::size_t, std::size_t>> row_and_count;
   for (const CaseResult* result : worst_first(results)) {
     std::vector<std::string> cells(grid.heads.size());
+    if (result->is_traced && traces == Traces::counted) {
+      auto& [row, count] = row_and_count[{result->suite, result->verdict}];
+      if (++count == 1) {
+        row = grid.rows.size();
+        cells.back() = name_of(result->verdict);
+        grid.rows.push_back({std::move(cells), colour_of(result->verdict)});
+      }
+      grid.rows[row].cells.front() = result->suite + " (" + count_of(count, "case", "cases") + ")";
+      continue;
+    }
     cells[0] =
         shown_name(*result) + (repeats && !result->device.empty() ? " on " + result->device : "");
     if (result->time_us) cells[1] = format_time(*result->time_us);
@@ -210,12 +239,13 @@ std::vector<std::string> closing_lines(const Results& results) {
   for (const CaseResult& result : results.cases) {
     ++counts[result.verdict];
     const int code = exit_code_of(result, results);
-    is_lenient = is_lenient || (result.verdict != Verdict::skipped && code == exit_code::kSkipped);
+    is_lenient = is_lenient || (result.verdict != Verdict::skipped && !result.is_optional &&
+                                code == exit_code::kSkipped);
     has_failed = has_failed || code == exit_code::kNoBaseline;
     // The kernels of such an architecture were gated as cases of their own.
     const bool is_rest =
         result.verdict == Verdict::skipped && result.kernels && !result.kernels->kernels.empty();
-    if (!is_gated(result.verdict) && !is_rest) ++ungated;
+    if (!was_compared(result) && !is_rest) ++ungated;
     if (!result.too_noisy || !is_gated(result.verdict)) continue;
     const Number& least = result.smallest_slowdown_percent;
     noisy.push_back(shown_name(result) +
@@ -242,6 +272,7 @@ std::vector<std::string> closing_lines(const Results& results) {
     lines.push_back("Too noisy or too short to guard much: " +
                     join(at_most(noisy, kMostCasesNamed), ", ") + ".");
   for (std::string& line : describe_ungated(results)) lines.push_back(std::move(line));
+  for (std::string& line : describe_unjudged_traces(results)) lines.push_back(std::move(line));
   for (std::string& line : describe_cards(results)) lines.push_back(std::move(line));
   return lines;
 }
@@ -249,7 +280,7 @@ std::vector<std::string> closing_lines(const Results& results) {
 std::vector<std::string> note_lines(const Results& results) {
   std::vector<std::string> lines;
   for (const CaseResult& result : results.cases) {
-    if (result.verdict != Verdict::pass) continue;
+    if (result.verdict != Verdict::pass || result.is_traced) continue;
     for (const std::string& note : result.notes)
       lines.push_back("Note: " + shown_name(result) + " passes, but " + note + ".");
   }
@@ -261,6 +292,10 @@ std::string describe_cases(const Results& results, bool coloured) {
   std::map<std::string, std::size_t> devices_of;
   for (const CaseResult& result : results.cases) ++devices_of[full_name(result)];
   for (const Group& group : group_by_cause(worst_first(results))) {
+    if (is_of_traces(group)) {
+      text += describe_group(group, coloured);
+      continue;
+    }
     for (const CaseResult* result : group) {
       text += (group.size() == 1 ? describe_case : verdict_line)(*result, coloured);
       if (devices_of[full_name(*result)] > 1) text += "  on " + printable(result->device) + "\n";
@@ -272,7 +307,8 @@ std::string describe_cases(const Results& results, bool coloured) {
                      "  ");
     text += as_lines(worst.details, "  ") + as_lines(advice_for(group), "  ");
   }
-  if (results.cases.size() > 1) return text + as_lines(closing_lines(results));
+  if (results.cases.size() > 1 || (!results.cases.empty() && results.cases.front().is_traced))
+    return text + as_lines(closing_lines(results));
   return text + as_lines(describe_ungated(results)) + as_lines(describe_cards(results));
 }
 
@@ -281,13 +317,14 @@ std::string describe_run(const Results& results, bool coloured) {
   // Cases that have no times for one reason, as all do without a GPU, share one explanation.
   std::map<std::string, std::size_t> sharing;
   for (const CaseResult& result : results.cases) {
-    if (result.verdict == Verdict::unavailable || result.verdict == Verdict::new_case)
+    if (!result.is_traced &&
+        (result.verdict == Verdict::unavailable || result.verdict == Verdict::new_case))
       ++sharing[result.reason];
   }
   for (const Group& group : group_by_cause(worst_first(results))) {
     const CaseResult* result = group.front();
     const auto shared = sharing.find(result->reason);
-    if (shared != sharing.end() && shared->second != 1) {
+    if (!result->is_traced && shared != sharing.end() && shared->second != 1) {
       if (const std::size_t count = std::exchange(shared->second, 0)) {
         text += fmt::format("{}  {} cases  {}\n", upper_case(name_of(result->verdict)), count,
                             printable(result->reason));

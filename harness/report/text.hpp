@@ -32,7 +32,13 @@ std::vector<std::string> group_details(const Group& group);
 /// A verdict line and one explanation for all the cases, where a table has their figures.
 std::string describe_group(const Group& group, bool coloured);
 
-Grid results_grid(const Results& results);
+/// Whether traced tests have a row for each verdict, or each its own.
+enum class Traces { counted, listed };
+
+Grid results_grid(const Results& results, Traces traces = Traces::counted);
+
+/// How many cases a group has, and their cause.
+std::string group_title(const Group& group);
 
 /// How many cases have each verdict, how many were not gated, which are too noisy to guard, and how
 /// the card differs from the baselines'.

@@ -13,6 +13,7 @@
 #include "report/lead.hpp"
 #include "report/machine.hpp"
 #include "report/text.hpp"
+#include "report/trace.hpp"
 #include "report/usage.hpp"
 #include "report/what_changed.hpp"
 
@@ -187,6 +188,16 @@ std::string note_on(const CaseResult& result, const Update& update, const Consen
 }  // namespace
 
 UpdateRow describe_update(const CaseResult& result, const Update& update, const Consent& consent) {
+  if (result.is_traced) {
+    const bool is_stale = update.is_stale && update.change == Change::refused;
+    return {shown_name(result),
+            result.device,
+            update.change,
+            {},
+            {},
+            is_stale ? kStale : note_on_trace(result, update),
+            {}};
+  }
   const bool has_details = update.change == Change::refused && update.need == Need::slower;
   return {shown_name(result),
           result.device,
@@ -197,15 +208,31 @@ UpdateRow describe_update(const CaseResult& result, const Update& update, const 
           has_details ? result.details : std::vector<std::string>()};
 }
 
+void fold_traces(std::vector<UpdateRow>& rows, const std::string& suite) {
+  std::map<std::tuple<Change, std::string, std::string>, std::size_t> places;
+  for (UpdateRow& row : std::exchange(rows, {})) {
+    const auto [place, is_new] =
+        places.try_emplace({row.change, row.note, row.device}, rows.size());
+    if (is_new) {
+      rows.push_back(std::move(row));
+    } else {
+      UpdateRow& first = rows[place->second];
+      first.name = fmt::format("{} ({} cases)", suite, ++first.cases);
+    }
+  }
+}
+
 std::string describe_updates(const std::vector<UpdateRow>& rows, const Consent& consent,
                              bool coloured) {
   std::vector<const UpdateRow*> sorted;
   std::set<std::string> devices;
   std::map<Change, std::size_t> counts;
   std::map<std::string, std::size_t> skips;
+  std::size_t all = 0;
   for (const UpdateRow& row : rows) {
-    ++counts[row.change];
-    if (row.change == Change::not_measured) ++skips[row.note];
+    all += row.cases;
+    counts[row.change] += row.cases;
+    if (row.change == Change::not_measured) skips[row.note] += row.cases;
     if (row.change >= Change::not_measured) continue;
     sorted.push_back(&row);
     if (!row.device.empty()) devices.insert(row.device);
@@ -245,7 +272,7 @@ std::string describe_updates(const std::vector<UpdateRow>& rows, const Consent& 
   parts.reserve(counts.size());
   for (const auto& [change, count] : counts)
     parts.push_back(fmt::format("{} {}", count, name_of(change)));
-  return text + count_of(rows.size(), "case", "cases") + ": " + join(parts, ", ") + ".\n";
+  return text + count_of(all, "case", "cases") + ": " + join(parts, ", ") + ".\n";
 }
 
 }  // namespace paceline

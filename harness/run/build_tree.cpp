@@ -57,6 +57,8 @@ Suite read_suite(const Path& file) {
   suite.host = os::is_on(value("host"));
   suite.build_type = value("build_type");
   suite.is_kernel_check = os::is_on(value("kernels"));
+  suite.is_trace = os::is_on(value("trace"));
+  suite.sources = lists["source"];
   suite.toolkit = value("toolkit");
   suite.strict = os::is_on(value("strict"));
   if (!value("framework").empty()) suite.framework = parse_framework(value("framework"));

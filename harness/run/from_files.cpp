@@ -46,6 +46,7 @@ Job job_from_results(Results results, const Job& pattern, const Selection& selec
   suite.name = checked_suite(results.cases.front().suite);
   suite.variant = checked_variant(results.cases.front().variant);
   suite.tolerance_percent = results.tolerance_percent;
+  suite.is_trace = results.cases.front().is_traced;
   job.wanted = nullptr;
   Given& given = job.given.emplace();
   given.is_complete = true;

@@ -39,6 +39,8 @@ struct Job {
   /// What a kernel check read. If the check is gone, its tables are empty.
   std::optional<UsageTables> kernels;
 
+  std::shared_ptr<const SuiteTimes> suite_times;  ///< Of a trace, once it has its evidence.
+
   /// `<suite>.<test>` for a job of one test; else `<suite>`.
   std::string entry_name() const {
     return tests.size() == 1 && !suite.one_process ? suite.name + "." + *tests.begin() : suite.name;
@@ -65,7 +67,9 @@ struct Job {
     return given && !given->commit.empty() ? given->commit : git_folder(suite.baselines).head();
   }
 
-  Policy policy() const { return {suite.tolerance_percent, sequence, 0, demands_all}; }
+  Policy policy() const {
+    return {suite.tolerance_percent, sequence, 0, demands_all, suite_times.get()};
+  }
 };
 
 }  // namespace paceline

@@ -4,11 +4,15 @@
 #include "base/machine.hpp"
 #include "base/text.hpp"
 #include "baseline/log.hpp"
+#include "baseline/trace_record.hpp"
 #include "judge/code.hpp"
+#include "judge/trace.hpp"
+#include "judge/trace_times.hpp"
 #include "run/countdown.hpp"
 #include "run/discovery.hpp"
 #include "run/gpus.hpp"
 #include "run/sharing.hpp"
+#include "run/trace_job.hpp"
 
 namespace paceline {
 
@@ -70,6 +74,46 @@ std::optional<Job> ReferenceBuild::counterpart(const Job& job) const {
     if (other.tests.empty()) return std::nullopt;
   }
   return other;
+}
+
+void ReferenceBuild::settle_traces(const Job& job, std::vector<CaseResult>& results) const {
+  std::map<CaseKey, CaseResult*> open;
+  for (CaseResult& each : results) {
+    if (!each.evidence.absence && each.verdict < Verdict::faster && !each.mismatch &&
+        !is_outdated_for(job, each))
+      open.emplace(CaseKey(each.name.value_or(""), each.device), &each);
+  }
+  const std::optional<Job> other = open.empty() ? std::nullopt : counterpart(job);
+  if (!other || !other->suite.is_trace) return;
+  const auto wants_runs = [&](const JobEvidence& evidence) {
+    std::vector<CaseKey> keys;
+    for (const auto& [key, own] : evidence.cases) {
+      if (open.count(key) > 0 && !own.absence && needs_another_run(own.processes))
+        keys.push_back(key);
+    }
+    return keys;
+  };
+  std::map<CaseResult*, Case> entries;
+  SuiteTimes times;
+  for (const auto& [key, own] : trace_tests(*other, baselines_, wants_runs, false).cases) {
+    if (open.count(key) == 0 || own.absence || own.processes.size() < 2) continue;
+    Case& entry = entries[open.at(key)];
+    entry.references = {make_trace_reference(own.processes)};
+    times.add(entry, open.at(key)->evidence.processes, job.suite.tolerance_percent);
+  }
+  times.finish();
+  Policy policy = job.policy();
+  policy.suite_times = &times;
+  for (const auto& [result, entry] : entries) {
+    CaseResult paired = judge_trace(result->evidence, &entry, policy);
+    if (!was_compared(paired)) continue;
+    result->is_paired = true;
+    result->is_optional = false;
+    result->reference = entry.references.front();
+    std::tie(result->verdict, result->findings, result->culprit) =
+        std::tie(paired.verdict, paired.findings, paired.culprit);
+  }
+  excuse_comings_and_goings(results);
 }
 
 std::map<std::size_t, PairedResult> ReferenceBuild::run_together(

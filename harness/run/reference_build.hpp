@@ -27,6 +27,9 @@ class ReferenceBuild {
                                                    const std::vector<CaseResult>& results,
                                                    const MakeLaunch& make_launch) const;
 
+  /// Holds the traced tests that the baseline does not pass against the same tests of this build.
+  void settle_traces(const Job& job, std::vector<CaseResult>& results) const;
+
  private:
   /// The job of this build for the same cases; nothing if it has none of their tests.
   std::optional<Job> counterpart(const Job& job) const;

@@ -5,11 +5,14 @@
 #include "base/error.hpp"
 #include "base/machine.hpp"
 #include "baseline/record.hpp"
+#include "baseline/trace_record.hpp"
 #include "judge/judge.hpp"
+#include "judge/trace.hpp"
 #include "run/gpus.hpp"
 #include "run/kernel_check.hpp"
 #include "run/launch.hpp"
 #include "run/sharing.hpp"
+#include "run/trace_job.hpp"
 #include "run/unjudged.hpp"
 
 namespace paceline {
@@ -38,6 +41,9 @@ std::optional<Task> wants_more(const CaseResult& result, const Evidence& evidenc
   const Need need = goal == Goal::verdict ? Need::nothing : need_of(result, evidence);
   const bool is_renewed = need == Need::evidence && goal != Goal::refresh;
   const bool will_record = goal == Goal::refresh || records_times(need);
+  if (is_traced(evidence.processes.front().setup))
+    return will_record && needs_another_run(evidence.processes) ? std::optional(Task::time)
+                                                                : std::nullopt;
   if (is_renewed ? evidence.processes.size() < kConfirmations
                  : will_record && needs_more_to_record(evidence.processes))
     return Task::time;
@@ -92,7 +98,7 @@ CaseResult Runner::judge_case(const Job& job, const CaseKey& key, Evidence& evid
   if (result.kind) {
     result.reference = entry->references[result.kind->reference];
     result.moved_from = entry->stored_as;
-  } else if (result.verdict == Verdict::missing) {
+  } else if (result.verdict == Verdict::missing || (job.suite.is_trace && entry != nullptr)) {
     result.reference = entry->references[match_kind(*entry, {}).reference];
   }
   return result;
@@ -102,6 +108,7 @@ CaseResult Runner::rejudge(const Job& job, CaseResult result) {
   const CaseKey key(result.name.value_or(""), result.device);
   CaseResult anew = judge_case(job, key, result.evidence);
   name_case(anew, job.suite, key);
+  anew.is_traced = result.is_traced;
   anew.evidence = std::move(result.evidence);
   return anew;
 }
@@ -171,13 +178,29 @@ void Runner::measure(Side& side, Job& job, Goal goal, std::map<CaseKey, CaseResu
   for (const std::string& device : evidence.devices.names()) devices_.add(device);
 }
 
+JobEvidence Runner::trace(Job& job, Goal goal) {
+  JobEvidence traced = trace_tests(job, baselines_, [&](JobEvidence& evidence) {
+    job.suite_times = sum_kernel_times(job, evidence, baselines_);
+    std::vector<CaseKey> keys;
+    for (auto& [key, own] : evidence.cases) {
+      if (job.covers(key) && wants_more(judge_case(job, key, own), own, goal)) keys.push_back(key);
+    }
+    return keys;
+  });
+  for (const std::string& device : traced.devices.names()) devices_.add(device);
+  return traced;
+}
+
 std::vector<CaseResult> Runner::run_as_it_is(Job& job, Goal goal) {
   baselines_.store(job.suite.baselines);  // A wrong revision fails before anything is measured.
   Side side{job, {}, job.given ? std::move(job.given->evidence) : JobEvidence()};
   JobEvidence& evidence = side.evidence;
   std::map<CaseKey, CaseResult> judged;
   if (!job.given && job.suite.is_kernel_check) evidence = measure_kernels(job, baselines_);
-  if (!job.given && !job.suite.is_kernel_check) measure(side, job, goal, judged);
+  if (!job.given && job.suite.is_trace) evidence = trace(job, goal);
+  if (!job.given && !job.suite.is_kernel_check && !job.suite.is_trace)
+    measure(side, job, goal, judged);
+  if (job.suite.is_trace) job.suite_times = sum_kernel_times(job, evidence, baselines_);
   if (!job.given || !job.given->is_complete) add_unjudged(evidence, job, devices_, baselines_);
 
   std::vector<CaseResult> results;
@@ -190,6 +213,7 @@ std::vector<CaseResult> Runner::run_as_it_is(Job& job, Goal goal) {
     name_case(result, job.suite, key);
     result.evidence = std::move(own);
   }
+  if (job.suite.is_trace) excuse_comings_and_goings(results);
   return results;
 }
 

@@ -52,6 +52,7 @@ class Runner {
   std::vector<CaseResult> run_as_it_is(Job& job, Goal goal);
   void run_doubtful_alone(const Job& job, Goal goal, std::vector<CaseResult>& results);
   void measure(Side& side, Job& job, Goal goal, std::map<CaseKey, CaseResult>& judged);
+  JobEvidence trace(Job& job, Goal goal);
   CaseResult judge_case(const Job& job, const CaseKey& key, Evidence& evidence);
 
   Baselines& baselines_;

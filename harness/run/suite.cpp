@@ -66,6 +66,8 @@ std::vector<std::string> options_of(const Suite& suite) {
   add("--working-directory", suite.command.working_directory);
   add("--build-type", suite.build_type);
   if (suite.is_kernel_check) words.emplace_back("--kernels");
+  if (suite.is_trace) words.emplace_back("--trace");
+  for (const std::string& source : suite.sources) add("--source", source);
   add("--toolkit", suite.toolkit);
   if (suite.command.timeout_seconds != os::Command().timeout_seconds)
     add_number("--timeout", suite.command.timeout_seconds);

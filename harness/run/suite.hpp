@@ -26,11 +26,13 @@ struct Suite {
       wrapper;          ///< CMake's test launcher and emulator. Listing needs them too.
   os::Command command;  ///< Without those two.
   Format format = Format::paceline;
-  std::optional<bool> host;      ///< Empty where nobody said.
-  std::string device;            ///< Names the device, or picks one of several.
-  std::string build_type;        ///< For measurements that state none.
-  bool is_kernel_check = false;  ///< Its command is cuobjdump, and the files to read.
-  std::string toolkit;           ///< The version that built those.
+  std::optional<bool> host;          ///< Empty where nobody said.
+  std::string device;                ///< Names the device, or picks one of several.
+  std::string build_type;            ///< For measurements that state none.
+  bool is_kernel_check = false;      ///< Its command is cuobjdump, and the files to read.
+  std::string toolkit;               ///< The version that built those.
+  bool is_trace = false;             ///< Its command runs ordinary tests, which are traced.
+  std::vector<std::string> sources;  ///< What names the library among them.
 
   Number tolerance_percent;
   std::vector<std::string> ignore;  ///< The gauges that none of its cases gates.

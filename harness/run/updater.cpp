@@ -92,6 +92,7 @@ Update Updater::plan(const Job& job, const CaseResult& result) {
   }
   rules.consent.prune =
       rules.consent.prune && !(result.evidence.absence && measured_.count(address) > 0);
+  if (!settings_.finding.empty() && result.culprit != settings_.finding) return {};
   if (settings_.only_new && entry != nullptr && !entry->is_precedent) return {};
   return plan_update(result, entry, runner_.card_of(job, result.evidence), rules);
 }

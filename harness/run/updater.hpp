@@ -7,6 +7,7 @@ namespace paceline {
 
 struct UpdateSettings {
   Consent consent;
+  std::string finding;  ///< If set, only the traced tests that have this culprit are recorded.
   bool only_new = false;
   bool dry_run = false;
 };

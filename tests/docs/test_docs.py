@@ -28,6 +28,7 @@ MAY_INCLUDE = {
     "model": {"base", "model"},
     "measure": {"base", "model", "measure", "paceline"},
     "frameworks": {"paceline"},
+    "tracer": {"base", "model", "measure", "tracer"},
     "judge": {"base", "model", "judge"},
     "baseline": {"base", "model", "judge", "baseline"},
     "import": {"base", "model", "import"},

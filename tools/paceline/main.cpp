@@ -193,6 +193,10 @@ class CommandLine {
     text(verb, "--device", "NAME", suite.device, "Names the device, or picks one of several");
     CLI::Option* host = verb.add_flag_callback(
         "--host", [&] { suite.host = true; }, "The command needs no GPU");
+    CLI::Option* trace =
+        verb.add_flag("--trace", suite.is_trace,
+                      "The command runs ordinary tests: gate what the library does in them")
+            ->excludes(host);
     for (CLI::Option* option : {
              parsed(
                  verb, "--baselines", "DIR",
@@ -208,6 +212,11 @@ class CommandLine {
              verb.add_flag("--kernels", suite.is_kernel_check,
                            "A kernel check: the command is `cuobjdump FILE...`"),
              text(verb, "--toolkit", "VERSION", suite.toolkit, "The CUDA that built those files"),
+             trace,
+             texts(verb, "--source", "NAME", suite.sources,
+                   "The library's package, shared library, namespace or folder; may be repeated")
+                 ->allow_extra_args(false)
+                 ->needs(trace),
              host,
              verb.add_flag_callback(
                      "--gpu", [&] { suite.host = false; }, "The command needs a GPU")
@@ -285,6 +294,8 @@ class CommandLine {
         .add_flag("--only-new", update_.only_new,
                   "Leave every case that has a baseline on this device")
         ->excludes(prune, refresh);
+    text(update, "--finding", "NAME", update_.finding,
+         "Only the traced tests that have this finding");
     update.add_flag("--dry-run", update_.dry_run, "Say what would change, and write nothing");
   }
 

@@ -1,6 +1,5 @@
 #include "measure/cuda/call_counter.hpp"
 
-#include <cstring>
 #include <utility>
 
 #include "base/error.hpp"
@@ -12,20 +11,6 @@
 
 namespace paceline::cuda {
 namespace {
-
-/// A parameter of a call whose first ones are pointers, handles or sizes.
-std::uint64_t word_of(const CUpti_CallbackData& call, std::size_t index) {
-  std::uint64_t word = 0;
-  std::memcpy(&word, static_cast<const char*>(call.functionParams) + index * sizeof word,
-              sizeof word);
-  return word;
-}
-
-const void* pointer_from(std::uint64_t word) {
-  const void* pointer = nullptr;
-  std::memcpy(&pointer, &word, sizeof pointer);
-  return pointer;
-}
 
 Number release_threshold_bytes(CUmemoryPool pool, CUdevice device) {
   if (pool == nullptr) driver().cuDeviceGetMemPool(&pool, device);
@@ -67,19 +52,9 @@ std::uint64_t CallCounter::note_resource(const CallFacts& facts, const CUpti_Cal
   const std::string_view name = plain_call_name(call.functionName);
   if (name == "cuStreamBeginCaptureToGraph") ++captures_into_graphs_;
   if (facts.handling == Handling::none) return 0;
-  MemoryEvent event{facts.handling == Handling::gives_back, word_of(call, 0), 1, facts.resource};
-  if (name == "cuStreamEndCapture") {
-    if (captures_into_graphs_ > 0) return --captures_into_graphs_, 0;  // Its graph is no new one.
-    event.address = word_of(call, 1);
-  }
-  if (facts.handling == Handling::returns && event.address != 0)
-    std::memcpy(&event.address, pointer_from(event.address), sizeof event.address);
-  if (facts.resource <= Resource::pinned && (!event.is_free || name == "cuMemUnmap"))
-    event.bytes = word_of(call, 1);
-  if (name == "cuMemAllocPitch") {
-    const auto& given = arguments<cuMemAllocPitch_v2_params>(call);
-    event.bytes = *given.pPitch * given.Height;
-  }
+  if (name == "cuStreamEndCapture" && captures_into_graphs_ > 0)
+    return --captures_into_graphs_, 0;  // Its graph is no new one.
+  const MemoryEvent event = memory_event_of(facts, call);
   if (name == "cuMemAllocAsync") pools_.insert(nullptr);
   if (name == "cuMemAllocFromPoolAsync")
     pools_.insert(arguments<cuMemAllocFromPoolAsync_params>(call).pool);

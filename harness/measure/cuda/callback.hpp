@@ -4,7 +4,10 @@
 
 #include <cupti.h>
 
+#include <cstring>
+
 #include "base/text.hpp"
+#include "measure/call_kind.hpp"
 
 namespace paceline::cuda {
 
@@ -16,6 +19,33 @@ const Parameters& arguments(const CUpti_CallbackData& call) {
 /// Zero for success, in the driver and in the runtime.
 inline int result_of(const CUpti_CallbackData& call) {
   return *static_cast<const int*>(call.functionReturnValue);
+}
+
+/// A parameter of a call whose first ones are pointers, handles or sizes.
+inline std::uint64_t word_of(const CUpti_CallbackData& call, std::size_t index) {
+  std::uint64_t word = 0;
+  std::memcpy(&word, static_cast<const char*>(call.functionParams) + index * sizeof word,
+              sizeof word);
+  return word;
+}
+
+/// What a driver call took or gave back. It has succeeded, and it handles a resource.
+inline MemoryEvent memory_event_of(const CallFacts& facts, const CUpti_CallbackData& call) {
+  const std::string_view name = plain_call_name(call.functionName);
+  MemoryEvent event{facts.handling == Handling::gives_back,
+                    word_of(call, name == "cuStreamEndCapture" ? 1 : 0), 1, facts.resource};
+  if (facts.handling == Handling::returns && event.address != 0) {
+    const void* place = nullptr;
+    std::memcpy(&place, &event.address, sizeof place);
+    std::memcpy(&event.address, place, sizeof event.address);
+  }
+  if (facts.resource <= Resource::pinned && (!event.is_free || name == "cuMemUnmap"))
+    event.bytes = word_of(call, 1);
+  if (name == "cuMemAllocPitch") {
+    const auto& given = arguments<cuMemAllocPitch_v2_params>(call);
+    event.bytes = *given.pPitch * given.Height;
+  }
+  return event;
 }
 
 struct KernelLaunch {

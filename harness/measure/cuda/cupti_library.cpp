@@ -23,7 +23,7 @@ std::string meaning_of(CUptiResult result) {
 std::vector<std::string> library_names() {
   const std::string chosen = os::environment("PACELINE_CUPTI_LIBRARY");
   if (!chosen.empty()) return {chosen};
-  return {PACELINE_CUPTI_PATH, "libcupti.so." + std::to_string(CUDA_VERSION / 1000)};
+  return {PACELINE_CUPTI_PATH, cupti_soname()};
 }
 
 }  // namespace

@@ -14,6 +14,8 @@
 
 namespace paceline::cuda {
 
+inline std::string cupti_soname() { return "libcupti.so." + std::to_string(CUDA_VERSION / 1000); }
+
 /// Throws if there is none.
 const os::Library& cupti_library();
 

@@ -9,12 +9,6 @@ namespace {
 
 using Kind = Activity::Kind;
 
-// The record versions used here compile from CUDA 12.1 on, and later ones only append members.
-template <class Record>
-const Record& as(const CUpti_Activity& record) {
-  return reinterpret_cast<const Record&>(record);
-}
-
 template <class Record>
 Activity activity_of(const Record& record, Kind kind, std::uint64_t bytes = 0) {
   return {{record.start, record.end}, kind, 0, bytes, 0, {}, record.streamId, 0,
@@ -34,12 +28,6 @@ Kind kind_of_copy(std::uint8_t direction) {
   }
 }
 
-std::vector<double> dimensions(double x, double y, double z) {
-  std::vector<double> sizes{x, y, z};
-  while (sizes.size() > 1 && sizes.back() == 1) sizes.pop_back();
-  return sizes;
-}
-
 /// What decides how a launch's blocks are placed. Not `sharedMemoryExecuted`, which reads zero once
 /// the process has made a graph.
 Digest shape_of(const CUpti_ActivityKernel9& launch) {
@@ -53,6 +41,36 @@ Digest shape_of(const CUpti_ActivityKernel9& launch) {
 
 }  // namespace
 
+std::vector<double> dimensions(double x, double y, double z) {
+  std::vector<double> sizes{x, y, z};
+  while (sizes.size() > 1 && sizes.back() == 1) sizes.pop_back();
+  return sizes;
+}
+
+std::optional<Activity> read_activity(const CUpti_Activity& record) {
+  std::optional<Activity> activity;
+  if (record.kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL ||
+      record.kind == CUPTI_ACTIVITY_KIND_KERNEL) {
+    const auto& kernel = as<CUpti_ActivityKernel9>(record);
+    activity.emplace(activity_of(kernel, Kind::kernel)).shape = shape_of(kernel);
+  } else if (record.kind == CUPTI_ACTIVITY_KIND_MEMSET) {
+    const auto& memset = as<CUpti_ActivityMemset4>(record);
+    activity.emplace(activity_of(memset, Kind::memset)).shape = digest_of({memset.bytes});
+    if (memset.memoryKind == CUPTI_ACTIVITY_MEMORY_KIND_PINNED)
+      activity->host = Activity::Host::pinned;
+  } else if (record.kind == CUPTI_ACTIVITY_KIND_MEMCPY) {
+    const auto& copy = as<CUpti_ActivityMemcpy5>(record);
+    Activity::Host& host =
+        activity.emplace(activity_of(copy, kind_of_copy(copy.copyKind), copy.bytes)).host;
+    if (copy.srcKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE) host = Activity::Host::pageable_source;
+    if (copy.dstKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE) host = Activity::Host::pageable_target;
+  } else if (record.kind == CUPTI_ACTIVITY_KIND_MEMCPY2) {
+    const auto& copy = as<CUpti_ActivityMemcpyPtoP4>(record);
+    activity = activity_of(copy, Kind::device_copy, copy.bytes);
+  }
+  return activity;
+}
+
 void RecordReader::on_module(std::string_view cubin) {
   const Cubin module = read_cubin(cubin);
   const std::lock_guard lock(mutex_);
@@ -65,33 +83,17 @@ void RecordReader::on_module(std::string_view cubin) {
 }
 
 void RecordReader::on_record(const CUpti_Activity& record) {
+  const std::optional<Activity> activity = read_activity(record);
+  if (!activity) return;
   const std::lock_guard lock(mutex_);
-  if (record.kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL ||
-      record.kind == CUPTI_ACTIVITY_KIND_KERNEL) {
-    add_kernel(as<CUpti_ActivityKernel9>(record));
-  } else if (record.kind == CUPTI_ACTIVITY_KIND_MEMSET) {
-    const auto& memset = as<CUpti_ActivityMemset4>(record);
-    Activity& activity = trace_.activities.emplace_back(activity_of(memset, Kind::memset));
-    activity.shape = digest_of({memset.bytes});
-    if (memset.memoryKind == CUPTI_ACTIVITY_MEMORY_KIND_PINNED)
-      activity.host = Activity::Host::pinned;
-  } else if (record.kind == CUPTI_ACTIVITY_KIND_MEMCPY) {
-    const auto& copy = as<CUpti_ActivityMemcpy5>(record);
-    trace_.activities.push_back(activity_of(copy, kind_of_copy(copy.copyKind), copy.bytes));
-    Activity::Host& host = trace_.activities.back().host;
-    if (copy.srcKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE) host = Activity::Host::pageable_source;
-    if (copy.dstKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE) host = Activity::Host::pageable_target;
-  } else if (record.kind == CUPTI_ACTIVITY_KIND_MEMCPY2) {
-    const auto& copy = as<CUpti_ActivityMemcpyPtoP4>(record);
-    trace_.activities.push_back(activity_of(copy, Kind::device_copy, copy.bytes));
-  }
+  Activity& added = trace_.activities.emplace_back(*activity);
+  if (added.kind == Kind::kernel) add_kernel(as<CUpti_ActivityKernel9>(record), added);
 }
 
-void RecordReader::add_kernel(const CUpti_ActivityKernel9& record) {
-  const std::string_view symbol = record.name == nullptr ? "unnamed kernel" : record.name;
+void RecordReader::add_kernel(const CUpti_ActivityKernel9& record, Activity& launch) {
+  const std::string_view symbol = symbol_of(record);
   if (symbol == "paceline_open" || symbol == "paceline_close") {
-    trace_.activities.push_back(
-        activity_of(record, symbol == "paceline_open" ? Kind::open : Kind::close));
+    launch = activity_of(record, symbol == "paceline_open" ? Kind::open : Kind::close);
     return;
   }
   auto index = kernel_indices_.find(symbol);
@@ -108,9 +110,7 @@ void RecordReader::add_kernel(const CUpti_ActivityKernel9& record) {
     if (const auto code = code_.find(index->first); code != code_.end())
       kernel.facts.fingerprint[Part::code] = code->second;
   }
-  Activity& launch = trace_.activities.emplace_back(activity_of(record, Kind::kernel));
   launch.kernel = index->second;
-  launch.shape = shape_of(record);
   launch.threads = 1;
   for (const auto size :
        {record.gridX, record.gridY, record.gridZ, record.blockX, record.blockY, record.blockZ})

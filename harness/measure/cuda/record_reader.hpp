@@ -11,6 +11,22 @@
 
 namespace paceline::cuda {
 
+// The record versions used here compile from CUDA 12.1 on, and later ones only append members.
+template <class Record>
+const Record& as(const CUpti_Activity& record) {
+  return reinterpret_cast<const Record&>(record);
+}
+
+/// Of a kernel, a memset or a copy; else nothing.
+std::optional<Activity> read_activity(const CUpti_Activity& record);
+
+inline std::string_view symbol_of(const CUpti_ActivityKernel9& record) {
+  return record.name == nullptr ? "unnamed kernel" : record.name;
+}
+
+/// A grid's or a block's, without the ones at the end.
+std::vector<double> dimensions(double x, double y, double z);
+
 /// Turns CUPTI's activity records into a trace. CUPTI calls it from threads of its own.
 class RecordReader {
  public:
@@ -22,7 +38,7 @@ class RecordReader {
   Trace take();
 
  private:
-  void add_kernel(const CUpti_ActivityKernel9& record);
+  void add_kernel(const CUpti_ActivityKernel9& record, Activity& launch);
 
   std::mutex mutex_;
   Trace trace_;

@@ -122,9 +122,12 @@ class Check {
   Goal begin(Job& job) {
     job.suite.strict = is_strict(job.suite);
     job.demands_all = job.suite.strict || options_.bisect || !options_.against.empty();
-    if (results_folder_.empty()) return Goal::verdict;
+    // It takes two runs to confirm a rise, against a reference build too.
+    const bool has_second_runs = job.suite.is_trace && reference_;
+    if (results_folder_.empty()) return has_second_runs ? Goal::results : Goal::verdict;
     if (!job.given) save_results(results_folder_, job.entry_name(), unfinished(job));
-    return job.suite.strict ? Goal::results : Goal::verdict;  // For `update --from`.
+    return job.suite.strict || has_second_runs ? Goal::results
+                                               : Goal::verdict;  // For `update --from`.
   }
 
   /// The results of a CTest entry, if it need not run alone.
@@ -156,9 +159,11 @@ class Check {
       if (!is_first_hand && job.given && job.given->seen)
         result.seen.emplace(job.given->seen->begin(), job.given->seen->end());
     }
+    if (reference_ && !job.given && job.suite.is_trace) reference_->settle_traces(job, cases);
     Results results = explained(job, std::move(cases));
     results.against = all_.against = options_.against;
-    if (reference_ && !job.given && !job.suite.is_kernel_check) ask_reference(job, results.cases);
+    if (reference_ && !job.given && !job.suite.is_kernel_check && !job.suite.is_trace)
+      ask_reference(job, results.cases);
     if (options_.against.empty()) {
       add_advice(results, job, source_);
     } else {
@@ -188,7 +193,9 @@ class Check {
       save_results_by_entry(results_folder_, job, results);
     }
     if (all_.whole_run) {
-      for (const CaseResult* result : worst_first(results)) print(verdict_line(*result, coloured_));
+      for (const CaseResult* result : worst_first(results)) {
+        if (!result->is_traced) print(verdict_line(*result, coloured_));
+      }
     }
     all_.strict = all_.strict || results.strict;
     all_.commit = results.commit;

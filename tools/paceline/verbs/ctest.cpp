@@ -20,13 +20,6 @@
 namespace paceline {
 namespace {
 
-/// A CMake bracket argument, in which nothing is special.
-std::string bracketed(const std::string& text) {
-  std::string equals = "=";
-  while (contains(text + "]", "]" + equals + "]")) equals += '=';
-  return "[" + equals + "[" + text + "]" + equals + "]";
-}
-
 struct ResourceSpec {
   bool is_used = false;
   std::string fixture;  ///< The one that generates it, if any.
@@ -66,7 +59,7 @@ std::vector<std::string> check_command(const Job& job, const BuildTree& build) {
 
 std::string register_entry(const Job& job, const BuildTree& build, const ResourceSpec& spec) {
   std::vector<std::string> words = check_command(job, build);
-  std::transform(words.begin(), words.end(), words.begin(), bracketed);
+  std::transform(words.begin(), words.end(), words.begin(), cmake_argument);
   std::vector<std::string> labels = job.suite.labels;
   labels.insert(labels.begin(), "perf");
   // The tool times each process itself, and says which hung. CTest's limit must not come first.
@@ -76,8 +69,8 @@ std::string register_entry(const Job& job, const BuildTree& build, const Resourc
   return fmt::format(
       "add_test({0} {1})\nset_tests_properties({0} PROPERTIES LABELS {2} SKIP_RETURN_CODE 77 "
       "TIMEOUT {3:.0f} FIXTURES_REQUIRED {4} {5})\n",
-      bracketed(job.entry_name()), join(words, " "), bracketed(join(labels, ";")), timeout,
-      bracketed("paceline_run" + generator),
+      cmake_argument(job.entry_name()), join(words, " "), cmake_argument(join(labels, ";")),
+      timeout, cmake_argument("paceline_run" + generator),
       takes_gpu ? "RESOURCE_GROUPS gpus:1" : "RUN_SERIAL TRUE");
 }
 

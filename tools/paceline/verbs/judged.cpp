@@ -9,6 +9,7 @@
 #include "publish.hpp"
 #include "report/advice.hpp"
 #include "report/explain.hpp"
+#include "report/trace.hpp"
 #include "report/usage.hpp"
 #include "run/build_tree.hpp"
 
@@ -49,6 +50,7 @@ Results explained(const Job& job, std::vector<CaseResult> cases) {
   results.tolerance_percent = job.suite.tolerance_percent;
   results.cases = std::move(cases);
   for (CaseResult& result : results.cases) explain(result);
+  if (job.suite.is_trace) name_findings(results.cases);
   if (job.suite.is_kernel_check) fold_kernels(results.cases, job.kernels);
   return results;
 }
@@ -66,6 +68,7 @@ void add_advice(Results& results, const Job& job, const JobSource& source) {
   for (const CaseResult& result : results.cases) ++devices_of[result.name];
   for (CaseResult& result : results.cases) {
     if (result.verdict == Verdict::skipped) continue;
+    if (result.verdict == Verdict::pass && result.is_traced) continue;
     if (result.verdict == Verdict::pass && need_of(result) == Need::nothing) continue;
     UpdateCommand here = whole;
     // Consent covers what it names, and a case's name alone would take it on every device.

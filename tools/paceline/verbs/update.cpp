@@ -57,6 +57,7 @@ int run_update(const Request& request, const UpdateSettings& settings) {
   std::size_t started = 0;
   bool strict = false;
   bool lacks_device = false;
+  bool has_finding = settings.finding.empty();
   plan.run(
       [&](Job& job) {
         if (!job.given)
@@ -69,13 +70,19 @@ int run_update(const Request& request, const UpdateSettings& settings) {
         std::vector<UpdateRow> own;
         for (auto& [result, update] : updater.update(job, std::move(results))) {
           explain(result);
-          lacks_device = lacks_device || result.verdict == Verdict::unavailable;
+          has_finding = has_finding || result.culprit == settings.finding;
+          lacks_device =
+              lacks_device || (result.verdict == Verdict::unavailable && !result.is_optional);
           own.push_back(describe_update(result, update, settings.consent));
         }
+        if (job.suite.is_trace) fold_traces(own, job.suite.name);
         if (job.suite.is_kernel_check) fold_kernels(own, job.suite.name);
         std::move(own.begin(), own.end(), std::back_inserter(rows));
       });
 
+  if (!has_finding)
+    throw Error("--finding " + settings.finding +
+                " names no finding of this run. Give it as the report's command does.");
   print(describe_updates(rows, settings.consent, wants_colour(os::output_is_terminal())));
   for (const Path& file : updater.written())
     print(fmt::format("{} {}\n", settings.dry_run ? "Would write" : "Wrote",

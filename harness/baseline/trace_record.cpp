@@ -1,0 +1,193 @@
+#include "baseline/trace_record.hpp"
+
+#include <algorithm>
+
+#include "base/statistics.hpp"
+#include "baseline/log.hpp"
+#include "baseline/record.hpp"
+#include "judge/trace.hpp"
+#include "judge/trace_times.hpp"
+
+namespace paceline {
+namespace {
+
+/// The highest of a count, if the runs agree on it.
+Number agreed(const Processes& runs, const char* key) {
+  const auto [low, high] = std::minmax_element(runs.begin(), runs.end(), [&](auto* a, auto* b) {
+    return a->gauges.of(key) < b->gauges.of(key);
+  });
+  const double most = (*high)->gauges.of(key).value_or(0);
+  return most <= trace_limit(key, (*low)->gauges.of(key).value_or(0)) ? most : Number();
+}
+
+/// Those without first-use costs, if they are enough to hold against each other.
+Processes steady_runs(const std::vector<Measurement>& runs) {
+  Processes repeats;
+  for (const Measurement& run : runs) {
+    if (run.traced.is_repeat) repeats.push_back(&run);
+  }
+  return repeats.size() > 1 ? repeats : all_of(runs);
+}
+
+/// A time is stored with the spread of its runs on top.
+void add_kernel_times(const std::vector<Measurement>& runs, Values& values) {
+  std::map<std::string, std::vector<double>> times_us;
+  for (const Measurement& run : runs) {
+    if (run.traced.kernels != runs.back().traced.kernels) continue;
+    for (const auto& [key, time_us] : kernel_gauges(run))
+      times_us[key].push_back(time_us.value_or(0));
+  }
+  for (const auto& [key, each] : times_us) {
+    if (each.size() < 2 || is_ignored(runs.front(), key)) continue;
+    const auto [low, high] = std::minmax_element(each.begin(), each.end());
+    values[key] = {round_to_digits(2 * *high - *low, 3)};
+  }
+}
+
+/// Lines and calls change with every edit. A function's share of each gauge finds a culprit.
+std::vector<Site> sites_by_function(const Measurement& run, const Values& values) {
+  const bool has_one_stream = values.number(kDefaultStream) == operations_of(values);
+  std::map<std::pair<std::string, std::string>, double> counts;
+  for (const Site& site : run.sites) {
+    if (values.has(site.gauge) && !(has_one_stream && site.gauge == kDefaultStream))
+      counts[{site.gauge, site.function}] += site.count;
+  }
+  std::vector<Site> sites;
+  sites.reserve(counts.size());
+  for (const auto& [key, count] : counts) sites.push_back({key.first, {}, key.second, {}, count});
+  return sites;
+}
+
+bool is_kernel_time(const std::string& key) { return key == kKernelsUs || kernel_of(key); }
+
+/// Times of the same kernels stay, or noise would lower them with each update. Other kernels get no
+/// more than the old ones had.
+void keep_kernel_times(const Reference& known, Reference& next) {
+  const Number was_us = known.values.number(kKernelsUs);
+  const Number is_us = next.values.number(kKernelsUs);
+  const bool is_alike = known.traced.kernels == next.traced.kernels;
+  if (!was_us || (is_us && *was_us > trace_limit(kKernelsUs, *is_us) && !is_alike)) return;
+  const bool stays = is_alike || !is_us;
+  for (const std::string& key : next.values.keys()) {
+    if (!is_kernel_time(key)) continue;
+    double& time_us = next.values[key].front();
+    time_us = round_to_digits(time_us * *was_us / is_us.value_or(*was_us), 3);
+    if (stays && !(was_us > trace_limit(kKernelsUs, is_us.value_or(*was_us))))
+      next.values.erase(key);
+  }
+  next.values[kKernelsUs] = {std::min(*was_us, next.values.number(kKernelsUs).value_or(*was_us))};
+  for (const auto& each : known.values) {
+    if (stays && is_kernel_time(each.first)) next.values.insert(each);
+  }
+}
+
+/// What a plain update makes of a test whose source is the same: no cost rises.
+Reference at_no_more_cost(const Reference& known, Reference next, bool is_of_kernel) {
+  const bool has_traded =
+      operations_of(next.values) && operations_of(next.values) <= operations_of(known.values);
+  for (const char* key : kTraceCounts) {
+    const Number was = known.values.number(key);
+    const Number is = next.values.number(key);
+    if (!was || (has_traded && is_operation_count(key))) continue;
+    // A subset of the tests may not show a kernel at its worst.
+    if (!is || is_of_kernel || *was <= trace_limit(key, *is)) next.values[key] = {*was};
+  }
+  keep_kernel_times(known, next);
+  return next;
+}
+
+}  // namespace
+
+bool needs_another_run(const std::vector<Measurement>& runs) {
+  const auto differs = [&](const char* key) { return !agreed(all_of(runs), key); };
+  return runs.size() < 2 || (runs.size() == 2 && runs.back().traced.is_repeat &&
+                             (std::any_of(kTraceCounts.begin(), kTraceCounts.end(), differs) ||
+                              runs.front().traced.kernels != runs.back().traced.kernels));
+}
+
+Reference make_trace_reference(const std::vector<Measurement>& runs) {
+  Reference reference;
+  reference.kind = kind_of({});
+  const Processes steady = steady_runs(runs);
+  for (const char* key : kTraceCounts) {
+    const Number count = agreed(steady, key);
+    if (count && !is_ignored(runs.front(), key)) reference.values[key] = {*count};
+  }
+  if (!is_traced_kernel(runs.front().name)) add_kernel_times(runs, reference.values);
+  reference.sites = sites_by_function(runs.back(), reference.values);
+  reference.traced = runs.back().traced;
+  reference.traced.first_run = runs.front().traced.first_run;
+  reference.traced.is_repeat = reference.traced.is_untimed = false;
+  return reference;
+}
+
+Need need_of_trace(const CaseResult& result, const std::vector<Measurement>& runs) {
+  if (!result.reference) return Need::first_baseline;
+  const Verdict compared = verdict_by_baseline(result);
+  if (compared <= Verdict::incomparable) return Need::slower;
+  if (compared == Verdict::inconclusive) return Need::better_machine;
+  const Reference& known = *result.reference;
+  const Measurement& first = runs.front();
+  const Number time_us = kernel_gauges(first).of(kKernelsUs);
+  const Number known_us = known.values.number(kKernelsUs);
+  const bool has_lower_time = time_us && first.traced.kernels == known.traced.kernels &&
+                              (!known_us || *known_us > trace_limit(kKernelsUs, *time_us));
+  const bool is_other = result.verdict == Verdict::changed || has_lower_time ||
+                        first.traced.test != known.traced.test;
+  return is_other ? Need::gauges : Need::nothing;
+}
+
+Change plan_trace(const CaseResult& result, const Case* entry, const UpdateRules& rules,
+                  Update& update) {
+  const std::vector<Measurement>& runs = result.evidence.processes;
+  if (entry != nullptr && rules.consent.refresh) update.need = Need::refresh;
+  const bool has_consent = rules.consent.covers(update.need);
+  if (rules.failed_pairs && !rules.consent.covers(Need::slower)) return Change::refused;
+  if (update.need == Need::nothing) return Change::unchanged;
+  update.is_stale = rules.is_stale && !(has_consent && needs_reason(update.need));
+  if (update.is_stale || (needs_reason(update.need) && !has_consent)) return Change::refused;
+  if (update.need == Need::better_machine || runs.size() < 2) return Change::unconfirmed;
+
+  Reference& next = update.recorded.emplace(make_trace_reference(runs));
+  if (entry == nullptr) {
+    update.entry = Case{{}, runs.front().setup, {}, {next}};
+    return Change::added;
+  }
+  const Reference& known = entry->references.front();
+  inherit(known, next);
+  LogRow row{rules.origin.date, rules.origin.commit, {}, {}, known.kind};
+  if (needs_reason(update.need)) {
+    row.reason = rules.consent.reason.value_or("");
+  } else if (next.traced.test != known.traced.test) {
+    row.proof = "the test changed";
+  } else {
+    row.proof = "other work at the same cost";
+    next = at_no_more_cost(known, std::move(next), is_traced_kernel(runs.front().name));
+  }
+  row.values = risen_values(limits(known), next);
+  const auto has_risen = [&](const char* key) { return row.values.has(key); };
+  if (std::any_of(kOperationCounts.begin(), kOperationCounts.end(), has_risen)) {
+    for (const char* key : kOperationCounts) row.values[key] = next.values.of(key);
+  }
+  Case changed = *entry;
+  changed.references = {next};
+  if (!row.values.empty() || row.proof.empty()) changed.log.push_back(row);
+  if (changed == *entry) return Change::unchanged;
+  update.entry = std::move(changed);
+  return row.proof.empty() ? Change::accepted : Change::recounted;
+}
+
+bool is_proven_by_trace(const LogRow& row, const Limits& bound, const Reference& before,
+                        const Reference& now) {
+  if (before.traced.test.empty() || now.traced.test.empty()) return false;
+  if (before.traced.test != now.traced.test) return true;
+  Values allowed;
+  allowed.insert(bound.begin(), bound.end());
+  const Number operations = operations_of(row.values);
+  return operations && operations <= operations_of(allowed) &&
+         std::all_of(row.values.begin(), row.values.end(), [](auto& each) {
+           return is_operation_count(each.first) || kernel_of(each.first);
+         });
+}
+
+}  // namespace paceline

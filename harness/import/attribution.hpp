@@ -1,0 +1,77 @@
+#pragma once
+
+// Work is the library's if the library's code is on the stack of the call that made it.
+
+#include "import/binaries.hpp"
+#include "import/project.hpp"
+#include "model/trace_log.hpp"
+
+namespace paceline {
+
+/// The library's innermost function on a stack.
+struct Caller {
+  std::string function;  ///< Empty if there is none.
+  std::string place{};
+};
+
+/// What is known of the files that a suite's processes run.
+class CodeIndex {
+ public:
+  explicit CodeIndex(Project project) : project_(std::move(project)) {}
+
+  /// Call it with all the logs of a run, before any is attributed.
+  void prepare(const std::vector<trace_log::Chunk>& logs);
+
+  /// Of a file as a process spells it.
+  bool is_of_library(const std::string& file);
+
+  Caller python_caller(const std::string& file, const std::string& function, std::uint64_t line);
+
+  const Project& project() const { return project_; }
+  Binaries& binaries() { return binaries_; }
+
+ private:
+  Project project_;
+  Binaries binaries_;
+  std::map<std::string, bool> is_of_library_;
+};
+
+/// The stacks of one process.
+class Attribution {
+ public:
+  Attribution(const trace_log::Chunk& log, CodeIndex& code);
+
+  /// Whether nothing tells the library from the tests in this process. All work then counts.
+  bool is_whole() const { return is_whole_; }
+
+  /// Whether a framework has a pool of its own. What it asks of the driver depends on all that ran
+  /// before.
+  bool has_pool() const { return has_pool_; }
+
+  /// No function, if the work does not count.
+  Caller caller_of(const trace_log::Work& work);
+
+  const std::string& name(std::size_t number) const { return names_[number]; }
+
+ private:
+  /// What a frame and those outside it say.
+  struct Stack {
+    std::size_t caller = 0;  ///< Among `callers_`.
+    bool is_in_pool = false;
+    bool is_tuning = false;
+  };
+
+  Caller native_caller(const trace_log::Frame& frame);
+  Caller first_outside_cuda(const trace_log::Work& work);
+
+  const trace_log::Chunk& log_;
+  CodeIndex& code_;
+  std::vector<std::string> names_;
+  std::vector<Stack> stacks_{1};
+  std::vector<Caller> callers_{Caller()};
+  std::map<std::pair<std::size_t, std::size_t>, Caller> unattributed_;
+  bool is_whole_ = true;
+  bool has_pool_ = false;
+};
+
+}  // namespace paceline

@@ -1,0 +1,153 @@
+#include <algorithm>
+
+#include "base/machine.hpp"
+#include "base/text.hpp"
+#include "baseline/git.hpp"
+#include "import/test_sources.hpp"
+#include "run/test_runner.hpp"
+
+namespace paceline {
+
+template <class A>
+void fields(A& a, TestRun::PoolUse::Line& value) {
+  a.required("file", value.file);
+  a.required("function", value.function);
+  a.required("line", value.number);
+}
+
+template <class A>
+void fields(A& a, TestRun::PoolUse& value) {
+  a.required("bytes", value.bytes);
+  a.required("stack", value.stack);
+}
+
+template <class A>
+void fields(A& a, TestRun& value) {
+  a.required("id", value.id);
+  a.required("name", value.name);
+  a.required("outcome", value.outcome);
+  a.optional("source", value.source);
+  a.optional("repeat", value.is_repeat);
+  a.optional("pool_peak_bytes", value.pool_peak_bytes);
+  a.optional("pool_uses", value.pool_uses);
+  a.optional("software", value.software);
+}
+
+namespace {
+
+constexpr double kWholeCommand = 1;
+
+/// As the command would see it, with something put in front.
+std::string prepended(const os::Command& command, const char* name, const std::string& first,
+                      const char* separator) {
+  std::string usual = os::environment(name);
+  const std::string start = std::string(name) + "=";
+  for (const std::string& each : command.environment) {
+    if (starts_with(each, start)) usual = each.substr(start.size());
+  }
+  return start + first + (usual.empty() ? "" : separator + usual);
+}
+
+/// The plugin writes a line when a test starts, and another when it has ended.
+void read_pytest_log(const Path& file, std::vector<TestRun>& runs) {
+  const std::string text = os::read_file(file);
+  std::size_t number = 0;
+  for (const std::string_view line :
+       split_lines(std::string_view(text).substr(0, text.rfind('\n') + 1))) {
+    const json::Document document(line, {file, "Run the tests again.", ++number});
+    TestRun run;
+    json::Reader::read(document.root(), run);
+    if (!runs.empty() && runs.back().id == run.id) runs.pop_back();
+    runs.push_back(std::move(run));
+  }
+}
+
+class CommandRunner : public TestRunner {
+ public:
+  explicit CommandRunner(const os::Command& command)
+      : arguments_(command.arguments), root_(os::resolved(command.working_directory / ".")) {
+    if (const GitFolder& git = git_folder(root_); !git.top().empty()) root_ = git.top();
+  }
+
+  std::pair<Path, Path> folders() const override { return {root_, {}}; }
+
+  void prepare(os::Command& command, const Path& folder, std::size_t number,
+               const std::set<std::string>& wanted) override {
+    const Path package = folder / "python" / "paceline_trace";
+    os::write_file(package / "__init__.py", plugin_init_py());
+    os::write_file(package / "_allocators.py", plugin_allocators_py());
+    os::write_file(package / "_pool_uses.py", plugin_pool_uses_py());
+    os::write_file(package / "_sources.py", plugin_sources_py());
+    if (number > 0) {
+      std::string text;
+      json::Writer writer(text);
+      writer.required("tests", std::vector<std::string>(wanted.begin(), wanted.end()));
+      writer.required("reversed", number == 1);
+      writer.close();
+      os::write_file(folder / "again.json", text);
+    }
+    // Named by -p, it loads before any other plugin can start CUDA.
+    for (std::string each : {prepended(command, "PYTHONPATH", package.parent_path(), ":"),
+                             prepended(command, "PYTEST_ADDOPTS", "-p paceline_trace", " "),
+                             trace_log::kTestVariable + std::string("=1")})
+      command.environment.push_back(std::move(each));
+  }
+
+  std::vector<TestRun> read(const Path& folder, const os::Exit& exit,
+                            const std::vector<trace_log::Chunk>& logs, CodeIndex& code) override {
+    std::vector<TestRun> runs;
+    bool is_pytest = false;
+    for (const Path& file : os::list_folder(folder)) {
+      is_pytest = is_pytest || file.extension() == ".cursor";
+      if (file.extension() == ".tests") read_pytest_log(file, runs);
+    }
+    if (is_pytest) return runs;
+    TestRun whole{kWholeCommand, "command",
+                  exit.succeeded() ? TestRun::Outcome::passed : TestRun::Outcome::failed};
+    whole.source =
+        TestSources(root_, files_of_project(root_))
+            .digest(join(arguments_, "\n"), programs_by_test(logs)[kWholeCommand], code.binaries());
+    return {whole};
+  }
+
+ private:
+  std::vector<std::string> arguments_;
+  Path root_;
+};
+
+}  // namespace
+
+std::unique_ptr<TestRunner> command_runner(const os::Command& command) {
+  return std::make_unique<CommandRunner>(command);
+}
+
+std::vector<Path> files_of_project(const Path& root) {
+  std::vector<Path> files;
+  std::error_code ignored;
+  for (std::filesystem::recursive_directory_iterator
+           each(root, std::filesystem::directory_options::skip_permission_denied, ignored),
+       end;
+       each != end; each.increment(ignored)) {
+    const Path& path = each->path();
+    if (each->is_regular_file(ignored)) {
+      files.push_back(path.lexically_relative(root));
+    } else if (starts_with(path.filename().native(), ".") || is_other_peoples(path) ||
+               std::filesystem::exists(path / "CMakeCache.txt", ignored)) {
+      each.disable_recursion_pending();
+    }
+  }
+  return files;
+}
+
+std::map<double, std::set<std::string>> programs_by_test(
+    const std::vector<trace_log::Chunk>& logs) {
+  std::map<double, std::set<std::string>> programs;
+  for (const trace_log::Chunk& log : logs) {
+    for (const double test : log.begun) {
+      if (!log.reads_python) programs[test].insert(log.program);
+    }
+  }
+  return programs;
+}
+
+}  // namespace paceline

@@ -1,0 +1,193 @@
+#include "tracer/native_stack.hpp"
+
+#include <link.h>
+#include <pthread.h>
+#include <unwind.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/machine.hpp"
+
+namespace paceline::tracer {
+namespace {
+
+constexpr std::size_t kMostNativeFrames = 512;
+constexpr std::size_t kMostSteps = std::size_t{1} << 20;
+
+template <class T>
+T load(std::uintptr_t address) {
+  T value{};
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the unwinder and the loader give numbers.
+  std::memcpy(&value, reinterpret_cast<const void*>(address), sizeof value);
+  return value;
+}
+
+struct Span {
+  std::uintptr_t begin = 0;
+  std::uintptr_t end = 0;
+
+  bool holds(std::uintptr_t address, std::size_t bytes = 1) const {
+    return address >= begin && address < end && bytes <= end - address;
+  }
+};
+
+/// A coroutine may run elsewhere. Its stack is unwound each time.
+const Span& own_stack() {
+  thread_local const Span span = [] {
+    pthread_attr_t attributes;
+    void* low = nullptr;
+    std::size_t bytes = 0;
+    if (::pthread_getattr_np(::pthread_self(), &attributes) != 0) return Span();
+    ::pthread_attr_getstack(&attributes, &low, &bytes);
+    ::pthread_attr_destroy(&attributes);
+    const auto begin = reinterpret_cast<std::uintptr_t>(low);
+    return Span{begin, begin + bytes};
+  }();
+  return span;
+}
+
+struct Return {
+  std::uintptr_t address;
+  std::uintptr_t slot;  ///< Where x86-64 keeps it.
+};
+
+/// The innermost first, from the function that has the frame at `anchor` outwards.
+std::vector<Return> unwind(std::uintptr_t anchor) {
+  std::vector<Return> all;
+  all.reserve(kMostNativeFrames);  // No exception can leave the callback.
+  const auto add = [](_Unwind_Context* context, void* data) {
+    auto& found = *static_cast<std::vector<Return>*>(data);
+    if (const std::uintptr_t address = _Unwind_GetIP(context); address != 0)
+      found.push_back({address, _Unwind_GetCFA(context) - sizeof address});
+    return found.size() < kMostNativeFrames ? _URC_NO_REASON : _URC_END_OF_STACK;
+  };
+  _Unwind_Backtrace(add, &all);
+  all.erase(all.begin(),
+            std::find_if(all.begin(), all.end(), [&](auto& each) { return each.slot > anchor; }));
+  return all;
+}
+
+struct Segment {
+  Span span;
+  std::uintptr_t base;
+  std::string file;
+};
+
+std::vector<Segment> loaded_segments() {
+  std::vector<Segment> all;
+  const auto add = [](dl_phdr_info* info, std::size_t /*size*/, void* data) {
+    for (int i = 0; i < info->dlpi_phnum; ++i) {
+      const ElfW(Phdr)& header = info->dlpi_phdr[i];
+      if (header.p_type != PT_LOAD || (header.p_flags & PF_R) == 0) continue;
+      const std::uintptr_t begin = info->dlpi_addr + header.p_vaddr;
+      static_cast<std::vector<Segment>*>(data)->push_back(
+          {{begin, begin + header.p_memsz}, info->dlpi_addr, info->dlpi_name});
+    }
+    return 0;
+  };
+  ::dl_iterate_phdr(add, &all);
+  return all;
+}
+
+const Segment* segment_at(const std::vector<Segment>& all, std::uintptr_t address,
+                          std::size_t bytes = 1) {
+  const auto found = std::find_if(all.begin(), all.end(),
+                                  [&](auto& each) { return each.span.holds(address, bytes); });
+  return found == all.end() ? nullptr : &*found;
+}
+
+/// The function that was called just before a return address; zero if that is not plain. One that
+/// ends in `return cudaStreamSynchronize(s)` has left the stack by then, and is known only so.
+std::uintptr_t callee_before([[maybe_unused]] std::uintptr_t address,
+                             [[maybe_unused]] const std::vector<Segment>& segments) {
+#ifdef __x86_64__
+  const auto skips = [&](std::uintptr_t& at, std::string_view code) {
+    constexpr std::size_t kLongestJump = 6;
+    if (segment_at(segments, at, kLongestJump) == nullptr) return false;
+    for (std::size_t i = 0; i < code.size(); ++i) {
+      if (load<char>(at + i) != code[i]) return false;
+    }
+    at += code.size();
+    return true;
+  };
+  const auto target = [](std::uintptr_t operand) {
+    return operand + 4 + static_cast<std::uintptr_t>(std::intptr_t{load<std::int32_t>(operand)});
+  };
+  const auto through_table = [&](std::uintptr_t operand) {
+    const bool is_loaded = segment_at(segments, target(operand), sizeof operand) != nullptr;
+    return is_loaded ? load<std::uintptr_t>(target(operand)) : 0;
+  };
+  if (std::uintptr_t at = address - 6; skips(at, "\xFF\x15")) return through_table(at);
+  std::uintptr_t at = address - 5;
+  if (!skips(at, "\xE8") || segment_at(segments, target(at)) != segment_at(segments, at)) return 0;
+  const std::uintptr_t direct = at = target(at);
+  skips(at, "\xF3\x0F\x1E\xFA");  // A stub of the linker's is endbr64, bnd and jmp *table.
+  skips(at, "\xF2");
+  return skips(at, "\xFF\x25") ? through_table(at) : direct;
+#else
+  return 0;
+#endif
+}
+
+Path absolute_file(const std::string& loaded_as) {
+  return loaded_as.empty() ? Path(os::own_executable()) : std::filesystem::absolute(loaded_as);
+}
+
+}  // namespace
+
+std::size_t NativeStacks::recognize(std::uintptr_t anchor) const {
+  const Span& stack = own_stack();
+  for (Digest row = 0; stack.holds(anchor);) {
+    const auto step = steps_.find(row);
+    if (step == steps_.end()) break;
+    if (step->second.slot == 0) return step->second.frame;
+    if (!stack.holds(anchor + step->second.slot, sizeof anchor)) break;
+    row = digest_of({row, load<std::uintptr_t>(anchor + step->second.slot)});
+  }
+  return 0;
+}
+
+[[gnu::noinline]] std::size_t NativeStacks::capture(LogWriter& log,
+                                                    std::unique_lock<std::mutex>& lock) {
+  const auto anchor = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
+  if (const std::size_t known = recognize(anchor); known != 0) return known;
+
+  lock.unlock();
+  const std::vector<Return> returns = unwind(anchor);
+  const std::vector<Segment> segments = loaded_segments();
+  lock.lock();
+  std::size_t frame = 0;
+  for (auto each = returns.rbegin(); each != returns.rend(); ++each) {
+    // A call may be the last instruction of its function.
+    for (const std::uintptr_t at : {each->address - 1, callee_before(each->address, segments)}) {
+      if (const Segment* segment = segment_at(segments, at))
+        frame = log.frame(
+            {frame, log.name(absolute_file(segment->file).native()), 0, at - segment->base});
+    }
+  }
+
+  if (steps_.size() > kMostSteps) steps_.clear();
+  Digest row = 0;
+  for (const Return& each : returns) {
+    // Another processor keeps it elsewhere, and a frame of varying size moves it.
+    if (!own_stack().holds(each.slot, sizeof each.slot) ||
+        load<std::uintptr_t>(each.slot) != each.address ||
+        steps_.try_emplace(row, Step{each.slot - anchor}).first->second.slot != each.slot - anchor)
+      return frame;
+    row = digest_of({row, each.address});
+  }
+  if (row != 0) steps_.try_emplace(row, Step{0, frame});
+  return frame;
+}
+
+std::vector<std::string> loaded_libraries() {
+  std::vector<std::string> files;
+  for (const Segment& each : loaded_segments()) {
+    if (each.file.find('/') != std::string::npos) files.push_back(absolute_file(each.file));
+  }
+  files.erase(std::unique(files.begin(), files.end()), files.end());
+  return files;
+}
+
+}  // namespace paceline::tracer

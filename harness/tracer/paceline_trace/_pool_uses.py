@@ -1,0 +1,36 @@
+"""Which stacks take memory from PyTorch's pool. It is slow, so only a repeated test is asked."""
+
+from __future__ import annotations
+
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+MOST_EVENTS = 100_000
+MOST_STACKS = 64
+MOST_FRAMES = 24
+
+
+@contextmanager
+def pool_uses(is_wanted: bool) -> Iterator[list[dict[str, Any]]]:
+    """The list is filled when the block ends."""
+    uses: list[dict[str, Any]] = []
+    cuda = getattr(sys.modules.get("torch"), "cuda", None) if is_wanted else None
+    if cuda is None or not cuda.is_initialized() or cuda.get_allocator_backend() != "native":
+        yield uses
+        return
+    cuda.memory._record_memory_history(context="alloc", stacks="python", max_entries=MOST_EVENTS)
+    try:
+        yield uses
+        traces = cuda.memory._snapshot()["device_traces"]
+    finally:
+        cuda.memory._record_memory_history(None)
+    sizes: Counter[tuple[tuple[str, str, int], ...]] = Counter()
+    for event in (each for trace in traces for each in trace if each["action"] == "alloc"):
+        frames = event.get("frames", [])[:MOST_FRAMES]
+        sizes[tuple((f["filename"], f["name"], f["line"]) for f in frames)] += event["size"]
+    for stack, size in sizes.most_common(MOST_STACKS):
+        lines = [{"file": file, "function": name, "line": line} for file, name, line in stack]
+        uses.append({"bytes": size, "stack": lines})

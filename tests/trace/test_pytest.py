@@ -1,0 +1,271 @@
+"""A library's pytest tests, traced: what fails, and what stays quiet."""
+
+import os
+import sys
+
+from support import main
+from traced import LIBRARY, TracedPytest, needs
+
+NORM = [f"tests/test_ops.py::test_norm[{n}]" for n in (1, 2, 3)]
+SCAN = "tests/test_ops.py::test_scan"
+KERNELS = ["kernel:norm_kernel", "kernel:scan_kernel"]
+LAUNCH = 'gpu.launch("norm_kernel")'
+
+
+class Recording(TracedPytest):
+    def test_only_the_librarys_work_in_a_tests_call_is_stored(self):
+        self.assertIn("5 passed", self.record_trace().text)
+        self.assertEqual(list(self.stored()["cases"]), [*KERNELS, *NORM, SCAN])
+        times = {"kernel_total_us": 100}
+        self.assertEqual(
+            self.values(NORM[0]),
+            {"kind": "any", "kernel_launches": 1, "kernel:norm_kernel": 100} | times,
+        )
+        self.assertEqual(
+            self.values(SCAN),
+            {"kind": "any", "kernel_launches": 1, "kernel:scan_kernel": 100, "waits": 1}
+            | {"driver_allocations": 1, "allocated_bytes": 4e6, "peak_bytes": 4e6}
+            | times,
+        )
+        run = self.check_trace()
+        self.assertEqual(set(run.verdicts.values()), {"pass"})
+        self.assertNotIn("again", run.text)
+        self.assertIn("No baseline file changed", self.record_trace().text)
+
+    def test_a_count_that_differs_between_runs_is_left_out_by_name(self):
+        self.write("mylib/count", "")
+        self.plant(
+            "open('mylib/count', 'a').write('x'); [gpu.wait() for _ in open('mylib/count').read()]"
+        )
+        self.assertIn("unsteady: waits", self.record_trace().text)
+        self.assertEqual(self.values(NORM[0])["left_out"], ["waits"])
+        self.assertIn("In 3 tests, some counts are not gated", self.check_trace().text)
+        self.plant("gpu.fill()")
+        self.check_trace(expect=1)
+
+    def test_an_installed_copy_and_a_named_package_are_the_library(self):
+        self.write("site-packages/mylib/__init__.py", LIBRARY)
+        (self.folder / "src").mkdir()
+        (self.folder / "mylib").rename(self.folder / "src/mylib")
+        self.record_trace()
+        (self.folder / "src/mylib/__init__.py").unlink()
+        self.file.unlink()
+        self.assertIn("never from the library's code", self.update(*self.pytest(), expect=2).text)
+        self.record_trace("--source", "mylib")
+        self.assertEqual(self.values(NORM[0])["kernel_launches"], 1)
+
+    def test_a_graphs_kernels_count_when_it_is_launched(self):
+        self.edit(
+            "mylib/__init__.py",
+            LAUNCH,
+            f"gpu.begin_capture(); {LAUNCH}; {LAUNCH}; gpu.end_capture()\n"
+            "    for _ in range(3): gpu.launch_graph()",
+        )
+        self.record_trace()
+        self.assertEqual(self.values(NORM[0])["kernel_launches"], 6)
+
+    def test_any_other_command_is_one_case(self):
+        self.write("tests/run.py", "import mylib; mylib.norm(1)")
+        for python in [sys.executable, *os.environ.get("TEST_PYTHONS", "").split()]:
+            with self.subTest(python):
+                self.file.unlink(missing_ok=True)
+                self.write("mylib/__init__.py", LIBRARY)
+                self.update("--trace", "--", python, "tests/run.py", expect=0)
+                self.plant("gpu.wait()")
+                run = self.check("--trace", "--", python, "tests/run.py", expect=1)
+                self.assertIn(
+                    "s.command: waits 0 -> 1; from cuStreamSynchronize in norm (__init__.py:5)",
+                    run.text,
+                )
+
+
+class Mistakes(TracedPytest):
+    def test_each_is_one_finding_that_names_its_function(self):
+        self.record_trace()
+        for new, finding, detail in [
+            (f"{LAUNCH}; gpu.copy(10**6)", "more copies", "copies 0 -> 1; from cuMemcpyDtoDAsync"),
+            (f"{LAUNCH}; gpu.wait()", "waits", "waits 0 -> 1; from cuStreamSynchronize in norm"),
+            (f"{LAUNCH}; gpu.download(4)", "waits", "waits 0 -> 1; from cuMemcpyDtoHAsync"),
+            (
+                f"{LAUNCH}; [gpu.query() for _ in range(99)]",
+                "waits",
+                "waits 0 -> 1; from cuStreamQ",
+            ),
+            (f"{LAUNCH}; gpu.fill()", "more fills", "fills 0 -> 1"),
+            (f"{LAUNCH}; gpu.allocate(10**7)", "more allocations", "0 B -> 10.0 MB"),
+            (f"{LAUNCH}; {LAUNCH}", "more launches", "launches 1 -> 2; from norm_kernel in norm"),
+            (
+                'gpu.launch("fallback", 300)',
+                "fallback is slower",
+                "100 us -> 300 us, now with fall",
+            ),
+            ('gpu.launch("norm_kernel", 130, 32)', "norm_kernel is slower", "its block 32"),
+            ('gpu.launch("norm_kernel", stream=0)', "for the default one", "0 -> 1"),
+            ('gpu.launch("norm_kernel", local=64)', "a kernel spills more", "0 B -> 64"),
+        ]:
+            with self.subTest(new):
+                self.write("mylib/__init__.py", LIBRARY.replace(LAUNCH, new))
+                run = self.check_trace(expect=1)
+                (line,) = self.findings(run)
+                self.assertRegex(line, f"^REGRESSED  norm: .*{finding}.*, in 3 tests")
+                self.assertIn(detail, run.text)
+                self.assertEqual(run.verdicts[SCAN], "pass")
+
+    def test_a_spill_fails_though_only_a_new_test_shows_it(self):
+        self.record_trace()
+        self.edit("mylib/__init__.py", LAUNCH, 'gpu.launch("norm_kernel", local=8 * (size > 9))')
+        self.append("tests/test_ops.py", "def test_wide(): mylib.norm(10)\n")
+        run = self.check_trace(expect=1)
+        self.assertEqual(self.findings(run), ["REGRESSED  norm: a kernel spills more, in 1 kernel"])
+
+    def test_a_new_test_beside_an_old_one_excuses_nothing(self):
+        self.record_trace()
+        self.plant("gpu.wait()")
+        self.edit("tests/test_ops.py", "[1, 2, 3]", "[0, 1, 2, 3]")
+        self.edit(
+            "tests/test_ops.py", "    mylib.norm(n)", '    "Why."\n    mylib.norm( n )  # So.'
+        )
+        self.append(
+            "tests/test_ops.py", "import os\ndef helper(): pass\ndef test_new(): helper()\n"
+        )
+        self.assertEqual(
+            {self.check_trace(expect=1).verdicts[name] for name in NORM}, {"regressed"}
+        )
+
+    def test_a_first_use_cost_hides_no_rise(self):
+        self.append("mylib/__init__.py", "plans = set()\n")
+        self.plant("size in plans or (plans.add(size), [gpu.launch('plan') for _ in range(9)])")
+        self.record_trace()
+        self.assertNotIn("again", self.check_trace().text)
+        self.plant("gpu.launch('more')")
+        self.assertIn("launches 1 -> 2", self.check_trace(expect=1).text)
+
+    def test_a_newer_framework_is_named_first(self):
+        self.write("site-packages/triton.py", "__version__ = '3.4'")
+        self.append("mylib/__init__.py", "import triton\n")
+        self.record_trace()
+        self.write("site-packages/triton.py", "__version__ = '3.5'")
+        self.plant("gpu.fill()")
+        self.assertIn("REGRESSED  after triton 3.4 -> 3.5, norm: ", self.check_trace(expect=1).text)
+
+
+class Quiet(TracedPytest):
+    def test_the_tests_own_work_fails_nothing(self):
+        self.write("tests/conftest.py", "import gpu\ndef pytest_runtest_call(): gpu.wait()\n")
+        self.record_trace()
+        self.append("site-packages/gpu.py", "def upload(size): [fill() for _ in range(9)]\n")
+        self.assertEqual(set(self.check_trace().verdicts.values()), {"pass"})
+
+    def test_a_test_that_changed_may_call_the_library_more(self):
+        self.write("tests/util.py", "def times(): return 1\ndef other(): pass\n")
+        self.edit(
+            "tests/test_ops.py", "    mylib.norm(n)", "    [mylib.norm(n) for _ in range(times())]"
+        )
+        self.append("tests/test_ops.py", "from util import times\n")
+        self.record_trace()
+        self.commit()
+        self.edit("tests/util.py", "pass", "return 2")
+        self.assertEqual(set(self.check_trace().verdicts.values()), {"pass"})
+        self.edit("tests/util.py", "return 1", "return 2")
+        run = self.check_trace()
+        self.assertIn("CHANGED  3 tests: a cost rose, but the test's source changed too", run.text)
+        self.assertIn("3 of 6 cases were not gated.\n", run.text)
+        self.edit("tests/test_ops.py", "return 4", "return 8")  # Nothing is left to compare.
+        self.check_trace(expect=4)
+        self.follow(run, "To record it")
+        self.assertEqual(self.values(SCAN)["peak_bytes"], 8e6)
+        self.assertIn("the test changed", self.tool("diff", "HEAD", expect=0).text)
+        self.assertEqual(set(self.check_trace().verdicts.values()), {"pass"})
+
+    def test_new_and_removed_tests_are_counted(self):
+        self.record_trace()
+        self.edit("tests/test_ops.py", "def test_scan", "def test_sweep")
+        run = self.check_trace("-k", "not 3")
+        self.assertIn("MISSING  2 tests: in the baseline, but not in this run", run.text)
+        self.assertIn("NEW  1 test: no baseline on Test GPU", run.text)
+        self.check_trace("-k", "sweep", expect=4)
+        self.check(*self.pytest("-k", "sweep"), expect=77)
+        self.record_trace("--prune", "--accept", "renamed")
+        self.assertEqual(set(self.check_trace().verdicts.values()), {"pass"})
+
+    def test_first_use_costs_follow_no_test(self):
+        self.append("mylib/__init__.py", "handle = []\n")
+        self.plant("handle or handle.append((gpu.allocate(10**7), gpu.upload(10**6), gpu.wait()))")
+        self.record_trace()
+        for order in [NORM[::-1], NORM[1:2], [SCAN, *NORM]]:
+            run = self.check_trace(*order)
+            self.assertEqual({run.verdicts[name] for name in order}, {"pass"})
+
+    def test_other_work_at_no_more_cost_is_changed(self):
+        self.plant("gpu.fill()")
+        self.record_trace()
+        self.commit()
+        for new in [
+            f'gpu.launch("zero", 1); {LAUNCH}',
+            'gpu.fill(); gpu.launch("norm_v2", 105)',
+            'gpu.fill(); gpu.launch("norm_kernel", block=128)',
+            LAUNCH,
+        ]:
+            with self.subTest(new):
+                self.git("checkout", "baselines")
+                self.write("mylib/__init__.py", LIBRARY.replace(LAUNCH, new))
+                self.assertIn("CHANGED  3 tests: other work, at no more", self.check_trace().text)
+                self.record_trace()
+                self.assertEqual(self.values(NORM[0])["kernel_total_us"], 100)
+                self.tool("diff", "HEAD", expect=0)
+                self.assertEqual(self.check_trace().verdicts[NORM[0]], "pass")
+        self.plant("gpu.fill()")
+        self.check_trace(expect=1)
+
+    @needs("xdist")
+    def test_xdist_gives_the_same_counts(self):
+        self.record_trace()
+        self.assertEqual(set(self.check_trace("-n2").verdicts.values()), {"pass"})
+        self.plant("gpu.wait()")
+        self.assertIn(", in 3 tests", self.check_trace("-n2", expect=1).text)
+
+
+class Consent(TracedPytest):
+    def test_a_finding_is_accepted_alone_from_results(self):
+        self.record_trace()
+        self.commit()
+        self.plant("gpu.wait()")
+        self.edit("mylib/__init__.py", "    gpu.free(", "    gpu.fill()\n    gpu.free(")
+        self.update(*self.pytest(), expect=1)
+        self.assertEqual(self.git("status", "--short", "baselines").text, "")
+        self.check("--results", "results", *self.pytest(), expect=1)
+        run = self.check("--from", "results", expect=1)
+        self.assertEqual(len(self.findings(run)), 2)
+        self.follow(run, "--finding norm")
+        self.assertEqual(
+            self.findings(self.check_trace(expect=1)), ["REGRESSED  scan: more fills, in 1 test"]
+        )
+        self.assertIn(
+            "waits 0 -\\> 1", self.tool("diff", "HEAD", expect=0).text.replace("&gt;", "\\>")
+        )
+        self.assertEqual(len(self.findings(self.check("--against", "HEAD", *self.pytest()))), 2)
+        self.update("--finding", "sort", "--accept", "why", "--from", "results", expect=2)
+
+        self.tool("report", "results", "--out", "report")
+        self.assertIn("scan: more fills, in 1 test", (self.folder / "report/report.md").read_text())
+        self.assertIn(SCAN, (self.folder / "report/report.html").read_text())
+
+    def test_a_count_raised_by_hand_fails_diff(self):
+        self.record_trace()
+        self.commit()
+        text = self.file.read_text()
+        for new in ['"kernel_launches": 2', '"kernel_launches": 1, "left_out": ["waits"]']:
+            self.file.write_text(text.replace('"kernel_launches": 1', new, 1))
+            self.assertIn("NO STORED REASON", self.tool("diff", "HEAD", expect=1).text)
+
+    def test_to_ignore_a_gauge_takes_a_reason(self):
+        self.record_trace()
+        self.plant("gpu.wait()")
+        self.check("--ignore", "waits", *self.pytest(), expect=4)
+        self.update("--ignore", "waits", *self.pytest(), expect=1)
+        self.record_trace("--ignore", "waits", "--accept", "it polls")
+        self.check("--ignore", "waits", *self.pytest(), expect=0)
+
+
+if __name__ == "__main__":
+    main()
