@@ -43,6 +43,7 @@ add_executable(
   unit/simulated_cards_test.cpp
   unit/text_test.cpp
   unit/trace_test.cpp
+  unit/traced_test.cpp
   unit/update_test.cpp
   unit/usage_test.cpp
 )
