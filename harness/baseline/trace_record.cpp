@@ -58,24 +58,23 @@ std::vector<Site> sites_by_function(const Measurement& run, const Values& values
   return sites;
 }
 
-bool is_kernel_time(const std::string& key) { return key == kKernelsUs || kernel_of(key); }
+bool is_kernel_time(const std::string& key) { return key == kBusyUs || kernel_of(key); }
 
 /// Times of the same kernels stay, or noise would lower them with each update. Other kernels get no
 /// more than the old ones had.
 void keep_kernel_times(const Reference& known, Reference& next) {
-  const Number was_us = known.values.number(kKernelsUs);
-  const Number is_us = next.values.number(kKernelsUs);
+  const Number was_us = known.values.number(kBusyUs);
+  const Number is_us = next.values.number(kBusyUs);
   const bool is_alike = known.traced.kernels == next.traced.kernels;
-  if (!was_us || (is_us && *was_us > trace_limit(kKernelsUs, *is_us) && !is_alike)) return;
+  if (!was_us || (is_us && *was_us > trace_limit(kBusyUs, *is_us) && !is_alike)) return;
   const bool stays = is_alike || !is_us;
   for (const std::string& key : next.values.keys()) {
     if (!is_kernel_time(key)) continue;
     double& time_us = next.values[key].front();
     time_us = round_to_digits(time_us * *was_us / is_us.value_or(*was_us), 3);
-    if (stays && !(was_us > trace_limit(kKernelsUs, is_us.value_or(*was_us))))
-      next.values.erase(key);
+    if (stays && !(was_us > trace_limit(kBusyUs, is_us.value_or(*was_us)))) next.values.erase(key);
   }
-  next.values[kKernelsUs] = {std::min(*was_us, next.values.number(kKernelsUs).value_or(*was_us))};
+  next.values[kBusyUs] = {std::min(*was_us, next.values.number(kBusyUs).value_or(*was_us))};
   for (const auto& each : known.values) {
     if (stays && is_kernel_time(each.first)) next.values.insert(each);
   }
@@ -116,7 +115,6 @@ Reference make_trace_reference(const std::vector<Measurement>& runs) {
   if (!is_traced_kernel(runs.front().name)) add_kernel_times(runs, reference.values);
   reference.sites = sites_by_function(runs.back(), reference.values);
   reference.traced = runs.back().traced;
-  reference.traced.first_run = runs.front().traced.first_run;
   reference.traced.is_repeat = reference.traced.is_untimed = false;
   return reference;
 }
@@ -128,10 +126,10 @@ Need need_of_trace(const CaseResult& result, const std::vector<Measurement>& run
   if (compared == Verdict::inconclusive) return Need::better_machine;
   const Reference& known = *result.reference;
   const Measurement& first = runs.front();
-  const Number time_us = kernel_gauges(first).of(kKernelsUs);
-  const Number known_us = known.values.number(kKernelsUs);
+  const Number time_us = kernel_gauges(first).of(kBusyUs);
+  const Number known_us = known.values.number(kBusyUs);
   const bool has_lower_time = time_us && first.traced.kernels == known.traced.kernels &&
-                              (!known_us || *known_us > trace_limit(kKernelsUs, *time_us));
+                              (!known_us || *known_us > trace_limit(kBusyUs, *time_us));
   const bool is_other = result.verdict == Verdict::changed || has_lower_time ||
                         first.traced.test != known.traced.test;
   return is_other ? Need::gauges : Need::nothing;

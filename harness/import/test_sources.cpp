@@ -29,6 +29,11 @@ bool is_compiled(const Path& file) {
   return end == ".cu" || end == ".cpp" || end == ".cc" || end == ".cxx" || end == ".c";
 }
 
+bool is_header(const Path& file) {
+  const std::string end = file.extension();
+  return starts_with(end, ".h") || end == ".cuh" || end == ".inl";
+}
+
 /// A file's code without its comments and its spaces, so that no reformatting changes it. Each
 /// directive keeps the line feed that ends it.
 std::string bare_code(std::string_view text) {
@@ -69,11 +74,13 @@ std::size_t after_brackets(std::string_view code, std::size_t start, std::string
   return std::string_view::npos;
 }
 
-/// A Catch2 test's name, or a GoogleTest's suite and name.
+/// A Catch2 test's name, or the first two arguments of a macro of GoogleTest's.
 std::vector<std::string> names_in(std::string_view arguments) {
   const std::vector<std::string_view> quoted = split(arguments, '"');
-  const std::vector<std::string_view> parts =
-      quoted.size() > 1 ? std::vector{quoted[1]} : split(arguments, ',');
+  std::vector<std::string_view> parts = split(arguments, ',');
+  parts.resize(std::min<std::size_t>(parts.size(), 2));
+  if (quoted.size() > 1 && std::count(quoted[0].begin(), quoted[0].end(), ',') < 2)
+    parts = {quoted[1]};
   return {parts.begin(), parts.end()};
 }
 
@@ -93,7 +100,9 @@ const TestSources::Parts& TestSources::parts_of(const Path& file) {
   const auto [known, is_new] = parts_.try_emplace(file);
   Parts& parts = known->second;
   if (!is_new) return parts;
-  const std::string code = bare_code(read_source(root_ / file));
+  const std::string text = read_source(root_ / file);
+  if (!is_compiled(file) && !is_header(file)) return parts = {digest_of(text), {}};
+  const std::string code = bare_code(text);
   std::string rest;
   for (std::size_t i = 0; i < code.size();) {
     if (starts_with(std::string_view(code).substr(i), "#include")) {  // A new test may need one.
@@ -105,7 +114,8 @@ const TestSources::Parts& TestSources::parts_of(const Path& file) {
     const std::string_view macro = std::string_view(code).substr(i, open - i);
     const std::size_t body = after_brackets(
         code, contains(macro, "TEST") || macro == "SCENARIO" ? open : code.size(), "()");
-    const std::size_t end = after_brackets(code, body, "{}");
+    const bool gives_values = starts_with(macro, "INSTANTIATE_");
+    const std::size_t end = gives_values ? body : after_brackets(code, body, "{}");
     const std::size_t next = end == std::string::npos ? std::max(open, i + 1) : end;
     if (end == std::string::npos) {
       rest += code.substr(i, next - i);
@@ -134,6 +144,15 @@ void TestSources::add_with_includes(const Path& file, std::set<Path>& all) const
 const std::vector<Path>& TestSources::files_of(const std::string& program, Binaries& binaries) {
   const auto [known, is_new] = by_program_.try_emplace(program);
   if (!is_new) return known->second;
+  if (ends_with(program, ".py")) {  // A script of the tests may use any of their helpers.
+    const Path script = os::resolved(program).lexically_relative(root_);
+    if (script.empty() || *script.begin() == ".." || !is_test_path(script)) return known->second;
+    for (const auto& [name, file] : by_name_) {
+      if (file == script || (file.extension() == ".py" && !starts_with(name, "test_")))
+        known->second.push_back(file);
+    }
+    return known->second;
+  }
   std::set<std::string> stems;
   for (std::string_view source : binaries.functions_of(program).sources()) {
     // nvcc compiles a.cu as tmpxft_<number>-6_a.cudafe1.cpp.

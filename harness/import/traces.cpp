@@ -65,8 +65,8 @@ class Reader {
       if (!test.fault.empty()) sum.fault = test.fault;
       sum.is_whole = sum.is_whole || stacks.is_whole();
       sum.is_untimed = sum.is_untimed || test.is_untimed;
-      Number& peak = sum.gauges[kPeakBytes];
-      if (!stacks.has_pool()) peak = std::max(peak.value_or(0), test.peak_bytes);
+      if (!stacks.has_pool())
+        sum.gauges[kPeakBytes] = std::max(sum.gauges[kPeakBytes].value_or(0), test.peak_bytes);
       for (const trace_log::Work& work : test.work) add(work, stacks, sum);
       if (!test.work.empty()) spans_[log.uuid].push_back({&test, &log});
     }
@@ -121,6 +121,7 @@ void Reader::add(const trace_log::Work& work, Attribution& stacks, Sum& sum) {
       spill = std::max(spill, work.local_bytes);
     }
   }
+  sum.gauges[kBusyUs] = sum.gauges[kBusyUs].value_or(0) + work.time_us;
   sum.gauges[gauge] = sum.gauges[gauge].value_or(0) + work.amount;
   sum.sites[{gauge, call, caller.function, caller.place}] += work.amount;
 }
@@ -140,16 +141,11 @@ void Reader::add_pool(const TestRun& run, Sum& sum) {
 
 void complete(Measurement& test) {
   test.setup.timer = kTraceTimer;
-  std::string kernels;
-  for (const Kernel& each : test.kernels)
-    kernels += each.name + " " + std::to_string(each.launches);
-  test.traced.kernels = short_id(digest_of(kernels));
-  std::string all = test.traced.kernels + test.traced.shapes;
-  for (const char* key : kTraceCounts) {
-    Number& count = test.gauges[key];
-    all += std::to_string(*(count = count.value_or(0)));
-  }
-  test.traced.first_run = short_id(digest_of(all));
+  for (const char* key : kTraceCounts) test.gauges.try_emplace(key, 0);
+  std::string work;
+  for (const char* key : kOperationCounts) work += std::to_string(test.gauges[key].value_or(0));
+  for (const Kernel& each : test.kernels) work += each.name + " " + std::to_string(each.launches);
+  test.traced.kernels = short_id(digest_of(work));
   std::stable_sort(test.kernels.begin(), test.kernels.end(),
                    [](auto& a, auto& b) { return a.time_us > b.time_us; });
 }
@@ -160,7 +156,8 @@ std::optional<Measurement> Reader::measure(const TestRun& run, const std::string
   const auto absent = [&](Status status, std::string why) {
     return unmeasured(run.name, status, std::move(why), usual_device);
   };
-  if (run.outcome == Outcome::skipped) return absent(Status::skipped, "the test skipped itself");
+  if (run.outcome == Outcome::skipped)
+    return absent(Status::skipped, "the test skipped itself, or is expected to fail");
   if (run.outcome == Outcome::failed) return absent(Status::error, "the test failed");
   if (run.outcome == Outcome::unfinished) return absent(Status::error, "the test did not finish");
   if (found == sums_.end()) return std::nullopt;
@@ -206,7 +203,7 @@ TracedRun read_traces(const std::vector<trace_log::Chunk>& logs, const std::vect
     // A process that cannot be traced does not know its tests, and any of them may have lost work.
     if (!fault.empty() && run.outcome == TestRun::Outcome::passed)
       test = unmeasured(run.name, Status::unavailable, fault, traced.device);
-    if (test && (!run.is_repeat || test->status == Status::measured))
+    if (test && (!run.is_repeat || has_work(*test)))
       traced.tests.insert_or_assign(run.name, std::move(*test));
   }
   return traced;

@@ -41,7 +41,7 @@ struct TracedRun {
   std::map<std::string, Measurement> tests;
 };
 
-/// A test's repeat, if that was measured, stands for its first run.
+/// A test's repeat, if the library worked in that, stands for its first run.
 TracedRun read_traces(const std::vector<trace_log::Chunk>& logs, const std::vector<TestRun>& runs,
                       CodeIndex& code);
 

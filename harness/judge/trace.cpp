@@ -9,6 +9,8 @@
 namespace paceline {
 namespace {
 
+bool is_loss(std::string_view reason) { return reason == kNoCallSeen || reason == kNoneIsLibrarys; }
+
 bool is_peak(std::string_view key) { return key == kPeakBytes || key == kPoolPeakBytes; }
 
 const Measurement& cheapest_run(const std::vector<Measurement>& runs, std::string_view key) {
@@ -92,14 +94,12 @@ std::optional<Mismatch> newly_ignored(const Values& known, const Measurement& ru
 Verdict compare_trace(const Reference& reference, const std::vector<Measurement>& runs,
                       const Policy& policy, CaseResult& result) {
   const Traced& was = reference.traced;
-  const bool is_as_recorded = runs.front().traced.first_run == was.first_run;
-  bool has_changed = !is_as_recorded && judge_counts(reference.values, runs, result);
   const auto is_alike = [&](const Measurement& run) {
     return run.traced.kernels == was.kernels && run.traced.shapes == was.shapes;
   };
-  has_changed =
-      has_changed || (!is_as_recorded && std::none_of(runs.begin(), runs.end(), is_alike) &&
-                      reference.values.has(kKernelLaunches));
+  const bool has_changed =
+      judge_counts(reference.values, runs, result) ||
+      (operations_of(reference.values) && std::none_of(runs.begin(), runs.end(), is_alike));
 
   if (runs.front().traced.test != was.test) {
     for (Finding& each : result.findings) each.verdict = Verdict::changed;
@@ -170,7 +170,7 @@ void excuse_comings_and_goings(std::vector<CaseResult>& results) {
     if (absence) each.is_by_edit = false;
     const bool comes_or_goes =
         each.verdict == Verdict::new_case ||
-        (each.verdict == Verdict::missing && absence && absence->reason != kNoCallSeen) ||
+        (each.verdict == Verdict::missing && absence && !is_loss(absence->reason)) ||
         (each.verdict == Verdict::unavailable && each.name && !each.reference);
     each.is_optional =
         (has_compared || (each.name && !is_test(each))) && (each.is_optional || comes_or_goes);

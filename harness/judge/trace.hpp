@@ -22,7 +22,9 @@ Number operations_of(const Values& values);
 /// a suite in which some test was compared.
 void excuse_comings_and_goings(std::vector<CaseResult>& results);
 
-/// Why a test that has a baseline, and has passed, has no trace.
+// Why a test that has passed has no trace. If it has a baseline, its work may have slipped away.
+constexpr const char* kNoneIsLibrarys =
+    "none of the GPU work came from the library's code. If it should have, name that with --source";
 constexpr const char* kNoCallSeen =
     "it passed, but no CUDA call of it was seen. It has left the GPU, or it clears its environment";
 

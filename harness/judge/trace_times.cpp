@@ -23,9 +23,9 @@ KernelReading read_all(const Values& known, const Measurement& run, const Number
   };
   const Kernel& lead = *std::max_element(run.kernels.begin(), run.kernels.end(),
                                          [&](auto& a, auto& b) { return gain_us(a) < gain_us(b); });
-  KernelReading all = reading_of(
-      kernel_key(lead.name), kernel_gauges(run).of(kKernelsUs).value_or(0),
-      known.number(kKernelsUs).value_or(0), run.gauges.of(kKernelLaunches).value_or(0), percent);
+  KernelReading all = reading_of(kernel_key(lead.name), kernel_gauges(run).of(kBusyUs).value_or(0),
+                                 known.number(kBusyUs).value_or(0),
+                                 run.gauges.of(kKernelLaunches).value_or(0), percent);
   all.is_launched_alike = false;
   return all;
 }
@@ -53,12 +53,10 @@ std::vector<KernelReading> read_each(const Values& known, const Measurement& run
 Readings kernel_gauges(const Measurement& run) {
   Readings gauges;
   if (run.traced.is_untimed) return gauges;
-  double all_us = 0;
   for (const Kernel& kernel : run.kernels) {
-    all_us += kernel.time_us;
     if (gauges.size() < kMostTimedKernels) gauges[kernel_key(kernel.name)] = kernel.time_us;
   }
-  if (all_us > 0) gauges[kKernelsUs] = all_us;
+  gauges[kBusyUs] = run.gauges.of(kBusyUs).value_or(0);
   return gauges;
 }
 
@@ -67,13 +65,12 @@ std::vector<KernelReading> read_kernels(const Reference& reference,
                                         const Number& tolerance_percent) {
   const Values& known = reference.values;
   const Traced& was = reference.traced;
-  if (!known.has(kKernelsUs)) return {};
+  if (!known.has(kBusyUs)) return {};
   std::vector<KernelReading> fastest;
   std::optional<KernelReading> all;
   for (const Measurement& run : runs) {
     if (run.traced.is_untimed || run.kernels.empty()) continue;
     if (run.traced.kernels != was.kernels) {
-      if (run.traced.first_run == was.first_run) continue;  // First-use work is in its times.
       const KernelReading own = read_all(known, run, tolerance_percent);
       if (!all || own.now_us < all->now_us) all = own;
       continue;

@@ -40,7 +40,7 @@ class SuiteTimes {
   double usual_ratio_ = 1;
 };
 
-/// The times of a run that a baseline keeps: that of all its kernels, and each of the longest.
+/// The times of a run that a baseline keeps: that of all its work, and each of its longest kernels.
 Readings kernel_gauges(const Measurement& run);
 
 }  // namespace paceline

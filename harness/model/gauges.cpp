@@ -114,7 +114,7 @@ constexpr Gauge kGauges[]{
   {kDeviceCopyBytes, Unit::bytes, kCopied,
    {"bytes within the device", nullptr, "more is copied on the device"}},
   {kAllocatedBytes, Unit::bytes, kHeld, {"bytes allocated", nullptr, "more is allocated"}},
-  {kKernelsUs, kUs, {0.15, 2}, {"kernel time"}, Rule::limit, kNoisy},
+  {kBusyUs, kUs, {0.15, 2}, {"GPU time"}, Rule::limit, kNoisy},
   // These tolerances are of the mean. On a quiet card it lies within 2% of the median.
   {kGpuTail, kUs, {0.25, 2},
    {"slow calls", "mean gpu", kSlowCalls, "some calls are much slower: mean gpu",

@@ -98,7 +98,6 @@ void fields(A& a, Traced& value) {
   a.optional("test", value.test);
   a.optional("kernels", value.kernels);
   a.optional("shapes", value.shapes);
-  a.optional("first_run", value.first_run);
   a.optional("software", value.software);
   a.optional("whole", value.is_whole);
   a.optional("repeat", value.is_repeat);

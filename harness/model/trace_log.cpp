@@ -16,10 +16,14 @@ Row row_of(const Frame& frame) {
 }
 
 Row row_of(const Work& work) {
-  Row row{static_cast<double>(work.native), static_cast<double>(work.python),
-          static_cast<double>(work.gauge), static_cast<double>(work.call), work.amount};
+  Row row{static_cast<double>(work.native),
+          static_cast<double>(work.python),
+          static_cast<double>(work.gauge),
+          static_cast<double>(work.call),
+          work.amount,
+          work.time_us};
   if (work.grid.empty()) return row;
-  row.insert(row.end(), {work.time_us, work.local_bytes, static_cast<double>(work.shapes),
+  row.insert(row.end(), {work.local_bytes, static_cast<double>(work.shapes),
                          static_cast<double>(work.grid.size())});
   for (const Row* sizes : {&work.grid, &work.block})
     row.insert(row.end(), sizes->begin(), sizes->end());
@@ -68,8 +72,8 @@ Work read_work(const json::Node& node, const Chunk& all) {
   work.gauge = row.index(all.names.size());
   work.call = row.index(all.names.size());
   work.amount = row.number();
-  if (!row.has_more()) return work;
   work.time_us = row.number();
+  if (!row.has_more()) return work;
   work.local_bytes = row.number();
   work.shapes = static_cast<std::uint32_t>(row.index(UINT32_MAX));
   for (std::size_t left = row.index(3); left > 0; --left) work.grid.push_back(row.number());

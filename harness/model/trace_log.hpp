@@ -38,8 +38,8 @@ struct Work {
   std::size_t gauge = 0;
   std::size_t call = 0;
   double amount = 0;
+  double time_us = 0;  ///< Of a kernel, a copy or a fill.
   // Of a kernel:
-  double time_us = 0;
   double local_bytes = 0;
   std::uint32_t shapes = 0;  ///< The sum of its launches' digests.
   std::vector<double> grid;

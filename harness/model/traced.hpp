@@ -29,12 +29,11 @@ inline bool is_operation_count(std::string_view key) {
 /// Each kernel of a suite is a case too, of its spills alone.
 inline bool is_traced_kernel(std::string_view name) { return starts_with(name, kKernelTime); }
 
-/// What tells one run of a test from another. The first four are digests.
+/// What tells one run of a test from another. The first three are digests.
 struct Traced {
   std::string test;       ///< Of its source, and of what that uses.
-  std::string kernels;    ///< Of their names and counts.
+  std::string kernels;    ///< Of their names and counts, with those of copies and fills.
   std::string shapes;     ///< Of their launches.
-  std::string first_run;  ///< Of all that it did the first time, which has its first-use costs.
   std::string software;   ///< As in `libcuda 580.65, torch 2.9.0`.
   bool is_whole = false;  ///< The library's work could not be told from the test's own.
 

@@ -52,7 +52,9 @@ Remedy remedy_of(const std::string& lead, const UpdateCommand& command, Need nee
 void advise_on_trace(CaseResult& result, UpdateCommand here,
                      std::optional<UpdateCommand> from_results) {
   const Need need = need_of(result);
-  if (need == Need::nothing || need == Need::better_machine) return;
+  // The run may be of a subset, which the same command with --prune would make the whole.
+  const bool has_not_run = need == Need::removal && result.is_optional;
+  if (need == Need::nothing || need == Need::better_machine || has_not_run) return;
   const auto add = [&](const std::string& lead, UpdateCommand& command) {
     if (!result.culprit.empty()) {
       command.options.insert(command.options.end(), {"--finding", result.culprit});

@@ -17,8 +17,8 @@ constexpr const char* kHeldWhole =
     "or "
     "name the library's namespace with --source";
 constexpr const char* kNotTimed =
-    "kernel times were not judged, since tests shared the GPU in this run or when they were "
-    "recorded";
+    "kernel times were not judged: tests shared the GPU, now or in the recording, or their "
+    "launches vary";
 constexpr const char* kLeftOut =
     "some counts are not gated. The baseline names them as \"left_out\"";
 
@@ -44,9 +44,8 @@ std::string sizes(const std::vector<double>& dimensions) {
 
 std::string describe_time(const Finding& rise, const Reference& known, const Measurement& run) {
   const bool is_same = run.traced.kernels == known.traced.kernels;
-  std::string text =
-      fmt::format("{} {} -> {}", is_same ? noun_of(rise.gauge) : "its kernels together",
-                  format_time(rise.baseline), format_time(rise.now.value_or(0)));
+  std::string text = fmt::format("{} {} -> {}", is_same ? noun_of(rise.gauge) : "all its GPU work",
+                                 format_time(rise.baseline), format_time(rise.now.value_or(0)));
   for (const Kernel& kernel : run.kernels) {
     if (kernel_key(kernel.name) != rise.gauge) continue;
     if (!is_same) {
@@ -125,7 +124,7 @@ void explain_trace(CaseResult& result) {
     return;
   }
   const Reference& known = *result.reference;
-  if (!run.kernels.empty() && (run.traced.is_untimed || !known.values.has(kKernelsUs)))
+  if (!run.kernels.empty() && (run.traced.is_untimed || !known.values.has(kBusyUs)))
     result.notes.emplace_back(kNotTimed);
   if (!left_out_of(known.values).empty()) result.notes.emplace_back(kLeftOut);
   result.cause = result.reason = cause_of_compared(result);
@@ -197,7 +196,7 @@ std::string note_on_trace(const CaseResult& result, const Update& update) {
     case Change::left:
       return result.verdict == Verdict::inconclusive
                  ? result.cause
-                 : "it takes two runs to record a test, and this one has passed in only one";
+                 : "it takes two runs to record a test, and this one failed when it ran again";
     case Change::missing:
       return result.cause + "; --prune removes them";
     case Change::failed:

@@ -2,8 +2,8 @@
 
 #include "base/machine.hpp"
 #include "base/text.hpp"
-#include "baseline/git.hpp"
 #include "import/test_sources.hpp"
+#include "run/suite.hpp"
 #include "run/test_runner.hpp"
 
 namespace paceline {
@@ -37,15 +37,29 @@ namespace {
 
 constexpr double kWholeCommand = 1;
 
-/// As the command would see it, with something put in front.
+/// As the command would see it.
+std::string variable_of(const os::Command& command, const char* name) {
+  Suite suite;
+  suite.command = command;
+  return setting(suite, name);
+}
+
 std::string prepended(const os::Command& command, const char* name, const std::string& first,
                       const char* separator) {
-  std::string usual = os::environment(name);
-  const std::string start = std::string(name) + "=";
-  for (const std::string& each : command.environment) {
-    if (starts_with(each, start)) usual = each.substr(start.size());
+  const std::string usual = variable_of(command, name);
+  return name + ("=" + first) + (usual.empty() ? "" : separator + usual);
+}
+
+/// The top of the repository, or else the nearest folder that looks like a Python project's.
+Path top_of_project(const Path& start) {
+  for (const std::vector<const char*>& marks :
+       {std::vector{".git"}, {"pyproject.toml", "setup.py", "setup.cfg", "pytest.ini"}}) {
+    for (Path folder = start; folder.has_relative_path(); folder = folder.parent_path()) {
+      const auto is_there = [&](const char* mark) { return os::exists(folder / mark); };
+      if (std::any_of(marks.begin(), marks.end(), is_there)) return folder;
+    }
   }
-  return start + first + (usual.empty() ? "" : separator + usual);
+  return start;
 }
 
 /// The plugin writes a line when a test starts, and another when it has ended.
@@ -65,9 +79,8 @@ void read_pytest_log(const Path& file, std::vector<TestRun>& runs) {
 class CommandRunner : public TestRunner {
  public:
   explicit CommandRunner(const os::Command& command)
-      : arguments_(command.arguments), root_(os::resolved(command.working_directory / ".")) {
-    if (const GitFolder& git = git_folder(root_); !git.top().empty()) root_ = git.top();
-  }
+      : arguments_(command.arguments),
+        root_(top_of_project(os::resolved(command.working_directory / "."))) {}
 
   std::pair<Path, Path> folders() const override { return {root_, {}}; }
 
@@ -85,12 +98,18 @@ class CommandRunner : public TestRunner {
       writer.required("reversed", number == 1);
       writer.close();
       os::write_file(folder / "again.json", text);
+      command.environment.push_back("COVERAGE_FILE=" + (folder / "coverage").string());
     }
-    // Named by -p, it loads before any other plugin can start CUDA.
-    for (std::string each : {prepended(command, "PYTHONPATH", package.parent_path(), ":"),
-                             prepended(command, "PYTEST_ADDOPTS", "-p paceline_trace", " "),
-                             trace_log::kTestVariable + std::string("=1")})
-      command.environment.push_back(std::move(each));
+    // Found as an installed plugin is, it breaks no pytest whose PYTHONPATH a script has replaced.
+    const Path listing = package.parent_path() / "paceline_trace-0.dist-info";
+    os::write_file(listing / "METADATA",
+                   "Metadata-Version: 2.1\nName: paceline-trace\nVersion: 0\n");
+    os::write_file(listing / "entry_points.txt", "[pytest11]\npaceline_trace = paceline_trace\n");
+    std::vector<std::string>& variables = command.environment;
+    variables.push_back(prepended(command, "PYTHONPATH", package.parent_path(), ":"));
+    variables.push_back(trace_log::kTestVariable + std::string("=1"));
+    if (!variable_of(command, "PYTEST_DISABLE_PLUGIN_AUTOLOAD").empty())
+      variables.push_back(prepended(command, "PYTEST_PLUGINS", "paceline_trace", ","));
   }
 
   std::vector<TestRun> read(const Path& folder, const os::Exit& exit,
@@ -143,9 +162,11 @@ std::map<double, std::set<std::string>> programs_by_test(
     const std::vector<trace_log::Chunk>& logs) {
   std::map<double, std::set<std::string>> programs;
   for (const trace_log::Chunk& log : logs) {
-    for (const double test : log.begun) {
-      if (!log.reads_python) programs[test].insert(log.program);
-    }
+    std::set<std::string> own;
+    if (!log.reads_python) own.insert(log.program);
+    std::copy_if(log.names.begin(), log.names.end(), std::inserter(own, own.end()),
+                 [](auto& name) { return ends_with(name, ".py"); });
+    for (const double test : log.begun) programs[test].insert(own.begin(), own.end());
   }
   return programs;
 }

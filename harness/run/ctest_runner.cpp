@@ -36,6 +36,13 @@ std::string take_option(std::vector<std::string>& arguments, const std::string& 
   return value;
 }
 
+/// Only the project's own run writes its reports, or submits them.
+void drop_reports(os::Command& command) {
+  for (const char* option : {"--output-junit", "-O", "--output-log", "-T", "--test-action", "-M",
+                             "--test-model", "--repeat"})
+    take_option(command.arguments, option);
+}
+
 void add_options(os::Command& command, const std::vector<std::string>& options) {
   std::vector<std::string>& words = command.arguments;
   words.insert(std::find(words.begin(), words.end(), "--"), options.begin(), options.end());
@@ -69,6 +76,10 @@ Entry read_entry(const json::Node& test) {
   for (const json::Node& each : properties ? properties->items() : std::vector<json::Node>()) {
     const std::string& name = each.at("name").text();
     entry.is_fixture = entry.is_fixture || name == "FIXTURES_SETUP" || name == "FIXTURES_CLEANUP";
+    if (starts_with(name, "ENVIRONMENT")) {
+      for (const json::Node& variable : each.at("value").items())
+        entry.words.push_back(variable.text());
+    }
     if (name != "LABELS") continue;
     for (const json::Node& label : each.at("value").items())
       entry.is_perf = entry.is_perf || label.text() == "perf";
@@ -96,7 +107,12 @@ std::map<std::string, TestRun::Outcome> read_junit(const Path& file) {
     const std::string status = xml_attribute(tag, "status");
     Outcome& outcome =
         outcomes.try_emplace(xml_attribute(tag, "name"), Outcome::passed).first->second;
-    if (status != "run") outcome = status == "fail" ? Outcome::failed : Outcome::skipped;
+    // One whose program is missing, or whose fixture failed, is "notrun" too.
+    const bool has_skipped =
+        status == "disabled" ||
+        (status == "notrun" &&
+         starts_with(xml_attribute(std::string_view(text).substr(at), "message"), "SKIP_"));
+    if (status != "run") outcome = has_skipped ? Outcome::skipped : Outcome::failed;
   }
   return outcomes;
 }
@@ -104,7 +120,12 @@ std::map<std::string, TestRun::Outcome> read_junit(const Path& file) {
 class CtestRunner : public TestRunner {
  public:
   explicit CtestRunner(os::Command command) {
-    take_option(command.arguments, "--output-junit");
+    // The work of a test's repeats would add up.
+    if (starts_with(take_option(command.arguments, "--repeat"), "until-fail") ||
+        !take_option(command.arguments, "--repeat-until-fail").empty())
+      throw Error(
+          "A trace counts one run of each test. Take --repeat until-fail out of the command.");
+    drop_reports(command);
     const std::string listing = json::valid_utf8(ask_ctest(command, "--show-only=json-v1"));
     const json::Document document(listing, {"CTest's list of tests", {}});
     for (const json::Node& test : document.root().at("tests").items())
@@ -152,8 +173,9 @@ class CtestRunner : public TestRunner {
     os::write_file(links / "CTestTestfile.cmake", text);
 
     take_option(command.arguments, "--test-dir");
+    if (number > 0) drop_reports(command);
     const std::string asked = take_option(command.arguments, "--output-junit");
-    junit_ = asked.empty() || number > 0 ? folder / "junit.xml" : build_ / asked;
+    junit_ = asked.empty() ? folder / "junit.xml" : build_ / asked;
     os::remove(junit_);
     add_options(command, {"--test-dir", links, "--output-junit", junit_});
     if (has_preset_ && folder_of(command) != os::resolved(links)) {

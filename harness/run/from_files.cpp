@@ -92,6 +92,27 @@ Job job_from_results(Results results, const Job& pattern, const Selection& selec
   return job;
 }
 
+/// Each shard of a trace has the others' tests as missing. Returns whether the two are one run.
+bool merge_shard(Results& all, Results& shard) {
+  const auto key_of_run = [](const Results& each) {
+    const CaseResult& last = each.cases.back();
+    return std::tie(last.is_traced, last.suite, last.variant, last.device, each.commit);
+  };
+  if (!shard.cases.back().is_traced || key_of_run(all) != key_of_run(shard)) return false;
+  std::map<std::optional<std::string>, std::size_t> places;
+  for (const CaseResult& each : all.cases) places.emplace(each.name, places.size());
+  const auto rank_of = [](const CaseResult& each) {
+    return std::pair(each.verdict == Verdict::missing, each.verdict);
+  };
+  for (CaseResult& each : shard.cases) {
+    const auto [place, is_new] = places.try_emplace(each.name, all.cases.size());
+    if (is_new) all.cases.emplace_back();
+    CaseResult& known = all.cases[place->second];
+    if (is_new || rank_of(each) < rank_of(known)) known = std::move(each);
+  }
+  return true;
+}
+
 void add_file(Job& job, Output process, const Path& file) {
   if (job.suite.name.empty())
     throw Error(file.string() + ": does not say which suite it is of. Pass --suite NAME.");
@@ -134,7 +155,9 @@ std::vector<Job> jobs_from_files(const std::vector<Path>& files, const Job& patt
     if (!asked.name.empty() && asked.name != results.cases.front().suite) continue;
     for (const CaseResult& result : results.cases)
       (is_of_kernels(results) ? architectures : devices).add(result.device);
-    entries.emplace_back(file.parent_path(), std::move(results));
+    const auto takes_it = [&](auto& each) { return merge_shard(each.second, results); };
+    if (std::none_of(entries.begin(), entries.end(), takes_it))
+      entries.emplace_back(file.parent_path(), std::move(results));
   }
   const bool picks_architecture = architectures.has(asked.device);
   const bool picks_device =

@@ -36,7 +36,7 @@ std::unique_ptr<TestRunner> command_runner(const os::Command& command);
 /// A project's files, from its top.
 std::vector<Path> files_of_project(const Path& root);
 
-/// The programs that made CUDA calls for each test, but for Python.
+/// The programs and the Python files that made CUDA calls for each test.
 std::map<double, std::set<std::string>> programs_by_test(const std::vector<trace_log::Chunk>& logs);
 
 /// The files of the pytest plugin, which the build embeds.

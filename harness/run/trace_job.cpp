@@ -93,50 +93,53 @@ class Tracing {
 };
 
 /// Why the first run leaves nothing to judge, or has failed beyond its tests.
-std::optional<Absence> fault_of_run(const Tracing::Run& run, const JobEvidence& evidence) {
+std::optional<Absence> fault_of_run(const Tracing::Run& run) {
   const auto any = [&](Status status) {
     return std::any_of(run.traced.tests.begin(), run.traced.tests.end(),
                        [&](auto& each) { return each.second.status == status; });
   };
-  if (!run.exit.succeeded() && !any(Status::error))
+  if (!run.exit.succeeded() && (run.is_lost || !any(Status::error)))
     return Absence{Status::error, "the command " + run.exit.description};
   if (run.is_lost) {
     return Absence{Status::unavailable,
                    "a trace could not be written. Free some space in the temporary folder, or set "
                    "TMPDIR to another"};
   }
-  if (!evidence.cases.empty()) return std::nullopt;
+  const auto works = [](auto& each) { return has_work(each.second); };
+  if (any(Status::error) || any(Status::unavailable) ||
+      std::any_of(run.traced.tests.begin(), run.traced.tests.end(), works))
+    return std::nullopt;
   if (!any(Status::measured)) return Absence{Status::unavailable, "no test used a GPU"};
   return Absence{Status::error,
                  "the tests used the GPU, but never from the library's code. Name its package, "
                  "shared library, namespace or folder with --source"};
 }
 
-void add_first_run(const Job& job, Tracing::Run run, Baselines& baselines, JobEvidence& evidence) {
-  const auto has_baseline = [&](const CaseKey& key) {
+void add_first_run(const Job& job, const Tracing::Run& run, Baselines& baselines,
+                   JobEvidence& evidence) {
+  const auto baseline_of = [&](const CaseKey& key) {
     const Case* entry = baselines.entry(job.suite, key);
-    if (entry == nullptr || is_traced(entry->setup)) return entry != nullptr;
+    if (entry == nullptr || is_traced(entry->setup)) return entry;
     throw Error(full_name(job.suite.name, key.name) +
                 " has a baseline as a timed case. Give the trace a --suite of its own.");
   };
+  evidence.fault = fault_of_run(run);
+  if (run.is_lost) return;
+  evidence.devices.add(run.traced.device);
   for (const std::string& name : run.passed) {
     const CaseKey key(name, run.traced.device);
-    if (run.traced.tests.count(name) == 0 && has_baseline(key))
+    if (run.traced.tests.count(name) == 0 && baseline_of(key) != nullptr)
       evidence.cases[key].add(Absence{Status::skipped, kNoCallSeen});
   }
   for (const auto& [name, test] : run.traced.tests) {
     const CaseKey key(name, test.device.name);
-    if (run.is_lost && test.status != Status::error) continue;
-    if (has_baseline(key) || test.status >= Status::unavailable || has_work(test))
+    const Case* entry = baseline_of(key);
+    if (test.status != Status::measured || has_work(test)) {
       evidence.cases[key].add(test);
+    } else if (entry == nullptr || entry->references.front().traced.test == test.traced.test) {
+      evidence.cases[key].add(Absence{Status::skipped, kNoneIsLibrarys});
+    }
   }
-  if (run.is_lost) {
-    for (auto each = evidence.cases.begin(); each != evidence.cases.end();)
-      each = each->second.absence->status == Status::error ? ++each : evidence.cases.erase(each);
-  } else {
-    evidence.devices.add(run.traced.device);
-  }
-  evidence.fault = fault_of_run(run, evidence);
 }
 
 /// Makes a case of each kernel, from the runs of the test in which it has most local memory.
@@ -177,19 +180,24 @@ void trace_into(JobEvidence& evidence, const Job& job, Baselines& baselines,
   tracer_file();
   const std::optional<os::Lock> reservation = reserve_device(job.suite);
   Tracing tracing(job.suite);
-  add_first_run(job, tracing.run(0, {}, prints), baselines, evidence);
+  Tracing::Run first = tracing.run(0, {}, prints);
+  add_first_run(job, first, baselines, evidence);
+  first.traced = {};
   for (std::size_t number = 1;; ++number) {
     const std::map<CaseKey, std::string> shown_by = add_kernels(evidence);
     std::set<std::string> wanted;
-    for (const CaseKey& key : number < kMostRuns ? wants_runs(evidence) : std::vector<CaseKey>())
+    bool needs_others = false;  // A test that gave nothing alone may need those before it.
+    for (const CaseKey& key : number < kMostRuns ? wants_runs(evidence) : std::vector<CaseKey>()) {
       wanted.insert(is_traced_kernel(key.name) ? shown_by.at(key) : key.name);
+      needs_others = needs_others || evidence.cases[key].processes.size() < number;
+    }
     if (wanted.empty()) return;
-    std::fprintf(stderr, "Running %s again.\n", count_of(wanted.size(), "test", "tests").c_str());
-    Tracing::Run run = tracing.run(number, wanted, false);
+    const std::set<std::string>& tests = needs_others ? first.passed : wanted;
+    std::fprintf(stderr, "Running %s again.\n", count_of(tests.size(), "test", "tests").c_str());
+    Tracing::Run run = tracing.run(number, tests, false);
     for (auto& [name, test] : run.traced.tests) {
       const auto own = evidence.cases.find({name, test.device.name});
-      if (!run.is_lost && test.status == Status::measured && wanted.count(name) > 0 &&
-          own != evidence.cases.end())
+      if (!run.is_lost && has_work(test) && wanted.count(name) > 0 && own != evidence.cases.end())
         own->second.add(std::move(test));
     }
   }

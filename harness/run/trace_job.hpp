@@ -10,7 +10,7 @@ namespace paceline {
 /// Gives the cases of the evidence that are to run again.
 using WantsRuns = std::function<std::vector<CaseKey>(JobEvidence&)>;
 
-/// A test in which the library did nothing is a case only if it has a baseline. `prints` lets the
+/// A test that makes no CUDA call is a case only if it has a baseline. `prints` lets the
 /// output of the first run through.
 JobEvidence trace_tests(const Job& job, Baselines& baselines, const WantsRuns& wants_runs,
                         bool prints = true);

@@ -103,8 +103,13 @@ void Tally::add(const Record& record) {
   if (activity.stream == call.default_stream) count(kDefaultStream, call.name);
   if (is_first && !is_launch(call.facts.kind) && is_wait(call.facts, &activity))
     count(kWaits, call.name);
+  const bool has_ended =
+      activity.time.start_ns != 0 && activity.time.end_ns >= activity.time.start_ns;
+  open.test.is_untimed = open.test.is_untimed || !has_ended;
+  const double time_us =
+      has_ended ? static_cast<double>(activity.time.end_ns - activity.time.start_ns) / 1e3 : 0;
   if (activity.kind != Activity::Kind::kernel) {
-    count(record.bytes_gauge == nullptr ? kFills : kCopies, call.name);
+    count(record.bytes_gauge == nullptr ? kFills : kCopies, call.name).time_us += time_us;
     if (record.bytes_gauge != nullptr)
       count(record.bytes_gauge, call.name, static_cast<double>(activity.bytes));
     return;
@@ -112,13 +117,9 @@ void Tally::add(const Record& record) {
   const std::size_t name = log_.name(record.kernel);
   trace_log::Work& work = count(kKernelLaunches, name);
   if (work.grid.empty()) std::tie(work.grid, work.block) = std::tie(record.grid, record.block);
+  work.time_us += time_us;
   work.shapes += static_cast<std::uint32_t>(activity.shape);
   if (record.is_of_graph) work.local_bytes = local_bytes_[name];
-  if (activity.time.start_ns == 0 || activity.time.end_ns < activity.time.start_ns) {
-    open.test.is_untimed = true;
-  } else {
-    work.time_us += static_cast<double>(activity.time.end_ns - activity.time.start_ns) / 1e3;
-  }
 }
 
 void Tally::add(const MemoryEvent& event) {

@@ -27,7 +27,9 @@ class Compiled(Scratch):
         self.update(*traced, expect=0)
         (file,) = self.baselines.glob("*/s.json")
         stored = json.loads(file.read_text())["cases"]["command"]["references"][0]
-        counts = {key: value for key, value in stored.items() if not key.startswith("kernel")}
+        counts = {
+            key: value for key, value in stored.items() if not key.startswith(("kernel", "busy"))
+        }
         self.assertEqual(counts, {"kind": "any", "fills": 3, "peak_bytes": 1 << 26})
         self.assertEqual(stored["kernel_launches"], 8)
         self.check("--strict", *traced, expect=0)
@@ -52,7 +54,7 @@ class Example(Scratch):
         shutil.copytree(SOURCE / "examples/python", self.folder, dirs_exist_ok=True)
         traced = ["--trace", "--", PYTHON, "-m", "pytest", "-q", "tests"]
         self.update(*traced, expect=0)
-        self.assertNotIn("again", self.check("--strict", *traced, expect=0).text)
+        self.assertEqual(set(self.check("--strict", *traced, expect=0).verdicts.values()), {"pass"})
 
         (self.folder / "tests/test_z.py").write_text(PROFILED)
         ops = self.folder / "ops.py"

@@ -51,6 +51,7 @@ TESTS = """
 #include <fstream>
 #include <string>
 #include "lib.hpp"
+#define INSTANTIATE_TEST_SUITE_P(...)
 #define TEST(suite, name) [[gnu::noinline]] int name()
 TEST(Ops, Norm) {
   gpu_upload(100, 1);
@@ -116,7 +117,9 @@ class UnderCtest(Library):
                 shutil.rmtree(self.folder / "build", ignore_errors=True)
                 self.file.unlink(missing_ok=True)
                 self.configure("-DBUILD_SHARED_LIBS=ON")
-                run = self.update(*self.traced("-j4", "--output-junit", "own.xml"), expect=0)
+                run = self.update(
+                    *self.traced("-j4", "--output-junit", "own.xml", "-O", "own.log"), expect=0
+                )
                 self.assertIn("100% tests passed", run.text)
                 self.assertEqual(
                     list(self.stored()["cases"]), ["Ops.Norm", TWICE, "kernel:norm_kernel"]
@@ -126,6 +129,7 @@ class UnderCtest(Library):
                 self.assertNotIn("copies", self.values(TWICE))
                 for kept in ["own.xml", "Testing/Temporary/LastTest.log"]:
                     self.assertIn("Ops.Scan", (self.folder / "build" / kept).read_text())
+                self.assertNotIn("Disabled", (self.folder / "own.log").read_text())
                 self.check("--strict", *self.traced("--schedule-random", "-R", "twice"), expect=0)
                 self.write(
                     "CMakePresets.json",
@@ -172,6 +176,7 @@ class UnderCtest(Library):
             "TEST(Ops, Norm) {",
             "TEST(A, B) { return 0; }\n// So.\nTEST(Ops,Norm)\n{",
         )
+        self.append("tests/ops_test.cpp", 'INSTANTIATE_TEST_SUITE_P(All, Other, Values(1, "b"))\n')
         self.assertEqual(self.add_wait().verdicts["Ops.Norm"], "regressed")
 
     def test_an_entry_that_fails_fails_the_run(self):
@@ -179,6 +184,11 @@ class UnderCtest(Library):
         self.update(*self.traced(), expect=0)
         run = self.check_after("tests/ops_test.cpp", '"ready"', '"other"', 2)
         self.assertEqual((run.verdicts["Ops.Scan"], run.verdicts["Ops.Norm"]), ("error", "pass"))
+        (self.folder / "build/tests/ops").unlink()
+        self.assertEqual(self.check(*self.traced(), expect=2).verdicts["Ops.Norm"], "error")
+        self.assertIn(
+            "counts one run", self.check(*self.traced("--repeat", "until-fail:2"), expect=2).text
+        )
         self.assertIn("is no CMake build", self.check("--trace", "--", self.ctest, expect=2).text)
 
 
@@ -202,7 +212,7 @@ class Registered(Library):
         self.assertIn("Nothing was compared", self.perf(8, CI="true").text)
         self.execute("build/update_baselines", expect=0)
         self.assertEqual(list(self.stored()["cases"]), ["Ops.Norm", "kernel:norm_kernel"])
-        self.assertIn("2 cases: 2 pass", self.perf(0, CI="true").text)
+        self.assertIn("2 pass, 2 skipped", self.perf(0, CI="true").text)
         self.check("--strict", *self.traced(), expect=0)  # Its own entry is among those.
         self.edit("src/lib.cpp", "return 0", "return gpu_wait()")
         self.make()
@@ -218,7 +228,7 @@ class Registered(Library):
         self.git("init", "-q", "old")
         self.configure(*self.options, source="old", build="reference")
         check = ["check", "--strict", "--test-dir", "build", "--reference", "reference"]
-        self.assertIn("2 cases: 2 pass", self.tool(*check, expect=0).text)
+        self.assertIn("2 pass, 2 skipped", self.tool(*check, expect=0).text)
         self.edit("src/lib.cpp", "return 0", "return gpu_wait()")
         self.make()
         self.assertIn("REGRESSED  lib::norm: the host waits", self.tool(*check, expect=1).text)

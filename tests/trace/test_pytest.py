@@ -1,22 +1,63 @@
 """A library's pytest tests, traced: what fails, and what stays quiet."""
 
 import os
+import shutil
 import sys
+from pathlib import Path
 
 from support import main
-from traced import LIBRARY, TracedPytest, needs
+from traced import LIBRARY, PYTHON, TracedPytest, needs
 
 NORM = [f"tests/test_ops.py::test_norm[{n}]" for n in (1, 2, 3)]
 SCAN = "tests/test_ops.py::test_scan"
 KERNELS = ["kernel:norm_kernel", "kernel:scan_kernel"]
 LAUNCH = 'gpu.launch("norm_kernel")'
+SOURCES = """
+from pathlib import Path
+@pytest.mark.parametrize("given", [mylib.Config(), Path(__file__)])
+def test_given(given): mylib.norm(1)
+class TestClass:
+    def test_method(self): mylib.norm(1)
+"""
+INDIRECT = """
+import json, pathlib, mylib, pytest
+from util import times as count
+from mylib import norm as op
+
+@pytest.fixture
+def one(): return 1
+
+def run(times): [mylib.norm(1) for _ in range(times)]
+def test_helper(): run(count())
+def test_alias(): op(1)
+@pytest.mark.times(1)
+def test_mark(request): run(request.node.get_closest_marker("times").args[0])
+def test_by_name(request): run(request.getfixturevalue("one"))
+def test_data(): run(json.loads(pathlib.Path("tests/data/times.json").read_text()))
+def documented():
+    '''
+    >>> mylib.norm(1)
+    '''
+"""
+MOCKS = """
+import mylib, pytest
+from unittest import mock
+
+@pytest.fixture(scope="module", autouse=True)
+def opened():
+    with mock.patch("builtins.open") as opened, mock.patch("os.open"), mock.patch("os.urandom"):
+        yield opened
+
+def test_first(): mylib.norm(1)
+def test_second(opened): mylib.norm(1); opened.assert_not_called()
+"""
 
 
 class Recording(TracedPytest):
     def test_only_the_librarys_work_in_a_tests_call_is_stored(self):
         self.assertIn("5 passed", self.record_trace().text)
         self.assertEqual(list(self.stored()["cases"]), [*KERNELS, *NORM, SCAN])
-        times = {"kernel_total_us": 100}
+        times = {"busy_us": 100}
         self.assertEqual(
             self.values(NORM[0]),
             {"kind": "any", "kernel_launches": 1, "kernel:norm_kernel": 100} | times,
@@ -136,9 +177,55 @@ class Mistakes(TracedPytest):
         self.append("mylib/__init__.py", "plans = set()\n")
         self.plant("size in plans or (plans.add(size), [gpu.launch('plan') for _ in range(9)])")
         self.record_trace()
-        self.assertNotIn("again", self.check_trace().text)
-        self.plant("gpu.launch('more')")
-        self.assertIn("launches 1 -> 2", self.check_trace(expect=1).text)
+        self.assertEqual(set(self.check_trace().verdicts.values()), {"pass"})
+        text = (self.folder / "mylib/__init__.py").read_text()
+        for old, new, said in [
+            (LAUNCH, f"{LAUNCH}; {LAUNCH}", "launches 1 -> 2"),
+            (LAUNCH, 'gpu.launch("norm_kernel", 200)', "100 us -> 200 us"),
+            ("size in plans or", "", "launches 1 -> 10"),
+        ]:
+            self.write("mylib/__init__.py", text.replace(old, new).replace("     (", "    ("))
+            self.assertIn(said, self.check_trace(expect=1).text)
+
+    def test_what_a_shared_fixture_does_once_is_gated(self):
+        self.append(
+            "mylib/__init__.py", "import functools\n@functools.cache\ndef table(): gpu.fill()\n"
+        )
+        self.append("tests/test_ops.py", "def test_table(): mylib.table(); gpu.download(4)\n")
+        self.record_trace()
+        self.edit("mylib/__init__.py", "gpu.fill()", "gpu.fill(); gpu.fill()")
+        self.assertIn("fills 1 -> 2", self.check_trace(expect=1).text)
+
+    def test_a_slow_kernel_does_not_pass_for_a_fill(self):
+        self.edit("mylib/__init__.py", LAUNCH, "gpu.fill()")
+        self.record_trace()
+        self.edit("mylib/__init__.py", "gpu.fill()", LAUNCH)
+        self.assertIn("1.00 us -> 100 us, now with norm_kernel", self.check_trace(expect=1).text)
+
+    def test_work_that_leaves_the_library_is_not_green(self):
+        self.record_trace()
+        self.write("mylib/vendor/norm.py", LIBRARY)
+        self.append("mylib/__init__.py", "from mylib.vendor.norm import norm\n")
+        self.assertIn(
+            "MISSING  3 tests: none of the GPU work came", self.check_trace(expect=4).text
+        )
+
+    def test_neither_the_library_nor_the_checkout_is_part_of_a_tests_source(self):
+        self.append(
+            "mylib/__init__.py", "class Config:\n    def __init__(self): self.is_safe = False\n"
+        )
+        self.append("tests/test_ops.py", SOURCES)
+        self.record_trace()
+        self.folder = Path(shutil.copytree(self.folder, self.folder / "elsewhere"))
+        self.edit("mylib/__init__.py", "False", "True")
+        self.edit(
+            "tests/test_ops.py",
+            "def test_method(self)",
+            "def more(self): pass\n    def test_method(self: int)",
+        )
+        self.append("tests/test_ops.py", "try: import scipy\nexcept ImportError: pass\n")
+        self.plant("gpu.wait()")
+        self.assertIn("more often, in 6 tests", self.check_trace(expect=1).text)
 
     def test_a_newer_framework_is_named_first(self):
         self.write("site-packages/triton.py", "__version__ = '3.4'")
@@ -154,7 +241,9 @@ class Quiet(TracedPytest):
         self.write("tests/conftest.py", "import gpu\ndef pytest_runtest_call(): gpu.wait()\n")
         self.record_trace()
         self.append("site-packages/gpu.py", "def upload(size): [fill() for _ in range(9)]\n")
-        self.assertEqual(set(self.check_trace().verdicts.values()), {"pass"})
+        run = self.check_trace()
+        self.assertIn("7 cases: 6 pass, 1 skipped.", run.text)
+        self.assertIn("SKIPPED  1 test: none of the GPU work came from the library", run.text)
 
     def test_a_test_that_changed_may_call_the_library_more(self):
         self.write("tests/util.py", "def times(): return 1\ndef other(): pass\n")
@@ -176,6 +265,37 @@ class Quiet(TracedPytest):
         self.assertEqual(self.values(SCAN)["peak_bytes"], 8e6)
         self.assertIn("the test changed", self.tool("diff", "HEAD", expect=0).text)
         self.assertEqual(set(self.check_trace().verdicts.values()), {"pass"})
+
+    def test_a_tests_source_holds_all_that_it_uses(self):
+        self.write("tests/test_more.py", INDIRECT)
+        self.write("tests/util.py", "def times(): return 1\n")
+        self.write("tests/data/times.json", "1")
+        self.update(*self.pytest("--doctest-modules"), expect=0)
+        self.edit("tests/util.py", "1", "2")
+        self.edit("tests/data/times.json", "1", "2")
+        for old, new in [
+            ("norm as", "scan as"),
+            ("times(1)", "times(2)"),
+            ("return 1", "return 2"),
+        ]:
+            self.edit("tests/test_more.py", old, new)
+        self.edit("tests/test_more.py", ">>> mylib.norm(1)", ">>> run(2)")
+        self.assertIn("CHANGED  6 tests: a cost rose", self.check_trace("--doctest-modules").text)
+
+    def test_a_script_that_replaces_pythonpath_is_one_case_and_may_gain_a_test(self):
+        command = ["--trace", "--", "env", "PYTHONPATH=.:site-packages", PYTHON, "-m", "pytest"]
+        self.update(*command, expect=0)
+        self.write("tests/test_new.py", "import mylib\ndef test_new(): mylib.norm(1)\n")
+        self.assertIn("the test's source changed too", self.check(*command, expect=77).text)
+
+    def test_the_tests_keep_their_mocks_their_order_and_their_report(self):
+        self.write("tests/test_mocks.py", MOCKS)
+        self.append(
+            "tests/test_ops.py",
+            "seen = []\ndef test_a(): seen.append(1)\ndef test_b(): mylib.norm(seen[0])\n",
+        )
+        self.assertIn("9 added", self.update(*self.pytest("--junitxml=j.xml"), expect=0).text)
+        self.assertIn('tests="9"', (self.folder / "j.xml").read_text())
 
     def test_new_and_removed_tests_are_counted(self):
         self.record_trace()
@@ -211,7 +331,7 @@ class Quiet(TracedPytest):
                 self.write("mylib/__init__.py", LIBRARY.replace(LAUNCH, new))
                 self.assertIn("CHANGED  3 tests: other work, at no more", self.check_trace().text)
                 self.record_trace()
-                self.assertEqual(self.values(NORM[0])["kernel_total_us"], 100)
+                self.assertLessEqual(self.values(NORM[0])["busy_us"], 101)
                 self.tool("diff", "HEAD", expect=0)
                 self.assertEqual(self.check_trace().verdicts[NORM[0]], "pass")
         self.plant("gpu.fill()")
@@ -249,6 +369,12 @@ class Consent(TracedPytest):
         self.tool("report", "results", "--out", "report")
         self.assertIn("scan: more fills, in 1 test", (self.folder / "report/report.md").read_text())
         self.assertIn(SCAN, (self.folder / "report/report.html").read_text())
+
+    def test_shards_are_judged_as_one_run(self):
+        self.record_trace()
+        for part in ["norm", "scan"]:
+            self.check("--results", part, *self.pytest("-k", part), expect=0)
+        self.assertIn("6 cases: 6 pass.", self.check("--from", "norm", "scan", expect=0).text)
 
     def test_a_count_raised_by_hand_fails_diff(self):
         self.record_trace()

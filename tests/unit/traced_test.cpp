@@ -22,10 +22,9 @@ std::vector<Measurement> traced_runs(const std::map<std::string, double>& kernel
   for (const auto& [name, time_us] : kernels_us) {
     run.kernels.push_back({name, 1, time_us, {1}, {32}, {}, {}, {}, {}});
     run.traced.kernels += name;
+    run.gauges[kBusyUs] = run.gauges[kBusyUs].value_or(0) + time_us;
   }
   run.traced.test = source;
-  run.traced.first_run = run.traced.kernels;
-  for (const auto& each : run.gauges) run.traced.first_run += " " + std::to_string(*each.second);
   return {run, run};
 }
 
@@ -125,7 +124,7 @@ TEST_P(TraceProperty, NoPlainUpdateRaisesACostOfATestThatIsTheSame) {
       EXPECT_GE(trace_judged(runs, &*next).verdict, Verdict::changed);
       if (was.traced.test == is.traced.test) {
         EXPECT_LE(operations_of(is.values), operations_of(was.values));
-        for (const char* key : {kWaits, kPeakBytes, kKernelsUs}) {
+        for (const char* key : {kWaits, kPeakBytes, kBusyUs}) {
           if (was.values.has(key)) {
             EXPECT_LE(is.values.number(key).value_or(1e30), was.values.number(key)) << key;
           }
@@ -147,7 +146,6 @@ TEST_P(TraceProperty, WhatWasRecordedSurvivesItsFileAndFailsOneMoreWait) {
     EXPECT_EQ(trace_judged(runs, &entry).verdict, Verdict::pass);
     for (Measurement& run : runs) {
       run.gauges[kWaits] = run.gauges[kWaits].value_or(0) + 1;
-      run.traced.first_run += "more";
     }
     EXPECT_EQ(trace_judged(runs, &entry).verdict, Verdict::regressed);
   }

@@ -7,9 +7,11 @@ from __future__ import annotations
 
 import contextlib
 import gc
+import itertools
 import json
 import mmap
 import os
+import posix
 import sys
 from collections.abc import Generator
 from pathlib import Path
@@ -23,6 +25,8 @@ from ._pool_uses import pool_uses
 from ._sources import Sources
 
 CURSOR = "PACELINE_TRACE_CURSOR"
+# A later run must not replace what the project's own run has written by these options.
+REPORTS = ["xmlpath", "htmlpath", "report_log", "json_report", "allure_report_dir", "cov_source"]
 FRAMEWORKS = ["cupy", "jax", "torch", "triton"]
 
 
@@ -42,6 +46,11 @@ class Log:
         self.folder = folder
         self.file = folder / f"{os.getpid()}-{os.urandom(4).hex()}.tests"
         self.cursor: memoryview | None = None
+        # Tests replace open and the functions of os. A descriptor may be closed.
+        self.calls = posix.open, posix.write, posix.close, posix.unlink
+        self.ids = itertools.count((int.from_bytes(os.urandom(4), "little") + 1) << 20)
+        again = folder / "again.json"
+        self.again = json.loads(again.read_text()) if again.exists() else None
         try:
             with open(self.file.with_suffix(".cursor"), "w+b", buffering=0) as cursor:
                 cursor.write(bytes(8))
@@ -52,16 +61,22 @@ class Log:
 
     def report_loss(self) -> None:
         with contextlib.suppress(OSError):
-            (self.folder / "lost").unlink()
+            self.calls[3](f"{self.folder}/lost")
 
     def point_at(self, test: int) -> None:
         if self.cursor is not None:
             self.cursor[0] = test
 
     def add(self, run: dict[str, Any]) -> None:
+        open_file, write, close, _ = self.calls
+        line = (json.dumps(run) + "\n").encode()
         try:
-            with open(self.file, "a") as file:
-                file.write(json.dumps(run) + "\n")
+            file = open_file(str(self.file), os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+            try:
+                if write(file, line) < len(line):
+                    self.report_loss()
+            finally:
+                close(file)
         except OSError:
             self.report_loss()
 
@@ -69,12 +84,12 @@ class Log:
 class Tracing:
     def __init__(self, log: Log, root: Path) -> None:
         self.log = log
-        self.sources = Sources(root)
+        self.root = root
+        self.sources: dict[str, str] = {}
         self.peak = Peak()
         self.run: dict[str, Any] = {}
         self.is_repeat = False
-        again = log.folder / "again.json"
-        self.again = json.loads(again.read_text()) if again.exists() else None
+        self.again = log.again
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
@@ -84,6 +99,10 @@ class Tracing:
             # A count that depends on the tests before it then differs, and is not recorded.
             if self.again["reversed"]:
                 items.reverse()
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        sources = Sources(self.root)
+        self.sources = {item.nodeid: sources.digest(item) for item in session.items}
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item, nextitem: Any) -> bool | None:
@@ -104,7 +123,7 @@ class Tracing:
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None]:
         self.run = {
-            "id": int.from_bytes(os.urandom(6), "little") | 1 << 48,
+            "id": next(self.log.ids),
             "name": storable(item.nodeid),
             "outcome": "unfinished",
             "repeat": self.is_repeat,
@@ -130,7 +149,7 @@ class Tracing:
         if run["outcome"] != "failed" and (report.when == "call" or not report.passed):
             run["outcome"] = report.outcome
         if report.when == "teardown":
-            self.log.add(run | {"source": self.sources.digest(item), "software": software()})
+            self.log.add(run | {"source": self.sources.get(item.nodeid), "software": software()})
 
 
 def is_within_test() -> bool:
@@ -144,6 +163,23 @@ def is_within_test() -> bool:
 # On import, since the tracer reads the variable as soon as anything starts CUDA.
 _folder = os.environ.get("PACELINE_TRACE_DIR")
 _log = Log(Path(_folder)) if _folder and not is_within_test() else None
+
+
+def drop_reports(options: object) -> None:
+    for name in REPORTS if _log and _log.again else ():
+        if getattr(options, name, None):
+            setattr(options, name, None)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None]:
+    drop_reports(early_config.known_args_namespace)
+    yield
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_cmdline_main(config: pytest.Config) -> None:
+    drop_reports(config.option)
 
 
 def pytest_configure(config: pytest.Config) -> None:
