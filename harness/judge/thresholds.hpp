@@ -157,6 +157,9 @@ constexpr double kPairedGpuShare = 0.005;
 constexpr double kPairedHostShare = 0.05;
 constexpr Tolerance kPairedWallTolerance{0.25, 5};
 
+/// A body that returns within this share of its call has launched ahead of the GPU.
+constexpr double kMostBodyShareAhead = 0.8;
+
 // Traced tests.
 
 /// A test's kernels run once, on a card that may have been idle, so each launch may take so much

@@ -55,6 +55,25 @@ class CodeOrCard : public testing::Test {
   Case entry = recorded(seven({100}, kOriginal.on(kOwnUs)));
 };
 
+TEST(EarlyLaunches, TheirLossFailsOnAnotherKindUnlessTheHostWasLate) {
+  const auto chain = [](double read_us, double early, double body_us) {
+    return [=](Measurement& each) {
+      kOriginal.on(read_us)(each);
+      each.gauges[kLaunches] = 40;
+      each.traits[Trait::early_launches] = early;
+      each.traits[Trait::body_us] = body_us;
+    };
+  };
+  const Case entry = recorded(seven({100}, chain(kOwnUs, 39, 50)));
+  const auto verdict = [&](double gpu_us, double early, double body_us) {
+    return check(seven({gpu_us}, chain(kSlowerUs, early, body_us)), &entry).verdict;
+  };
+  EXPECT_EQ(verdict(105, 0, 50), Verdict::regressed);
+  EXPECT_EQ(verdict(105, 39, 50), Verdict::pass);
+  EXPECT_EQ(verdict(105, 0, 120), Verdict::pass);
+  EXPECT_EQ(verdict(100, 0, 50), Verdict::pass);
+}
+
 TEST_F(CodeOrCard, AFamiliarCardFailsWhateverTheFingerprintAndSaysWhatChanged) {
   const Checked same = on(kOwnUs, 105, kOriginal);
   EXPECT_EQ(same.verdict, Verdict::regressed);
