@@ -20,8 +20,8 @@ __global__ void scale(float* values) {
 }
 
 __global__ void pick(float* values, int index) {
-  float table[64];
-  for (int i = 0; i < 64; ++i) table[i] = values[i];
+  float table[256]{};
+  for (int i = 0; i < index; ++i) table[static_cast<int>(values[i]) & 255] += 1;
   values[0] = table[index];
 }
 
