@@ -60,23 +60,24 @@ std::vector<Site> sites_by_function(const Measurement& run, const Values& values
 
 bool is_kernel_time(const std::string& key) { return key == kBusyUs || kernel_of(key); }
 
-/// Times of the same kernels stay, or noise would lower them with each update. Other kernels get no
-/// more than the old ones had.
+/// Times of the same kernels stay but for a clear gain, or noise would lower them with each update.
+/// Other kernels get no more than the old ones had.
 void keep_kernel_times(const Reference& known, Reference& next) {
   const Number was_us = known.values.number(kBusyUs);
   const Number is_us = next.values.number(kBusyUs);
+  if (!was_us) return;
+  // Without times, it must still be known later that the old ones are of other kernels.
+  if (!is_us) next.traced.kernels = known.traced.kernels;
   const bool is_alike = known.traced.kernels == next.traced.kernels;
-  if (!was_us || (is_us && *was_us > trace_limit(kBusyUs, *is_us) && !is_alike)) return;
-  const bool stays = is_alike || !is_us;
-  for (const std::string& key : next.values.keys()) {
-    if (!is_kernel_time(key)) continue;
-    double& time_us = next.values[key].front();
-    time_us = round_to_digits(time_us * *was_us / is_us.value_or(*was_us), 3);
-    if (stays && !(was_us > trace_limit(kBusyUs, is_us.value_or(*was_us)))) next.values.erase(key);
+  const bool has_gained = is_us && *was_us > trace_limit(kBusyUs, *is_us);
+  const double share = is_us > was_us ? *was_us / is_us.value_or(1) : 1;
+  for (auto& [key, time_us] : next.values) {
+    if (is_kernel_time(key)) time_us = {round_to_digits(share * time_us.front(), 3)};
   }
-  next.values[kBusyUs] = {std::min(*was_us, next.values.number(kBusyUs).value_or(*was_us))};
-  for (const auto& each : known.values) {
-    if (stays && is_kernel_time(each.first)) next.values.insert(each);
+  for (const auto& [key, time_us] : known.values) {
+    if (!is_kernel_time(key) || (!is_alike && key != kBusyUs)) continue;
+    const Level& own_us = next.values.of(key);
+    if (!has_gained || own_us.empty() || time_us < own_us) next.values[key] = time_us;
   }
 }
 

@@ -83,6 +83,22 @@ TEST(TracedTimes, TimeThatMovedOrWasSharedFailsNothing) {
   EXPECT_EQ(trace_judged(runs, &entry).verdict, Verdict::pass);
 }
 
+TEST(TracedTimes, APlainUpdateTakesAClearGainAndNoNoise) {
+  const Case entry = trace_updated(traced_runs({{"a", 100}, {"b", 100}}), nullptr).value();
+  EXPECT_FALSE(trace_updated(traced_runs({{"a", 95}, {"b", 100}}), &entry));
+  const Case next = trace_updated(traced_runs({{"a", 50}, {"b", 105}}), &entry).value();
+  EXPECT_EQ(next.references.front().values.number("kernel:a"), 50);
+  EXPECT_EQ(next.references.front().values.number("kernel:b"), 100);
+}
+
+TEST(TracedTimes, AnUpdateWithoutTimesLetsNoOtherKernelOutOfTheGate) {
+  const Case entry = trace_updated(traced_runs({{"a", 100}}), nullptr).value();
+  std::vector<Measurement> shared = traced_runs({{"b", 300}});
+  for (Measurement& run : shared) run.traced.is_untimed = true;
+  const Case next = trace_updated(shared, &entry).value_or(entry);
+  EXPECT_EQ(trace_judged(traced_runs({{"b", 300}}), &next).verdict, Verdict::regressed);
+}
+
 TEST(TracedFiles, ThoseOfTestsAreKnownByAWord) {
   for (const char* path : {"tests/a.py", "pkg/test_a.py", "a_test.cu", "src/SortTests.cpp",
                            "conftest.py", "lib/libtest_utils.so", "unit-tests/a.hpp"})
