@@ -22,8 +22,8 @@ function(_paceline_place_tool)
       TARGET paceline_suites
       PRE_BUILD
       COMMAND
-        "${CMAKE_COMMAND}" -E copy_if_different "$<TARGET_FILE:Paceline::tool>"
-        ${helpers} "${folder}"
+        "${CMAKE_COMMAND}" -E copy_if_different "$<TARGET_FILE:Paceline::tool>" ${helpers}
+        "${folder}"
       VERBATIM
     )
     add_dependencies(paceline_suites Paceline::tool)

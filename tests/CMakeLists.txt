@@ -149,8 +149,15 @@ endif()
 if(TARGET paceline_tracer)
   add_library(stand_in_driver SHARED trace/stand_in.cpp)
   _paceline_set_up_target(stand_in_driver)
-  target_include_directories(stand_in_driver SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS} "${PACELINE_CUPTI_INCLUDE_DIR}")
-  set_target_properties(stand_in_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY stand_in UNITY_BUILD OFF)
+  target_include_directories(
+    stand_in_driver
+    SYSTEM
+    PRIVATE ${CUDAToolkit_INCLUDE_DIRS} "${PACELINE_CUPTI_INCLUDE_DIR}"
+  )
+  set_target_properties(
+    stand_in_driver
+    PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY stand_in UNITY_BUILD OFF
+  )
   foreach(name ctest pytest silence)
     add_script_test(trace/test_${name}.py trace)
   endforeach()

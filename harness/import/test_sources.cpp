@@ -191,8 +191,9 @@ std::string TestSources::digest(const std::string& words, const std::set<std::st
     const Digest before = own;
     for (const auto& [test, digest] : parts.tests) {
       all += digest;
+      const bool is_title = test.size() == 1;
       const auto is_named = [&](auto& name) {
-        return has_word(words, name) || (test.size() == 1 && contains(names, bare_code(name)));
+        return has_word(words, name) || (is_title && contains(names, bare_code(name)));
       };
       if (std::all_of(test.begin(), test.end(), is_named)) own += digest;
     }

@@ -169,8 +169,10 @@ std::optional<Measurement> Reader::measure(const TestRun& run, const std::string
   add_pool(run, sum);
   Measurement test = unmeasured(run.name, Status::measured, {}, sum.device);
   test.gauges = std::move(sum.gauges);
-  for (auto& [name, kernel] : sum.kernels)
-    test.kernels.emplace_back(std::move(kernel)).time_us = round_to_digits(kernel.time_us, 5);
+  for (auto& [name, kernel] : sum.kernels) {
+    kernel.time_us = round_to_digits(kernel.time_us, 5);
+    test.kernels.push_back(std::move(kernel));
+  }
   for (const auto& [key, count] : sum.sites)
     test.sites.push_back({key[0], key[1], key[2], key[3], count});
   if (!run.software.empty()) sum.software.insert(run.software);
