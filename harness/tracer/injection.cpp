@@ -285,7 +285,6 @@ void start(const Path& folder) {
     Session::instance = &session;
   } catch (const Error& error) {
     log.next().fault = error.what();
-    log.next().begun = {Cursor().test()};
     log.write();
   }
 }

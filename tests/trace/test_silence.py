@@ -56,6 +56,12 @@ class Silence(TracedPytest):
                 self.assertEqual(case["verdict"], "unavailable")
                 self.assertIn(why, case["reason"])
 
+    def test_a_process_that_cannot_tell_its_test_is_not_passed_over(self):
+        lost = "child('mylib.norm(1)', env=dict(os.environ, PACELINE_TRACE_CURSOR='no-such-file'))"
+        case = self.odd("mylib.norm(1); mylib.norm(1); " + lost, 3).cases[ODD]
+        self.assertEqual(case["verdict"], "unavailable")
+        self.assertIn("it cannot be traced: no-such-file", case["reason"])
+
     def test_no_test_passes_after_a_profiler_has_taken_the_records(self):
         run = self.odd("mylib.norm(1); gpu.take_buffers()", 3)
         self.assertEqual(set(run.verdicts.values()), {"unavailable", "missing"})
