@@ -3,7 +3,6 @@
 #include "baseline/groups.hpp"
 #include "baseline/trace_record.hpp"
 #include "judge/code.hpp"
-#include "judge/trace.hpp"
 
 namespace paceline {
 namespace {

@@ -5,7 +5,6 @@
 #include "base/text.hpp"
 #include "baseline/log.hpp"
 #include "judge/judge.hpp"
-#include "judge/trace.hpp"
 
 namespace paceline {
 namespace {

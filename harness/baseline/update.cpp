@@ -9,7 +9,6 @@
 #include "baseline/trace_record.hpp"
 #include "judge/code.hpp"
 #include "judge/gauges.hpp"
-#include "judge/trace.hpp"
 
 namespace paceline {
 namespace {

@@ -3,7 +3,6 @@
 // From an address in a program or a shared library to its function and its source.
 
 #include <map>
-#include <memory>
 #include <set>
 
 #include "base/files.hpp"

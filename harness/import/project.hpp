@@ -24,8 +24,6 @@ class Project {
   Project(const Path& source, const Path& build, const std::vector<std::string>& names,
           const Path& working_directory);
 
-  const Path& source() const { return source_; }
-
   /// Whether a source file or a shared library is the library's.
   bool owns_file(const Path& file) const;
 

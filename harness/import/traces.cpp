@@ -1,7 +1,6 @@
 #include "import/traces.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "base/statistics.hpp"
 #include "base/text.hpp"
@@ -55,7 +54,6 @@ class Reader {
     for (const double id : log.begun) {
       Sum& sum = sums_[id];
       ++sum.open;
-      if (!log.fault.empty()) sum.fault = log.fault;
       if (sum.device.empty()) sum.device = log.device;
       sum.software.insert(versions.begin(), versions.end());
     }

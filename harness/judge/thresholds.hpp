@@ -139,6 +139,8 @@ constexpr double kMostInstructionsPerSector = 30;
 /// The time rose as the work did if it rose by at least this share of the work's rise: a faster
 /// kind, and a kernel's fixed start, take the rest.
 constexpr double kLeastFollowing = 0.5;
+/// A body that returns within this share of its call has launched ahead of the GPU.
+constexpr double kMostBodyShareAhead = 0.8;
 
 // Kernel checks.
 
@@ -156,9 +158,6 @@ constexpr double kIntervalTail = 0.005;
 constexpr double kPairedGpuShare = 0.005;
 constexpr double kPairedHostShare = 0.05;
 constexpr Tolerance kPairedWallTolerance{0.25, 5};
-
-/// A body that returns within this share of its call has launched ahead of the GPU.
-constexpr double kMostBodyShareAhead = 0.8;
 
 // Traced tests.
 

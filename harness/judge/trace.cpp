@@ -51,7 +51,7 @@ bool judge_counts(const Values& known, const std::vector<Measurement>& runs, Cas
 std::string culprit_of(const Finding& rise, const Reference& reference,
                        const std::vector<Measurement>& runs) {
   const bool is_time = kernel_of(rise.gauge).has_value();
-  const std::string gauge = rise.gauge == kPeakBytes ? kAllocatedBytes : rise.gauge;
+  const std::string gauge = gauge_of_sites(rise.gauge);
   std::map<std::string, double> rises;
   for (const Site& site : (is_time ? runs.back() : cheapest_run(runs, rise.gauge)).sites) {
     if (is_time ? site.gauge == kKernelLaunches && kernel_key(site.call) == rise.gauge

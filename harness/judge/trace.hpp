@@ -7,8 +7,6 @@
 
 namespace paceline {
 
-inline bool is_traced(const Setup& setup) { return setup.timer == kTraceTimer; }
-
 /// `entry` is null if it has no baseline.
 CaseResult judge_trace(const Evidence& evidence, const Case* entry, const Policy& policy);
 

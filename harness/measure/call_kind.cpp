@@ -90,6 +90,18 @@ bool is_wait(const CallFacts& facts, const Activity* record) {
   }
 }
 
+bool Polling::starts_loop(CallKind kind, std::optional<std::uint64_t> pending) {
+  // An allocator asks about a pending event now and then. So many times in a row is a loop.
+  constexpr std::size_t kQueriesOfLoop = 8;
+  if (kind != CallKind::query) {
+    queries_.clear();
+    is_in_loop_ = false;
+  }
+  if (!pending || is_in_loop_) return false;
+  is_in_loop_ = ++queries_[*pending] == kQueriesOfLoop;
+  return is_in_loop_;
+}
+
 std::string_view plain_call_name(std::string_view function) {
   function.remove_prefix(std::min(function.find_first_not_of('_'), function.size()));
   return function.substr(0, function.find('_'));

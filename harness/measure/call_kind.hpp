@@ -2,6 +2,7 @@
 
 // What each function of the CUDA driver does, as far as any gauge asks.
 
+#include <map>
 #include <optional>
 #include <string_view>
 
@@ -47,8 +48,17 @@ CallFacts facts_of_call(std::string_view function);
 /// Whether a call blocks until the GPU has done its work. `record` is null if the call has none.
 bool is_wait(const CallFacts& facts, const Activity* record);
 
-/// An allocator asks about a pending event now and then. So many times in a row is a loop.
-constexpr std::size_t kQueriesOfLoop = 8;
+/// Follows the calls of one thread, to find the loops of queries.
+class Polling {
+ public:
+  /// Whether this call makes a loop of the queries before it. `pending` is the stream or event of a
+  /// query that found it busy.
+  bool starts_loop(CallKind kind, std::optional<std::uint64_t> pending);
+
+ private:
+  std::map<std::uint64_t, std::size_t> queries_;  ///< By handle, since any other call.
+  bool is_in_loop_ = false;
+};
 
 /// A function's name without such a suffix.
 std::string_view plain_call_name(std::string_view function);

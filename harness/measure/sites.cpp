@@ -47,16 +47,13 @@ void count_sites(const DriverCalls& calls, const std::vector<Activity>& records,
   std::map<std::uint32_t, const Activity*> by_call;
   for (const Activity& record : records) by_call.emplace(record.call, &record);
   Tally tally;
-  std::map<std::uint64_t, std::size_t> queries;  // By handle, since any other call.
-  bool is_polling = false;
+  Polling polling;
   for (const DriverCall& call : calls.made) {
     const CallFacts& facts = call.facts;
     const auto found = by_call.find(call.id);
     const Activity* record = found == by_call.end() ? nullptr : found->second;
-    if (facts.kind != CallKind::query) queries.clear();
-    is_polling = is_polling && !queries.empty();
-    const bool starts_loop = call.is_pending && ++queries[call.handle] == kQueriesOfLoop &&
-                             !std::exchange(is_polling, true);
+    const bool starts_loop = polling.starts_loop(
+        facts.kind, call.is_pending ? std::optional(call.handle) : std::nullopt);
     if (is_wait(facts, record) || starts_loop) tally.add(kWaits, call);
     if (facts.kind == CallKind::synchronization || facts.kind == CallKind::blocking_copy)
       tally.add(kSynchronizations, {});

@@ -43,6 +43,13 @@ const Case* find_by_id(const Baseline& baseline, const std::string& id) {
   return removed == baseline.removed.end() ? nullptr : &removed->second;
 }
 
+std::vector<std::string> left_out_of(const Values& values) {
+  std::vector<std::string> keys;
+  std::copy_if(kTraceCounts.begin(), kTraceCounts.end(), std::back_inserter(keys),
+               [&](const char* key) { return !values.has(key); });
+  return keys;
+}
+
 Metric main_metric(const Values& values) {
   if (values.has(kGpu)) return Metric::gpu;
   return values.has(kTransfer) ? Metric::transfer : Metric::wall;

@@ -127,6 +127,9 @@ Metric main_metric(const Values& values);
 
 inline bool has_times(const Values& values) { return values.has(key_of(main_metric(values))); }
 inline bool is_host_case(const Values& values) { return values.has(kWall); }
+
+/// The counts that a traced test's values lack, since its runs disagreed on them.
+std::vector<std::string> left_out_of(const Values& values);
 inline bool is_kernel(const Values& values) { return values.has(kRegisters); }
 
 /// Each process's whole call, of a host case or from a GPU case's parts.

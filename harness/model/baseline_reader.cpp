@@ -88,7 +88,7 @@ class FileReader {
     reference.kind = read_kind(reader);
     Values& values = reference.values;
     read_values(reader, values);
-    if (setup.timer == kTraceTimer) add_zeros_of_trace(reader, values);
+    if (is_traced(setup)) add_zeros_of_trace(reader, values);
     for (const auto& [key, numbers] : values) reader.expect(!numbers.empty(), "is empty", key);
     reader.expect(!values.empty(), "has no times and no gauges");
     const bool is_on_gpu = main_metric(values) != Metric::wall;

@@ -67,9 +67,8 @@ void write_item(std::string& out, std::vector<std::string> lines, bool is_one_li
 
 /// Most of a traced test's counts are zero, so the file names those that it lacks instead.
 std::vector<std::string> lines_of_trace(Values values) {
-  std::vector<std::string> left_out;
+  std::vector<std::string> left_out = left_out_of(values);
   for (const char* key : kTraceCounts) {
-    if (!values.has(key)) left_out.emplace_back(key);
     if (values.number(key) == 0) values.erase(key);
   }
   std::vector<std::string> lines = lines_of(values);
@@ -79,7 +78,7 @@ std::vector<std::string> lines_of_trace(Values values) {
 
 void write_reference(std::string& out, const Reference& reference, const Setup& setup) {
   std::vector<std::string> lines =
-      setup.timer == kTraceTimer ? lines_of_trace(reference.values) : lines_of(reference.values);
+      is_traced(setup) ? lines_of_trace(reference.values) : lines_of(reference.values);
   lines.insert(lines.begin(), members([&](json::Writer& writer) {
                  writer.required("kind", reference.kind.name);
                }));
@@ -137,11 +136,10 @@ void write_case(std::string& out, const std::string& start, const std::string& i
 }
 
 void write_live_case(std::string& out, const std::string& name, const Case& entry) {
-  const std::vector<std::string> parts = json::parts_of(name);
-  const bool is_long = parts.size() > 1;
+  const std::string key = json::shortened(name);
   std::string start;
-  json::append_quoted(start, is_long ? parts.front() + "... " + to_hex(digest_of(name)) : name);
-  write_case(out, start + ": ", is_long ? name : "", entry);
+  json::append_quoted(start, key);
+  write_case(out, start + ": ", key == name ? "" : name, entry);
 }
 
 std::string& begin_evidence(std::string& out, const std::string& id) {

@@ -1,21 +1,12 @@
 #include "model/frames.hpp"
 
-#include <cxxabi.h>
-
 #include <algorithm>
-#include <cstdlib>
-#include <memory>
 
 #include "model/elf.hpp"
+#include "model/symbol.hpp"
 
 namespace paceline {
 namespace {
-
-std::string declaration_of_function(const std::string& symbol) {
-  const std::unique_ptr<char, decltype(&std::free)> text(
-      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
-  return text && starts_with(symbol, "_Z") ? text.get() : symbol;
-}
 
 std::string qualified_name(std::string declaration) {
   constexpr std::string_view kUnnamed = "(anonymous namespace)::";
@@ -67,9 +58,7 @@ std::string_view FunctionTable::at(std::uint64_t address) const {
   return next != functions_.begin() && address < next[-1].end ? next[-1].symbol : "";
 }
 
-std::string function_name(const std::string& symbol) {
-  return qualified_name(declaration_of_function(symbol));
-}
+std::string function_name(const std::string& symbol) { return qualified_name(demangle(symbol)); }
 
 CallingFunction calling_function(const std::vector<Frame>& frames, std::string_view kernel) {
   CallingFunction found;
@@ -78,7 +67,7 @@ CallingFunction calling_function(const std::vector<Frame>& frames, std::string_v
   };
   for (auto frame = std::find_if(frames.begin(), frames.end(), calls_back); frame != frames.end();
        ++frame) {
-    const std::string declaration = declaration_of_function(frame->symbol);
+    const std::string declaration = demangle(frame->symbol);
     const std::string name = qualified_name(declaration);
     if (contains(declaration, "paceline::detail::Repeater<") || ends_with(name, "::TestBody")) {
       found.function = "the test's body";

@@ -17,10 +17,7 @@ constexpr double kWholeCall = 0.5;
 
 }  // namespace
 
-std::string kernel_key(const std::string& name) {
-  const std::vector<std::string> parts = json::parts_of(name);
-  return kKernelTime + (parts.size() > 1 ? parts.front() + "... " + to_hex(digest_of(name)) : name);
-}
+std::string kernel_key(const std::string& name) { return kKernelTime + json::shortened(name); }
 
 std::vector<KernelTime> kernel_times(const Measurement& process) {
   if (process.kernels.empty() || process.setup.timer == "events") return {};

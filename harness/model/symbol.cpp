@@ -26,13 +26,6 @@ std::string without_static_prefix(const std::string& symbol) {
                                                      : symbol;
 }
 
-std::string demangle(const std::string& symbol) {
-  if (!starts_with(symbol, "_Z")) return symbol;
-  const std::unique_ptr<char, void (*)(void*)> name(
-      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
-  return name ? name.get() : symbol;
-}
-
 std::string_view without_signature(std::string_view name) {
   if (starts_with(name, "void ")) name.remove_prefix(5);
   if (!ends_with(name, ")")) return name;
@@ -179,6 +172,13 @@ std::string without_paths(std::string symbol) {
 }
 
 }  // namespace
+
+std::string demangle(const std::string& symbol) {
+  if (!starts_with(symbol, "_Z")) return symbol;
+  const std::unique_ptr<char, void (*)(void*)> name(
+      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
+  return name ? name.get() : symbol;
+}
 
 std::size_t word_length(std::string_view text) {
   const auto is_in_word = [](char c) {

@@ -20,6 +20,9 @@ struct Symbol {
   std::string file;  ///< The source that it is local to, as in `scan_cu`, if the symbol tells.
 };
 
+/// The declaration of a mangled symbol. Any other text stays as it is.
+std::string demangle(const std::string& symbol);
+
 /// Takes a mangled symbol, a demangled one or a plain name.
 Symbol read_symbol(const std::string& symbol);
 

@@ -144,13 +144,18 @@ std::string to_line(const Chunk& chunk) {
   return line += '\n';
 }
 
-Chunk parse(std::string_view text, const std::string& file) {
-  Chunk all;
+void each_line(std::string_view text, const std::string& file,
+               const std::function<void(const json::Node&)>& read) {
   std::size_t number = 0;
   for (const std::string_view line : split_lines(text.substr(0, text.rfind('\n') + 1))) {
     const json::Document document(line, {file, "Run the tests again.", ++number});
-    add_chunk(document.root(), all);
+    read(document.root());
   }
+}
+
+Chunk parse(std::string_view text, const std::string& file) {
+  Chunk all;
+  each_line(text, file, [&](const json::Node& line) { add_chunk(line, all); });
   return all;
 }
 

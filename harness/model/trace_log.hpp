@@ -3,6 +3,7 @@
 // What the tracer in a process tells the tool. Both are of one build, so this is no stored format.
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -73,7 +74,11 @@ struct Chunk {
 /// The log's text for a chunk, with its line feed.
 std::string to_line(const Chunk& chunk);
 
-/// A log's chunks as one. A last line without its line feed was cut off, and is left out.
+/// Reads a log of JSON lines. A last line without its line feed was cut off, and is left out.
+void each_line(std::string_view text, const std::string& file,
+               const std::function<void(const json::Node&)>& read);
+
+/// A log's chunks as one.
 Chunk parse(std::string_view text, const std::string& file);
 
 }  // namespace paceline::trace_log

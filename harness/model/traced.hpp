@@ -2,6 +2,7 @@
 
 // A traced test is a case whose gauges sum what the library did on the GPU while the test ran.
 
+#include <algorithm>
 #include <array>
 #include <string>
 
@@ -23,7 +24,12 @@ constexpr std::array<const char*, 13> kTraceCounts{
 constexpr std::array<const char*, 3> kOperationCounts{kCopies, kFills, kKernelLaunches};
 
 inline bool is_operation_count(std::string_view key) {
-  return key == kCopies || key == kFills || key == kKernelLaunches;
+  return std::count(kOperationCounts.begin(), kOperationCounts.end(), key) > 0;
+}
+
+/// The gauge whose sites explain a rise of this one. A peak has none of its own.
+inline std::string gauge_of_sites(const std::string& key) {
+  return key == kPeakBytes ? kAllocatedBytes : key;
 }
 
 /// Each kernel of a suite is a case too, of its spills alone.

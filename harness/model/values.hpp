@@ -141,6 +141,8 @@ struct Setup {
   Sweep sweep{};
 };
 
+inline bool is_traced(const Setup& setup) { return setup.timer == kTraceTimer; }
+
 /// Versions that may differ from the baseline's. A report names the difference.
 struct Software {
   std::string driver;

@@ -14,6 +14,12 @@ namespace {
 
 constexpr const char* kReferenceAdvice =
     "A reference build may settle it: --reference BUILD, or PACELINE_REFERENCE.";
+constexpr const char* kFromResults = "Without this machine, from a copy of its results: ";
+
+/// What goes before a command, so that it finds the case's baseline.
+std::string variant_of(const CaseResult& result) {
+  return result.variant.empty() ? "" : "PACELINE_VARIANT=" + result.variant + " ";
+}
 
 std::string words(const std::vector<std::string>& arguments) {
   std::string text;
@@ -63,10 +69,8 @@ void advise_on_trace(CaseResult& result, UpdateCommand here,
     }
     result.advice.push_back(advice_line(remedy_of(lead, command, need), {}));
   };
-  const std::string variant =
-      result.variant.empty() ? "" : "PACELINE_VARIANT=" + result.variant + " ";
-  add(lead_for(need == Need::gauges ? Need::first_baseline : need) + variant, here);
-  if (from_results) add("Without this machine, from a copy of its results: ", *from_results);
+  add(lead_for(need == Need::gauges ? Need::first_baseline : need) + variant_of(result), here);
+  if (from_results) add(kFromResults, *from_results);
 }
 
 bool has_fallen_gauge(const CaseResult& result) {
@@ -115,15 +119,13 @@ void advise(CaseResult& result, const UpdateCommand& here,
     result.advice = {"An unoptimized build cannot be recorded. Use one for Release, without -G."};
     return;
   }
-  const std::string variant =
-      result.variant.empty() ? "" : "PACELINE_VARIANT=" + result.variant + " ";
   if ((need == Need::slower_kind || need == Need::refresh) && !has_reference)
     result.advice = {kReferenceAdvice};
   const bool has_changed = need == Need::slower_kind && result.change.code == Sameness::changed;
-  result.remedies = {remedy_of(lead_for(has_changed ? Need::slower : need) + variant, here, need)};
+  result.remedies = {
+      remedy_of(lead_for(has_changed ? Need::slower : need) + variant_of(result), here, need)};
   if (from_results) {
-    result.remedies.push_back(
-        remedy_of("Without this machine, from a copy of its results: ", *from_results, need));
+    result.remedies.push_back(remedy_of(kFromResults, *from_results, need));
   }
   for (const Remedy& remedy : result.remedies)
     result.advice.push_back(advice_line(remedy, {full_name(result)}));

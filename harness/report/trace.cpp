@@ -14,8 +14,7 @@ namespace {
 
 constexpr const char* kHeldWhole =
     "the library's work could not be told from the test's, so all of it is gated. Build with -g, "
-    "or "
-    "name the library's namespace with --source";
+    "or name the library's namespace with --source";
 constexpr const char* kNotTimed =
     "kernel times were not judged: tests shared the GPU, now or in the recording, or their "
     "launches vary";
@@ -62,9 +61,8 @@ std::string describe_rise(const Finding& rise, const CaseResult& result) {
   const Reference& known = *result.reference;
   const Measurement& run = result.evidence.processes.back();
   if (kernel_of(rise.gauge)) return describe_time(rise, known, run);
-  const std::string gauge = rise.gauge == kPeakBytes ? kAllocatedBytes : rise.gauge;
   return describe_move(rise.gauge, rise.baseline, rise.now) +
-         from_sites(gauge, known.sites, {&run});
+         from_sites(gauge_of_sites(rise.gauge), known.sites, {&run});
 }
 
 /// What differs in a test whose costs have not risen.
@@ -81,13 +79,6 @@ std::string describe_change(const Reference& known, const Measurement& run) {
     parts.emplace_back("other launch shapes");
   }
   return parts.empty() ? "it does what it did" : join(parts, ", ");
-}
-
-std::vector<std::string> left_out_of(const Values& values) {
-  std::vector<std::string> keys;
-  std::copy_if(kTraceCounts.begin(), kTraceCounts.end(), std::back_inserter(keys),
-               [&](const char* key) { return !values.has(key); });
-  return keys;
 }
 
 std::string cause_of_compared(const CaseResult& result) {

@@ -35,18 +35,11 @@ void fields(A& a, TestRun& value) {
 
 namespace {
 
-constexpr double kWholeCommand = 1;
-
-/// As the command would see it.
-std::string variable_of(const os::Command& command, const char* name) {
-  Suite suite;
-  suite.command = command;
-  return setting(suite, name);
-}
+constexpr int kWholeCommand = 1;
 
 std::string prepended(const os::Command& command, const char* name, const std::string& first,
                       const char* separator) {
-  const std::string usual = variable_of(command, name);
+  const std::string usual = setting(command, name);
   return name + ("=" + first) + (usual.empty() ? "" : separator + usual);
 }
 
@@ -64,16 +57,12 @@ Path top_of_project(const Path& start) {
 
 /// The plugin writes a line when a test starts, and another when it has ended.
 void read_pytest_log(const Path& file, std::vector<TestRun>& runs) {
-  const std::string text = os::read_file(file);
-  std::size_t number = 0;
-  for (const std::string_view line :
-       split_lines(std::string_view(text).substr(0, text.rfind('\n') + 1))) {
-    const json::Document document(line, {file, "Run the tests again.", ++number});
+  trace_log::each_line(os::read_file(file), file, [&](const json::Node& line) {
     TestRun run;
-    json::Reader::read(document.root(), run);
+    json::Reader::read(line, run);
     if (!runs.empty() && runs.back().id == run.id) runs.pop_back();
     runs.push_back(std::move(run));
-  }
+  });
 }
 
 class CommandRunner : public TestRunner {
@@ -107,8 +96,8 @@ class CommandRunner : public TestRunner {
     os::write_file(listing / "entry_points.txt", "[pytest11]\npaceline_trace = paceline_trace\n");
     std::vector<std::string>& variables = command.environment;
     variables.push_back(prepended(command, "PYTHONPATH", package.parent_path(), ":"));
-    variables.push_back(trace_log::kTestVariable + std::string("=1"));
-    if (!variable_of(command, "PYTEST_DISABLE_PLUGIN_AUTOLOAD").empty())
+    variables.push_back(trace_log::kTestVariable + ("=" + std::to_string(kWholeCommand)));
+    if (!setting(command, "PYTEST_DISABLE_PLUGIN_AUTOLOAD").empty())
       variables.push_back(prepended(command, "PYTEST_PLUGINS", "paceline_trace", ","));
   }
 

@@ -138,7 +138,7 @@ std::optional<os::Lock> reserve_device(const Suite& suite) {
   // Under srun the GPU is another machine's, and Slurm's to hand out.
   if (!suite.host || Path(launched_command(suite).arguments.front()).filename() == "srun")
     return std::nullopt;
-  const std::string chosen = setting(suite, "PACELINE_LOCK_DIR");
+  const std::string chosen = setting(suite.command, "PACELINE_LOCK_DIR");
   const Path folder =
       chosen.empty() ? "/tmp" : chosen;  // Not TMPDIR, which each CI job has its own of.
   os::make_folder(folder);

@@ -75,7 +75,7 @@ std::vector<Path> files_of(const Suite& suite) {
 
 /// The shared libraries that a program of the suite would load. None for any other file.
 std::vector<std::string> libraries_of(const Path& program, const Suite& suite) {
-  const std::string search_path = "LD_LIBRARY_PATH=" + setting(suite, "LD_LIBRARY_PATH");
+  const std::string search_path = "LD_LIBRARY_PATH=" + setting(suite.command, "LD_LIBRARY_PATH");
   const std::string listing = os::output_of({"env", search_path, "ldd", program}).value_or("");
   std::vector<std::string> libraries;
   for (const std::string_view line : split_lines(listing)) {  // As in: libx.so => /a/libx.so (0x7f)
@@ -142,7 +142,7 @@ void relocate(std::vector<Suite>& suites, Products& products, const Path& build)
          {&suite.launcher, &suite.wrapper, &suite.command.arguments, &suite.command.environment})
       std::transform(words->begin(), words->end(), words->begin(), move);
     if (!folders.empty()) {
-      const std::string usual = setting(suite, "LD_LIBRARY_PATH");
+      const std::string usual = setting(suite.command, "LD_LIBRARY_PATH");
       suite.command.environment.push_back(
           "LD_LIBRARY_PATH=" + join({folders.begin(), folders.end()}, ":") +
           (usual.empty() ? "" : ":" + usual));

@@ -8,9 +8,9 @@
 
 namespace paceline {
 
-std::string setting(const Suite& suite, const char* name) {
+std::string setting(const os::Command& command, const char* name) {
   const std::string start = std::string(name) + "=";
-  const std::vector<std::string>& own = suite.command.environment;
+  const std::vector<std::string>& own = command.environment;
   for (auto each = own.rbegin(); each != own.rend(); ++each) {
     if (starts_with(*each, start)) return each->substr(start.size());
   }
@@ -25,14 +25,14 @@ void apply_to(Measurement& process, const Suite& suite) {
 void apply_settings(Suite& suite) {
   for (const std::string& gauge : suite.ignore) checked_gauge_name(gauge);
   if (!suite.name.empty()) checked_suite(suite.name);
-  suite.strict = suite.strict || os::is_on(setting(suite, "PACELINE_STRICT"));
-  suite.variant = checked_variant(setting(suite, "PACELINE_VARIANT"));
+  suite.strict = suite.strict || os::is_on(setting(suite.command, "PACELINE_STRICT"));
+  suite.variant = checked_variant(setting(suite.command, "PACELINE_VARIANT"));
   if (suite.device.empty() && suite.format != Format::paceline && suite.host != true)
-    suite.device = setting(suite, "PACELINE_DEVICE");
+    suite.device = setting(suite.command, "PACELINE_DEVICE");
 }
 
 bool is_strict_by_ci(const Suite& suite) {
-  return os::is_on(os::environment("CI")) && setting(suite, "PACELINE_STRICT").empty();
+  return os::is_on(os::environment("CI")) && setting(suite.command, "PACELINE_STRICT").empty();
 }
 
 Format parse_format(const std::string& name) {

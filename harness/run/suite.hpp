@@ -47,8 +47,8 @@ struct Suite {
   bool can_share() const { return framework && !isolated; }
 };
 
-/// A variable as the suite's command will see it.
-std::string setting(const Suite& suite, const char* name);
+/// A variable as the command will see it.
+std::string setting(const os::Command& command, const char* name);
 
 /// Gives a process what the suite says for all its cases.
 void apply_to(Measurement& process, const Suite& suite);

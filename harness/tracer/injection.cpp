@@ -40,16 +40,13 @@ class Cursor {
   const std::atomic<std::uint64_t>* shared_ = nullptr;
 };
 
-/// Whether a query is the one that makes a loop of those before it.
+/// Takes every call of the thread, and says whether it starts a loop of queries.
 bool starts_poll(const CallFacts& facts, const CUpti_CallbackData& call) {
-  thread_local std::map<std::uint64_t, std::size_t> queries;
-  thread_local bool is_polling = false;
-  if (facts.kind != CallKind::query) {
-    queries.clear();
-    return is_polling = false;
-  }
-  return !is_polling && cuda::result_of(call) == CUDA_ERROR_NOT_READY &&
-         (is_polling = ++queries[cuda::word_of(call, 0)] == kQueriesOfLoop);
+  thread_local Polling polling;
+  const bool is_pending =
+      facts.kind == CallKind::query && cuda::result_of(call) == CUDA_ERROR_NOT_READY;
+  return polling.starts_loop(facts.kind,
+                             is_pending ? std::optional(cuda::word_of(call, 0)) : std::nullopt);
 }
 
 class Session {

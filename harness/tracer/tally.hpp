@@ -21,7 +21,6 @@ struct Call {
   std::size_t python = 0;
   std::uint32_t default_stream = 0;
   bool is_captured = false;  ///< Some stream was being captured, so it may have run nothing.
-  double local_bytes = 0;
 };
 
 /// What the GPU did for a call.

@@ -2,6 +2,7 @@
 
 #include <climits>
 
+#include "base/digest.hpp"
 #include "base/json/archive.hpp"
 
 namespace paceline::json {
@@ -51,6 +52,11 @@ std::vector<std::string> parts_of(const std::string& text) {
     width += byte < ' ' ? 6 : (c == '"' || c == '\\' ? 2 : 1);
   }
   return parts;
+}
+
+std::string shortened(const std::string& text) {
+  const std::vector<std::string> parts = parts_of(text);
+  return parts.size() > 1 ? parts.front() + "... " + to_hex(digest_of(text)) : text;
 }
 
 std::string in_parts(const std::string& text) {

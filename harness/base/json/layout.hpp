@@ -11,6 +11,9 @@ namespace paceline::json {
 /// A text in pieces that each fit a line when quoted, cut after a space where there is one.
 std::vector<std::string> parts_of(const std::string& text);
 
+/// A text that fits a line: itself, or its first part and a digest of it all.
+std::string shortened(const std::string& text);
+
 /// A JSON string, or a list of its parts if it has several. `Reader` joins those again.
 std::string in_parts(const std::string& text);
 
