@@ -34,6 +34,23 @@ bool speaks_of_tests(const std::string& name) {
   });
 }
 
+/// Whether a name may be of a thing that the library computes, as `hit_test` and `t_test` are.
+bool may_be_a_subject(const Path& relative) {
+  const std::string name = lower_case(bare_name(relative));
+  return ends_with(name, "test") && !starts_with(name, "test") && name != "conftest" &&
+         !contains(relative.filename().native(), ".so") &&
+         !is_test_path(relative.parent_path() / "a");
+}
+
+bool shows_a_test(const std::string& text) {
+  for (const char* sign :
+       {"TEST(", "TEST_F(", "TEST_P(", "TEST_CASE", "EXPECT_", "REQUIRE(", "main(", "__main__",
+        "def test", "pytest", "unittest", "gtest", "catch2"}) {
+    if (contains(text, sign)) return true;
+  }
+  return false;
+}
+
 /// What follows `site-packages` in a path; empty if it has none.
 Path installed_path(const Path& file) {
   Path inner;
@@ -61,6 +78,11 @@ bool is_test_path(const Path& relative) {
   return speaks_of_tests(bare_name(relative)) ||
          std::any_of(folder.begin(), folder.end(),
                      [](const Path& part) { return speaks_of_tests(part); });
+}
+
+bool is_of_tests(const Path& file, const Path& relative) {
+  return is_test_path(relative) &&
+         !(may_be_a_subject(relative) && os::exists(file) && !shows_a_test(os::read_file(file)));
 }
 
 Project::Project(const Path& source, const Path& build, const std::vector<std::string>& names,
@@ -97,11 +119,11 @@ Path Project::inner_path(const Path& file) const {
 
 bool Project::owns_file(const Path& file) const {
   Path inner = inner_path(file);
-  if (names_.empty() && folders_.empty()) return !inner.empty() && !is_test_path(inner);
+  if (names_.empty() && folders_.empty()) return !inner.empty() && !is_of_tests(file, inner);
   for (const Path& folder : folders_) {
     // A folder that holds the project holds other people's code too.
     if (os::is_within(file, folder) && (!inner.empty() || !os::is_within(source_, folder)))
-      return !is_test_path(file.lexically_relative(folder));
+      return !is_of_tests(file, file.lexically_relative(folder));
   }
   if (inner.empty()) inner = installed_path(file);
   const std::string path = "/" + (inner.empty() ? file : inner).string();
@@ -114,8 +136,8 @@ bool Project::owns_file(const Path& file) const {
     std::replace(name.begin(), name.end(), '.', '/');
     const std::size_t at = path.rfind("/" + name + "/");
     return ends_with(path, "/" + name + ".py") ||
-           (at != std::string::npos && !is_test_path(path.substr(at + name.size() + 2)) &&
-            !is_test_path(inner));
+           (at != std::string::npos && !is_of_tests(file, path.substr(at + name.size() + 2)) &&
+            !is_of_tests(file, inner));
   });
 }
 

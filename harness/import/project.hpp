@@ -13,6 +13,9 @@ namespace paceline {
 /// Whether a path within a project is of its tests, by the names that projects give them.
 bool is_test_path(const Path& relative);
 
+/// The same, but a source such as `src/hit_test.cu` must also show some sign of a test.
+bool is_of_tests(const Path& file, const Path& relative);
+
 /// Whether a folder in a project holds other people's code: vendored, fetched or installed, or
 /// another checkout.
 bool is_other_peoples(const Path& folder);

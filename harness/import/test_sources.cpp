@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cctype>
 
-#include "base/digest.hpp"
 #include "base/text.hpp"
 #include "import/project.hpp"
 
@@ -37,54 +36,15 @@ bool is_header(const Path& file) {
   return starts_with(end, ".h") || end == ".cuh" || end == ".inl" || end == ".ipp" || end == ".tpp";
 }
 
-/// A file's code without its comments and its spaces, so that no reformatting changes it. Each
-/// directive keeps the line feed that ends it.
-std::string bare_code(std::string_view text) {
-  std::string code;
-  bool is_directive = false;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const std::string_view rest = text.substr(i);
-    const char c = text[i];
-    if (starts_with(rest, "//")) {
-      i += std::min(rest.find('\n'), rest.size()) - 1;
-    } else if (starts_with(rest, "/*")) {
-      i += std::min(rest.find("*/", 2), rest.size()) + 1;
-    } else if (c == '"' || (c == '\'' && (i == 0 || !is_word_character(text[i - 1])))) {
-      std::size_t end = 1;
-      while (end < rest.size() && rest[end] != c && rest[end] != '\n')
-        end += rest[end] == '\\' ? 2 : 1;
-      code += rest.substr(0, end + 1);
-      i += end;
-    } else if (std::isspace(static_cast<unsigned char>(c)) == 0) {
-      is_directive = is_directive || c == '#';
-      code += c;
-    } else if (c == '\n' && is_directive && code.back() != '\\') {
-      is_directive = false;
-      code += c;
-    }
-  }
-  return code;
+std::string without_spaces(std::string text) {
+  text.erase(std::remove(text.begin(), text.end(), ' '), text.end());
+  return text;
 }
 
-/// The place after the bracket that closes the one at `start`; npos if none does.
-std::size_t after_brackets(std::string_view code, std::size_t start, std::string_view pair) {
-  if (start >= code.size() || code[start] != pair[0]) return std::string_view::npos;
-  int depth = 0;
-  for (std::size_t i = start; i < code.size(); ++i) {
-    depth += static_cast<int>(code[i] == pair[0]) - static_cast<int>(code[i] == pair[1]);
-    if (depth == 0) return i + 1;
-  }
-  return std::string_view::npos;
-}
-
-/// A Catch2 test's name, or the first two arguments of a macro of GoogleTest's.
-std::vector<std::string> names_in(std::string_view arguments) {
-  const std::vector<std::string_view> quoted = split(arguments, '"');
-  std::vector<std::string_view> parts = split(arguments, ',');
-  parts.resize(std::min<std::size_t>(parts.size(), 2));
-  if (quoted.size() > 1 && std::count(quoted[0].begin(), quoted[0].end(), ',') < 2)
-    parts = {quoted[1]};
-  return {parts.begin(), parts.end()};
+/// Whether the name or the command of an entry speaks of this test.
+bool is_named_in(const std::string& words, const std::vector<std::string>& test) {
+  if (test.size() == 1 && contains(without_spaces(words), without_spaces(test[0]))) return true;
+  return std::all_of(test.begin(), test.end(), [&](auto& name) { return has_word(words, name); });
 }
 
 std::string read_source(const Path& file) {
@@ -95,42 +55,48 @@ std::string read_source(const Path& file) {
 
 TestSources::TestSources(Path root, const std::vector<Path>& files) : root_(std::move(root)) {
   for (const Path& file : files) {
-    if (is_test_path(file)) by_name_.emplace(file.filename(), file);
+    if (is_of_tests(root_ / file, file)) by_name_.emplace(file.filename(), file);
   }
 }
 
-const TestSources::Parts& TestSources::parts_of(const Path& file) {
-  const auto [known, is_new] = parts_.try_emplace(file);
-  Parts& parts = known->second;
-  if (!is_new) return parts;
-  const std::string text = read_source(root_ / file);
-  if (!is_compiled(file) && !is_fragment(file) && !is_header(file))
-    return parts = {digest_of(text), {}};
-  const std::string code = bare_code(text);
-  std::string rest;
-  for (std::size_t i = 0; i < code.size();) {
-    if (starts_with(std::string_view(code).substr(i), "#include")) {  // A new test may need one.
-      i = std::min(code.find('\n', i), code.size()) + 1;
-      continue;
+const TestSources::Index& TestSources::index_of(const std::set<Path>& files) {
+  const auto [known, is_new] = indexes_.try_emplace(files);
+  Index& index = known->second;
+  if (!is_new) return index;
+  std::set<std::string_view> used;
+  for (const Path& path : files) {
+    const auto [place, is_unread] = files_.try_emplace(path);
+    File& file = place->second;
+    if (is_unread) file = read(path);
+    for (const Declaration& each : file.declarations) {
+      index.all += each.digest;
+      std::copy_if(each.words.begin(), each.words.end(), std::inserter(used, used.end()),
+                   [&](const std::string& word) { return word != each.name; });
     }
-    std::size_t open = i;
-    while (open < code.size() && is_word_character(code[open])) ++open;
-    const std::string_view macro = std::string_view(code).substr(i, open - i);
-    const std::size_t body = after_brackets(
-        code, contains(macro, "TEST") || macro == "SCENARIO" ? open : code.size(), "()");
-    const bool gives_values = starts_with(macro, "INSTANTIATE_");
-    const std::size_t end = gives_values ? body : after_brackets(code, body, "{}");
-    const std::size_t next = end == std::string::npos ? std::max(open, i + 1) : end;
-    if (end == std::string::npos) {
-      rest += code.substr(i, next - i);
-    } else {
-      parts.tests.emplace_back(names_in(code.substr(open + 1, body - open - 2)),
-                               digest_of(code.substr(i, end - i)));
-    }
-    i = next;
   }
-  parts.rest = digest_of(rest);
-  return parts;
+  for (const Path& path : files) {
+    const File& file = files_.at(path);
+    for (const Declaration& each : file.declarations) {
+      const Part part{&file, &each};
+      if (!each.test.empty()) {
+        index.tests.push_back(part);
+      } else {
+        index.by_name.emplace(used.count(each.name) > 0 ? each.name : "", part);
+      }
+    }
+  }
+  return index;
+}
+
+TestSources::File TestSources::read(const Path& path) const {
+  const std::string text = read_source(root_ / path);
+  if (!is_compiled(path) && !is_fragment(path) && !is_header(path))
+    return {{{{}, {}, {}, digest_of(text)}}, true};
+  File file{declarations_of(text)};
+  file.is_shared =
+      is_header(path) || std::all_of(file.declarations.begin(), file.declarations.end(),
+                                     [](auto& each) { return each.test.empty(); });
+  return file;
 }
 
 void TestSources::add_with_includes(const Path& file, std::set<Path>& all) const {
@@ -186,26 +152,33 @@ std::string TestSources::digest(const std::string& words, const std::set<std::st
     for (auto [each, end] = by_name_.equal_range(Path(word).filename()); each != end; ++each)
       files.insert(each->second);
   }
-  const std::string names = bare_code(words);
-  Digest all = 0;
-  Digest own = 0;
-  Digest shared = 0;
-  for (const Path& file : files) {
-    const Parts& parts = parts_of(file);
-    const Digest before = own;
-    for (const auto& [test, digest] : parts.tests) {
-      all += digest;
-      const bool is_title = test.size() == 1;
-      const auto is_named = [&](auto& name) {
-        return has_word(words, name) || (is_title && contains(names, bare_code(name)));
-      };
-      if (std::all_of(test.begin(), test.end(), is_named)) own += digest;
-    }
-    all += parts.rest;
-    // Another file's tests are not this one's, and nor is what they share.
-    if (own != before || parts.tests.empty() || is_header(file)) shared += parts.rest;
+  const Index& index = index_of(files);
+  std::vector<const Declaration*> reached;
+  std::set<const File*> own_files;
+  for (const auto& [file, test] : index.tests) {
+    if (!is_named_in(words, test->test)) continue;
+    reached.push_back(test);
+    own_files.insert(file);
   }
-  return to_hex(own == 0 ? all : own + shared);
+  if (reached.empty()) return to_hex(index.all);
+
+  std::set<std::string_view> seen;
+  const auto reach = [&](std::string_view name) {
+    if (!seen.insert(name).second) return;
+    for (auto [each, end] = index.by_name.equal_range(name); each != end; ++each) {
+      const auto& [file, declaration] = each->second;
+      if (file->is_shared || own_files.count(file) > 0) reached.push_back(declaration);
+    }
+  };
+  reach("");
+  Digest sum = 0;
+  while (!reached.empty()) {
+    const Declaration* each = reached.back();
+    reached.pop_back();
+    sum += each->digest;
+    for (const std::string& word : each->words) reach(word);
+  }
+  return to_hex(sum);
 }
 
 }  // namespace paceline

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "import/binaries.hpp"
+#include "import/declarations.hpp"
 
 namespace paceline {
 
@@ -19,19 +20,28 @@ class TestSources {
                      Binaries& binaries);
 
  private:
-  /// A file's tests by name, and the rest of it.
-  struct Parts {
-    std::uint64_t rest = 0;
-    std::vector<std::pair<std::vector<std::string>, std::uint64_t>> tests;
+  struct File {
+    std::vector<Declaration> declarations;
+    bool is_shared = false;  ///< Whether the tests of other files can use them.
+  };
+  using Part = std::pair<const File*, const Declaration*>;
+
+  struct Index {
+    std::vector<Part> tests;
+    /// One that nothing else names, such as `main`, may be any test's. Those have the empty name.
+    std::multimap<std::string, Part, std::less<>> by_name;
+    Digest all = 0;
   };
 
-  const Parts& parts_of(const Path& file);
+  File read(const Path& path) const;
+  const Index& index_of(const std::set<Path>& files);
   const std::vector<Path>& files_of(const std::string& program, Binaries& binaries);
   void add_with_includes(const Path& file, std::set<Path>& all) const;
 
   Path root_;
   std::multimap<std::string, Path> by_name_;
-  std::map<Path, Parts> parts_;
+  std::map<Path, File> files_;
+  std::map<std::set<Path>, Index> indexes_;
   std::map<std::string, std::vector<Path>> by_program_;
 };
 

@@ -107,6 +107,22 @@ TEST(TracedFiles, ThoseOfTestsAreKnownByAWord) {
     EXPECT_FALSE(is_test_path(path)) << path;
 }
 
+TEST(TracedFiles, ALibrarysFileMayBeNamedLikeATest) {
+  const os::TemporaryFolder folder;
+  const Project project(folder.path(), {}, {}, folder.path());
+  const auto owns = [&](const char* path, const char* text) {
+    os::write_file(folder.path() / path, text);
+    return project.owns_file(os::resolved(folder.path() / path));
+  };
+  EXPECT_TRUE(owns("src/hit_test.cu", "__global__ void hit() {}"));
+  EXPECT_TRUE(owns("stats/t_test.py", "def t_test(a, b): ..."));
+  EXPECT_FALSE(owns("src/hit_test.cu", "TEST(Hit, Misses) {}"));
+  EXPECT_FALSE(owns("stats/t_test.py", "def test_it(): ..."));
+  for (const char* path :
+       {"tests/hit_test.cu", "src/test_utils.hpp", "conftest.py", "libhit_test.so"})
+    EXPECT_FALSE(owns(path, "")) << path;
+}
+
 class TraceProperty : public testing::TestWithParam<unsigned> {
  protected:
   double below(unsigned most) { return static_cast<double>(random_() % most); }

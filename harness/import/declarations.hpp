@@ -1,0 +1,24 @@
+#pragma once
+
+// Splits C++ into its declarations at namespace scope, well enough to tell which ones a test uses.
+
+#include <set>
+#include <vector>
+
+#include "base/digest.hpp"
+
+namespace paceline {
+
+struct Declaration {
+  /// The function, type, variable or macro that it declares. Empty if that is not plain to see.
+  std::string name;
+  /// If it is a test: Catch2's title, or the first two arguments of GoogleTest's macro.
+  std::vector<std::string> test;
+  std::set<std::string> words;
+  Digest digest = 0;  ///< No comment or layout changes it.
+};
+
+/// Leaves out includes and include guards, since a new test may need one.
+std::vector<Declaration> declarations_of(std::string_view text);
+
+}  // namespace paceline
