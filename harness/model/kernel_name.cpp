@@ -108,12 +108,8 @@ std::string short_kernel_name(const std::string& symbol) { return naming_of(symb
 std::string distinct_kernel_name(const std::string& symbol) {
   Naming naming = naming_of(symbol);
   if (!contains(naming.family, "...")) return naming.name();
-  // Without Thrust's and CUB's namespaces, whose numbers are their version and architectures.
-  std::string text = naming.symbol.is_demangled ? naming.symbol.name : naming.symbol.text;
-  const auto is_of_number = [](char c) { return c == '_' || (c >= '0' && c <= '9'); };
-  if (!naming.symbol.is_demangled)
-    text.erase(std::remove_if(text.begin(), text.end(), is_of_number), text.end());
-  naming.tags.push_back(hash_tag(text));
+  const Symbol& read = naming.symbol;
+  naming.tags.push_back(hash_tag(read.is_demangled ? read.name : read.text));
   return naming.name();
 }
 

@@ -120,5 +120,14 @@ TEST(KernelName, AFoldedOneIsDistinctWhateverThrustsVersionAndArchitectures) {
   EXPECT_EQ(name("CUB_200802_SM_900", 'a'), name("CUB_300001_SM_900_1000", 'a'));
 }
 
+TEST(KernelName, OneBeyondTheDemanglerIsDistinctByANumber) {
+  const auto name = [](const std::string& space, const std::string& number) {
+    return distinct_kernel_name("_ZN3cub" + std::to_string(space.size()) + space + "4eachILi" +
+                                number + "E1100" + std::string(1100, 'a') + "EEvv");
+  };
+  EXPECT_NE(name("CUB_200802_SM_900", "128"), name("CUB_200802_SM_900", "256"));
+  EXPECT_EQ(name("CUB_200802_SM_900", "128"), name("CUB_300001_SM_900_1000", "128"));
+}
+
 }  // namespace
 }  // namespace paceline
