@@ -1,6 +1,7 @@
-// 100 short workloads: ten sizes, from a thousand to half a million elements, by ten amounts of
-// arithmetic.
+// A library's sweep over sizes: one kernel on buffers of 0.8 to 80 MB. SWEEP_CASES is the number of
+// sizes, or else there are 100.
 
+#include <cstdlib>
 #include <memory>
 #include <string>
 
@@ -10,18 +11,17 @@
 namespace {
 
 constexpr unsigned kThreads = 256;
+constexpr unsigned kFewestElements = 200'000;
+constexpr unsigned kMostElements = 20'000'000;
 
-__global__ void sweep_kernel(float* x, unsigned rounds) {
+__global__ void sweep_kernel(float* x, unsigned size) {
   const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
-  float value = x[i];
-  for (unsigned round = 0; round < rounds; ++round) value = value * 0.999F + 0.001F;
-  x[i] = value;
+  if (i < size) x[i] *= 1.5F;
 }
 
 struct Prepared {
   std::unique_ptr<DeviceVector<float>> x;
   unsigned size = 0;
-  unsigned rounds = 0;
 };
 
 // Never destroyed: at exit, the CUDA runtime may be gone first.
@@ -29,7 +29,10 @@ Prepared& prepared = *new Prepared;
 
 }  // namespace
 
-int workload_count() { return 100; }
+int workload_count() {
+  const char* cases = std::getenv("SWEEP_CASES");
+  return cases == nullptr ? 100 : std::stoi(cases);
+}
 
 const char* workload_name(int index) {
   static std::string name;
@@ -37,11 +40,12 @@ const char* workload_name(int index) {
 }
 
 void workload_prepare(int index) {
-  prepared = {nullptr, 1024U << (index % 10), 4U << (index / 10)};
+  const unsigned step = (kMostElements - kFewestElements) / (workload_count() - 1);
+  prepared = {nullptr, kFewestElements + index * step};
   prepared.x = std::make_unique<DeviceVector<float>>(prepared.size);
 }
 
 void workload_run(cudaStream_t stream) {
-  sweep_kernel<<<prepared.size / kThreads, kThreads, 0, stream>>>(prepared.x->data(),
-                                                                  prepared.rounds);
+  const unsigned blocks = (prepared.size + kThreads - 1) / kThreads;
+  sweep_kernel<<<blocks, kThreads, 0, stream>>>(prepared.x->data(), prepared.size);
 }
