@@ -205,7 +205,7 @@ class CommandLine {
     CLI::Option* build = add_build(verb, request.test_dir, request.config);
     add_selection(verb, request.pattern, request.cases);
     add_tolerance(verb, request.tolerance_percent,
-                  "How much slower a case may be, unless it says itself");
+                  "How much slower a case may be, unless its test sets a tolerance");
     verb.add_flag("--no-kernels", request.no_kernels, "Leave out the kernel checks");
     Suite& suite = request.suite;
     texts(verb, "--ignore", "GAUGE", suite.ignore,
@@ -216,7 +216,7 @@ class CommandLine {
     add_command(verb, suite, build, kGroup);
     CLI::Option* trace =
         verb.add_flag("--trace", suite.is_trace,
-                      "The command runs ordinary tests: gate what the library does in them")
+                      "The command runs ordinary tests: gate the library's GPU work in them")
             ->excludes("--host");
     for (CLI::Option* option : {
              parsed(
@@ -230,12 +230,13 @@ class CommandLine {
              parsed(
                  verb, "--format", "F",
                  [&](const std::string& name) { suite.format = parse_format(name); },
-                 "The command's: paceline, google-benchmark or nvbench"),
+                 "The command's output: paceline, google-benchmark or nvbench"),
              verb.add_flag("--kernels", suite.is_kernel_check,
                            "A kernel check: the command is `cuobjdump PATH...`"),
-             text(verb, "--toolkit", "VERSION", suite.toolkit, "The CUDA that built those files"),
+             text(verb, "--toolkit", "VERSION", suite.toolkit,
+                  "The CUDA version that built a kernel check's files"),
              texts(verb, "--block", "REGEX=THREADS", suite.blocks,
-                   "Take these kernels' occupancy at this size of block; may be repeated")
+                   "The block size of the kernels whose names match; may be repeated")
                  ->allow_extra_args(false),
              trace,
              texts(verb, "--source", "NAME", suite.sources,
@@ -244,11 +245,12 @@ class CommandLine {
                  ->needs(trace),
              text(verb, "--test", "NAME", request.test, "Only this test of the command"),
              text(verb, "--build-type", "TYPE", suite.build_type,
-                  "For measurements that state none"),
+                  "The build type, for measurements that state none"),
              number(
                  verb, "--timeout", "SECONDS",
                  [&](double value) { suite.command.timeout_seconds = value; },
-                 "For each test, or else each process (default: 600)"),
+                 "The time limit of each test, or else each process (default: 600; none for a "
+                 "trace)"),
          }) {
       option->group(kGroup)->excludes(build);
     }
@@ -271,11 +273,11 @@ class CommandLine {
                    "Fail a case that could not be judged (default where CI is set)");
     text(check, "--json", "FILE", check_.json, "Write the verdicts here");
     text(check, "--results", "DIR", check_.results,
-         "Keep the processes here, for `update --from` and `report`");
+         "Save the results here, for `update --from` and `report`");
     text(check, "--against", "GIT_REF", check_.against,
          "Judge by the baselines of that commit or tag");
     text(check, "--reference", "BUILD", check_.reference,
-         "Another build or checkout, to run in pairs with what the baselines cannot settle")
+         "A reference build or checkout, for the cases that the baselines cannot decide")
         ->excludes("--from", "--against");
     check.add_flag("--cdash", check_.cdash, "Print the times as CDash measurements");
     add_bisect(check);
@@ -300,14 +302,14 @@ class CommandLine {
     parsed(
         update, "--accept", "REASON",
         [this](const std::string& reason) { update_.consent.reason = reason; },
-        "Record slower cases; with --prune, allow the removals alone");
+        "Record slower cases, and store this reason; with --prune, allow only the removals");
     CLI::Option* prune =
         update.add_flag("--prune", update_.consent.prune, "Remove the baselines of missing cases");
     CLI::Option* refresh = update.add_flag("--refresh", update_.consent.refresh,
-                                           "Record every case anew, as after a toolkit upgrade");
+                                           "Record every case again, as after a toolkit upgrade");
     update
         .add_flag("--only-new", update_.only_new,
-                  "Leave every case that has a baseline on this device")
+                  "Only the cases that have no baseline on this device")
         ->excludes(prune, refresh);
     update
         .add_flag(
@@ -337,7 +339,7 @@ class CommandLine {
                 "With `-- COMMAND...`, which runs in each checkout");
     add_selection(compare, compare_.pattern, compare_.cases);
     add_tolerance(compare, compare_.tolerance_percent,
-                  "The least slowdown that fails (default: 0.5; 5 on the host)");
+                  "The smallest slowdown that fails (default: 0.5; 5 on the host)");
     text(compare, "--json", "FILE", compare_.json, "Write the verdicts here");
     add_bisect(compare);
   }
@@ -349,8 +351,8 @@ class CommandLine {
              [this] { return run_affected(affected_); });
     add_build(affected, affected_.build.test_dir, affected_.build.config)->required();
     text(affected, "--reference", "BUILD", affected_.reference,
-         "Compare with this build, and not with the baselines' fingerprints");
-    text(affected, "--device", "NAME", affected_.device, "Read the baselines of this device alone");
+         "Compare with this reference build, and not with the baselines' fingerprints");
+    text(affected, "--device", "NAME", affected_.device, "Read only this device's baselines");
     affected.add_flag("--regex", affected_.as_regex, "Print one pattern, for -R of ctest or check");
   }
 
@@ -366,11 +368,12 @@ class CommandLine {
              "rename sparse_perf.Spmm.Batch8 sparse_perf.Spmm.Wide",
              [this] { return run_rename(where_, renaming_); });
     text(rename, "OLD", "", renaming_.from, "<suite>.<case>, or <suite>")->required();
-    text(rename, "NEW", "", renaming_.to, "Likewise")->required();
+    text(rename, "NEW", "", renaming_.to, "The new name, in the same form")->required();
     parsed(
         rename, "--suite", "NAME", [this](const std::string& suite) { renaming_.suite = suite; },
         "OLD and NEW are cases of this suite");
-    rename.add_flag("--exact", renaming_.exact, "Rename this one case, and leave its labels");
+    rename.add_flag("--exact", renaming_.exact,
+                    "Rename only this case, and not the cases with labels under it");
 
     CLI::App& migrate =
         verb(app_, "migrate", "Rewrite the baselines in the present format; no verdict changes",
@@ -387,14 +390,15 @@ class CommandLine {
 
   void add_report() {
     CLI::App& report = verb(
-        app_, "report", "Merge results into reports; of several commits, list their steps",
+        app_, "report",
+        "Merge results into reports; for several commits, list when each case changed",
         "report h100/results h200/results --out report", [this] { return run_report(report_); });
     texts(report, "PATH,--from", "", report_.paths,
           "Results folders (default: build/paceline/results)");
     text(report, "-o,--out", "DIR", report_.out,
          "Write the files here; without it, only the table or the steps are printed");
     text(report, "--repository", "DIR", report_.repository,
-         "The checkout whose commits they are of (default: the current folder)");
+         "The checkout that has the results' commits (default: the current folder)");
     const auto choose = [this](const std::string& name) {
       for (const Export each : every<Export>()) {
         if (name == name_of(each)) report_.format = each;
@@ -432,14 +436,14 @@ class CommandLine {
   }
 
   void add_resources() {
-    CLI::App& resources =
-        verb(app_, "resources", "Write a CTest resource spec, for one case on each GPU",
-             "resources --out gpus.json && ctest -L perf -j8 --resource-spec-file $PWD/gpus.json",
-             [this] { return run_resources(out_, gpus_); });
+    CLI::App& resources = verb(
+        app_, "resources", "Write a CTest resource spec, to run one test on each GPU at a time",
+        "resources --out gpus.json && ctest -L perf -j8 --resource-spec-file $PWD/gpus.json",
+        [this] { return run_resources(out_, gpus_); });
     text(resources, "-o,--out", "FILE", out_, "Write it here (default: print it)");
     number(
         resources, "--gpus", "COUNT", [this](double value) { gpus_ = value; },
-        "How many (default: the visible ones)");
+        "The number of GPUs (default: the visible ones)");
   }
 
   void add_ctest() {
