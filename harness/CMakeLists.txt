@@ -1,4 +1,4 @@
-# A library links only those that it may include. docs/architecture.md draws the same graph.
+# A library links only those that it may include. CONTRIBUTING.md lists the same graph.
 
 _paceline_require(nlohmann_json::nlohmann_json nlohmann_json 3.11 json https://github.com/nlohmann/json.git v3.11.3)
 

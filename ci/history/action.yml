@@ -17,7 +17,7 @@ runs:
       shell: bash
       run: |
         [[ $GITHUB_EVENT_NAME != pull_request* && $REF == "refs/heads/${DEFAULT:-${REF#refs/heads/}}" ]] ||
-          { echo "Paceline: this run is not of the default branch. Give the job an if, as in docs/history.md." >&2; exit 2; }
+          { echo "Paceline: this run is not of the default branch. Give the job an if, as in docs/ci.md." >&2; exit 2; }
       env:
         REF: ${{ github.ref }}
         DEFAULT: ${{ github.event.repository.default_branch }} # A schedule may not say, and runs on no other.

@@ -1,6 +1,6 @@
 #pragma once
 
-// The variables by which the tool talks to a command. docs/formats.md describes them.
+// The variables by which the tool talks to a command. docs/reference.md describes them.
 
 namespace paceline::protocol {
 

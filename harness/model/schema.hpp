@@ -1,6 +1,6 @@
 #pragma once
 
-// The JSON of measurements, and of the parts that files share. docs/formats.md describes the same
+// The JSON of measurements, and of the parts that files share. docs/reference.md describes the same
 // keys for users.
 
 #include "base/json/archive.hpp"

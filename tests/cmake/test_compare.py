@@ -44,7 +44,7 @@ class TwoBuilds(Project):
                     self.configure()
                     self.make()
         command = re.search(
-            r"^git bisect run .*", (SOURCE / "docs/investigating.md").read_text(), re.MULTILINE
+            r"^git bisect run .*", (SOURCE / "docs/when-a-test-fails.md").read_text(), re.MULTILINE
         )[0]
         self.git("bisect", "start", "main", "main~8")
         path = f"{self.prefix}/bin:{os.environ['PATH']}"

@@ -460,7 +460,8 @@ class Binaries(Scratch):
         self.assertIn("baselines: holds no kernel", self.judge(2).text)
 
     def test_the_manuals_recipes_fail_when_affected_does(self):
-        (recipes,) = re.findall(r"```sh\n(.*?)```", (SOURCE / "docs/kernels.md").read_text(), re.S)
+        blocks = re.findall(r"```sh\n(.*?)```", (SOURCE / "docs/ci.md").read_text(), re.S)
+        (recipes,) = [each for each in blocks if "paceline affected" in each]
         (self.folder / "build").mkdir()
         for recipe in recipes.strip().split("\n\n"):
             run = self.execute("sh", "-c", f'PATH="$0:$PATH"; {recipe}', paceline().parent)

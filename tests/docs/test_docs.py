@@ -2,13 +2,20 @@
 
 import os
 import re
+import shlex
 import shutil
+import unittest
 
 from project import Project
 from services import EXAMPLE, load
 from support import SOURCE, main
+from traced import DRIVER, PYTHON, TracedPytest
 
-PAGES = [SOURCE / "README.md", SOURCE / "CHANGELOG.md", *sorted((SOURCE / "docs").glob("*.md"))]
+DOCS = SOURCE / "docs"
+README = SOURCE / "README.md"
+QUICK_START = DOCS / "quick-start.md"
+MANUAL = sorted(DOCS.glob("*.md"))
+PAGES = [README, SOURCE / "CHANGELOG.md", SOURCE / "CONTRIBUTING.md", *MANUAL]
 VERBS = [
     "check",
     "update",
@@ -22,7 +29,7 @@ VERBS = [
     "doctor",
     "resources",
 ]
-# What each folder of harness/ may include, as docs/architecture.md draws it.
+# What each folder of harness/ may include, as CONTRIBUTING.md lists it.
 MAY_INCLUDE = {
     "include": {"paceline"},
     "base": {"base"},
@@ -39,8 +46,19 @@ MAY_INCLUDE = {
 }
 
 
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+def blocks(page, language, heading=None):
+    """The code of a page, or of the text between one of its headings and the next."""
+    text = page.read_text()
+    if heading:
+        pattern = rf"^#+ {heading}\n((?:```.*?```|.)*?)(?=^#+ |\Z)"
+        (text,) = re.findall(pattern, text, re.MULTILINE | re.DOTALL)
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+
+
+def commands(page, heading=None):
+    """The arguments of each `paceline` command there."""
+    lines = "".join(blocks(page, "sh", heading)).splitlines()
+    return [shlex.split(each, comments=True)[1:] for each in lines if each.startswith("paceline ")]
 
 
 def anchors(page):
@@ -62,8 +80,17 @@ class Manual(Project):
                 if part:
                     self.assertIn(part, anchors(target), page.name)
 
+    def test_the_readme_lists_every_page(self):
+        listed = re.findall(r"^\| \[.*\]\((docs/.*?)\)", README.read_text(), re.MULTILINE)
+        self.assertEqual(sorted(SOURCE / each for each in listed), MANUAL)
+
+    def test_the_files_that_contributing_names_exist(self):
+        text = (SOURCE / "CONTRIBUTING.md").read_text()
+        for path in re.findall(r"`(\w+/[\w/.]*)`", text):
+            self.assertTrue((SOURCE / path).exists() or (SOURCE / "harness" / path).exists(), path)
+
     def test_each_verb_has_an_example_and_each_option_is_in_the_manual(self):
-        manual = (SOURCE / "docs/command-line.md").read_text()
+        manual = (DOCS / "reference.md").read_text()
         for verb in VERBS:
             text = self.tool(verb, "--help", expect=0).text
             self.assertRegex(text, rf"Example:\s+paceline {verb}")
@@ -79,12 +106,14 @@ class Manual(Project):
                 self.assertLessEqual(used, options(text), page.name)
 
     def test_the_readmes_test_is_the_examples(self):
-        self.assertEqual(
-            blocks(PAGES[0], "cpp"), [(SOURCE / "examples/saxpy/perf/saxpy_perf.cu").read_text()]
-        )
+        test = (EXAMPLE / "perf/saxpy_perf.cu").read_text()
+        self.assertEqual(blocks(README, "cpp"), [test])
+        self.assertEqual(blocks(QUICK_START, "cpp", "Add a timed test"), [test])
+        registration = blocks(QUICK_START, "cmake", "Add a timed test")[0].splitlines()[-1]
+        self.assertIn(registration, (EXAMPLE / "CMakeLists.txt").read_text())
 
     def test_the_ci_page_has_each_input_and_the_examples_include(self):
-        page = SOURCE / "docs/ci.md"
+        page = DOCS / "ci.md"
         rows = re.findall(r"^\| (`.*`) \| (Both|GitHub|GitLab) \|", page.read_text(), re.MULTILINE)
         declared = {
             "GitHub": load(SOURCE / "action.yml")[0]["inputs"],
@@ -95,42 +124,41 @@ class Manual(Project):
             self.assertEqual(set(re.findall(r"[\w-]+", listed)), set(inputs))
         self.assertIn((EXAMPLE / ".gitlab-ci.yml").read_text(), blocks(page, "yaml"))
 
-    def test_the_history_page_has_the_examples_jobs(self):
-        jobs = blocks(SOURCE / "docs/history.md", "yaml")[0]
+    def test_the_ci_page_has_the_examples_history_jobs(self):
+        (jobs,) = blocks(DOCS / "ci.md", "yaml", "Keep a history")
         self.assertIn(jobs, (EXAMPLE / ".github/workflows/perf.yml").read_text())
 
     def test_the_json_samples_are_read(self):
-        line, baseline = blocks(SOURCE / "docs/formats.md", "json")
+        sample, baseline = blocks(DOCS / "reference.md", "json")
         file = self.baselines / "nvidia-h100-80gb-hbm3/s.json"
         file.parent.mkdir(parents=True)
         file.write_text(baseline)
         self.assertEqual(
-            self.check(*self.script([line.replace("\n", " ")])).verdicts, {"Spmm.Batch8": "pass"}
+            self.check(*self.script([sample.replace("\n", " ")])).verdicts, {"Spmm.Batch8": "pass"}
         )
 
-    def test_getting_started_works_as_written(self):
-        page = SOURCE / "docs/getting-started.md"
+    def test_the_quick_start_works_as_written(self):
+        page, host = QUICK_START, "Try it without a GPU"
         head = "cmake_minimum_required(VERSION 3.25)\nproject(mylib CXX)\nadd_library(mylib INTERFACE)\n"
-        (self.folder / "CMakeLists.txt").write_text(head + blocks(page, "cmake")[0])
-        (self.folder / "sum_perf.cpp").write_text(blocks(page, "cpp")[0])
-        configure, build = blocks(page, "sh")[1].splitlines()[:2]
+        (self.folder / "CMakeLists.txt").write_text(head + blocks(page, "cmake", host)[0])
+        (self.folder / "sum_perf.cpp").write_text(blocks(page, "cpp", host)[0])
+        configure, build = blocks(page, "sh", "Add a timed test")[0].splitlines()[:2]
         self.execute("sh", "-ec", f"{configure}\n{build}", expect=0, CMAKE_PREFIX_PATH=self.prefix)
         self.build = self.folder / "build"  # Real times are this machine's mood, so none is judged.
         self.assertEqual(self.ctest("-L", "perf", expect=0).verdicts, {"Sum.Million": "new"})
 
     def test_the_samples_of_sweeps_and_frameworks_have_the_cases_that_they_name(self):
-        page = SOURCE / "docs/frameworks.md"
+        page = DOCS / "writing-tests.md"
         sort, fill = blocks(page, "cmake")
-        sources = dict(zip(["sort_perf.cpp", "fill_perf.cpp"], blocks(page, "cpp")))
-        for name, text in sources.items():
-            (self.folder / name).write_text(text)
+        for name, heading in [("sort_perf.cpp", "Catch2"), ("fill_perf.cpp", "No framework")]:
+            (self.folder / name).write_text(blocks(page, "cpp", heading)[0])
         cases = {"Fill.Million", "Sizes/Sum.Count/0", "Sizes/Sum.Count/1"}
         if "Catch2_ROOT" in os.environ:
             cases |= {"sort/1000/stable", "sort/100000/stable"}
             fill += sort
         self.write(
             fill + "paceline_add_tests(s HOST SOURCES perf.cpp)",
-            tests=blocks(SOURCE / "docs/sweeps.md", "cpp")[0],
+            tests=blocks(page, "cpp", "Sweep over values or types")[0],
         )
         self.configure("-DCMAKE_EXE_LINKER_FLAGS=-Wl,--allow-shlib-undefined")
         self.make()
@@ -139,9 +167,9 @@ class Manual(Project):
     def test_the_samples_for_writing_tests_compile(self):
         if not shutil.which("nvcc"):
             self.skipTest("nvcc is not installed")
-        (self.folder / "samples.cu").write_text(
-            "".join(blocks(SOURCE / "docs/writing-tests.md", "cpp"))
-        )
+        page = DOCS / "writing-tests.md"
+        samples = blocks(page, "cpp", "Time a call") + blocks(page, "cpp", "Use your own main")
+        (self.folder / "samples.cu").write_text("".join(samples))
         self.execute(
             "nvcc",
             "-std=c++17",
@@ -164,6 +192,43 @@ class Manual(Project):
                 self.assertLessEqual(
                     set(re.findall(r'#include "(\w+)/', file.read_text())), may, file
                 )
+
+
+@unittest.skipUnless(DRIVER.exists(), "needs the stand-in for the driver")
+class TracedSuite(TracedPytest):
+    """A newcomer's first days, by the commands as the pages give them."""
+
+    def run_as_written(self, arguments, expect, *more):
+        dashes = arguments.index("--") if "--" in arguments else len(arguments)
+        command = [each for word in arguments[dashes:] for each in self.program(word)]
+        return self.tool(*arguments[:dashes], *more, *command, expect=expect).text
+
+    @staticmethod
+    def program(word):
+        return [PYTHON, "-m", "pytest"] if word == "pytest" else [word]
+
+    def test_it_is_gated_accepted_and_guarded_as_written(self):
+        record, check = commands(README)
+        self.assertEqual(commands(QUICK_START), [record, check])
+        self.run_as_written(record, 0)
+        self.run_as_written(check, 0)
+        self.commit()
+        self.git("tag", "v1.0")
+
+        self.plant("gpu.wait()")
+        output = self.run_as_written(check, 1, "--results", "results")
+        for page in (README, QUICK_START):
+            self.assertIn(blocks(page, "text")[0], output)
+
+        page = DOCS / "without-benchmarks.md"
+        for accept in commands(page, "Accept a finding"):
+            self.git("checkout", "baselines")
+            output = self.run_as_written(accept, 0)
+            self.assertIn(blocks(page, "text", "Accept a finding")[0].splitlines()[1], output)
+            self.run_as_written(check, 0)
+
+        _, guard = commands(DOCS / "baselines.md", "Guard a release")
+        self.run_as_written(guard, 1)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The four laws of docs/verdicts.md, over seeded random sequences of every verb.
+"""The four guarantees of docs/how-it-decides.md, over seeded random sequences of every verb.
 
 Each case of the suite has a life of its own, so one command line plays many trials. TEST_TOOL names
 another paceline to hold to the laws, and TEST_SEEDS how many sequences to play.
