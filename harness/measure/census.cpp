@@ -33,6 +33,11 @@ std::optional<Census> take_census(Caller& caller, bool with_sites,
   const Range range("census");
   const detail::Interpreter& python = detail::interpreter();
   for (int tries = 0; tries < kMostFruitlessBursts; ++tries) {
+    caller.device().rehearse([&] {
+      caller.prepare();
+      caller.call();
+      caller.device().synchronize();
+    });
     DriverCalls calls;
     caller.ledgers = {};
     auto samples = caller.trace(1, Records::concurrent, [&] {

@@ -103,6 +103,8 @@ class Device {
   virtual Trace trace(const Work& work, Records records) = 0;
   /// Runs a marker kernel to its end.
   virtual void mark(Activity::Kind marker) = 0;
+  /// Learns the kernels of the work, so that the next `count_calls` can read their arguments.
+  virtual void rehearse(const Work& work) = 0;
   /// Afterwards graphs are not watched. It takes time to find where each call was made.
   virtual DriverCalls count_calls(const Work& work, bool with_sites) = 0;
 

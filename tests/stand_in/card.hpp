@@ -21,6 +21,7 @@ constexpr int kNewestCupti = 130001;
 struct FakeKernel {
   std::string name;
   int local_bytes;
+  std::size_t parameters = 0;  ///< Each has eight bytes.
 };
 
 struct Card {
@@ -40,6 +41,8 @@ struct Card {
   std::uint32_t calls = 0;
   std::uint64_t now_ns = 1;
   std::map<std::pair<std::string, int>, FakeKernel> kernels;
+  std::map<CUdeviceptr, std::size_t> blocks;  ///< The bytes of each allocation.
+  std::vector<CUdeviceptr> freed;
   bool is_capturing = false;
   std::vector<CUpti_ActivityKernel9> graph;
   int loop_us = 0;  ///< Of the graph's conditional node.
@@ -56,6 +59,8 @@ inline int setting(const char* variable, int usual) {
   return text == nullptr ? usual : static_cast<int>(std::strtol(text, nullptr, 10));
 }
 
+inline thread_local bool is_in_callback = false;
+
 /// A call's id is its place here.
 constexpr const char* kCalls[]{"",
                                "cuLaunchKernel",
@@ -71,7 +76,8 @@ constexpr const char* kCalls[]{"",
                                "cuStreamEndCapture",
                                "cuGraphLaunch",
                                "cuGraphInstantiateWithFlags",
-                               "cuCtxSynchronize_v2"};
+                               "cuCtxSynchronize_v2",
+                               "cuModuleUnload"};
 
 /// Hands the buffer of records over.
 void flush();

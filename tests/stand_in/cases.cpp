@@ -1,7 +1,9 @@
 // Timed cases on the simulated GPU.
 
 #include <cstdlib>
+#include <deque>
 #include <paceline/paceline.hpp>
+#include <utility>
 
 #include "stand_in.h"
 
@@ -31,6 +33,49 @@ PACELINE_TEST(StandIn, Loop) {
   gpu_end_capture();
   gpu_add_loop(100);
   paceline::gpu().measure([] { gpu_launch_graph(); });
+}
+
+// Each of these passes the end of a buffer, and two ints that look like an address.
+constexpr long kBytes = 4096;
+constexpr long kTwoInts = 200L << 32;
+
+PACELINE_TEST(Arguments, Kept) {
+  const long buffer = gpu_allocate(kBytes);
+  paceline::gpu().measure([&] { gpu_launch_with("fill", buffer + kBytes, kTwoInts); });
+}
+
+PACELINE_TEST(Arguments, Scratch) {
+  paceline::gpu().measure([] {
+    const long buffer = gpu_allocate(kBytes);
+    gpu_launch_with("fill", buffer + kBytes, kTwoInts);
+    gpu_free(buffer);
+  });
+}
+
+PACELINE_TEST(Arguments, OfTheCallBefore) {
+  long buffer = gpu_allocate(kBytes);
+  paceline::gpu().measure([&] {
+    gpu_launch_with("fill", buffer + kBytes, kTwoInts);
+    gpu_free(std::exchange(buffer, gpu_allocate(kBytes)));
+  });
+}
+
+PACELINE_TEST(Unforeseen, OldBuffer) {
+  std::deque<long> buffers{gpu_allocate(kBytes), gpu_allocate(kBytes), gpu_allocate(kBytes)};
+  paceline::gpu().measure([&] {
+    buffers.push_back(gpu_allocate(kBytes));
+    gpu_launch_with("fill", buffers.front() + kBytes, kTwoInts);
+    gpu_free(buffers.front());
+    buffers.pop_front();
+  });
+}
+
+PACELINE_TEST(Unforeseen, ReloadedKernel) {
+  const long buffer = gpu_allocate(kBytes);
+  paceline::gpu().measure([&] {
+    gpu_launch_with("fill", buffer + kBytes, kTwoInts);
+    gpu_unload();
+  });
 }
 
 PACELINE_TEST(Unknown, Alone) {

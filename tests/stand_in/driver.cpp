@@ -17,6 +17,10 @@ namespace {
 
 std::uint64_t& time_ns_of(CUevent event) { return *reinterpret_cast<std::uint64_t*>(event); }
 
+void check_reentry() {
+  if (is_in_callback && setting("STAND_IN_REENTRY", 1) == 0) std::abort();
+}
+
 }  // namespace
 
 CUresult cuDriverGetVersion(int* version) {
@@ -62,6 +66,34 @@ CUresult cuKernelGetAttribute(int* /*value*/, CUfunction_attribute /*attribute*/
 
 CUresult cuFuncGetAttribute(int* value, CUfunction_attribute /*attribute*/, CUfunction function) {
   return *value = reinterpret_cast<FakeKernel*>(function)->local_bytes, CUDA_SUCCESS;
+}
+
+// The headers of CUDA 12.0 do not declare these.
+extern "C" {
+
+CUresult cuKernelGetName(const char** /*name*/, CUkernel /*kernel*/) {
+  return check_reentry(), CUDA_ERROR_INVALID_HANDLE;
+}
+
+CUresult cuKernelGetParamInfo(CUkernel, std::size_t, std::size_t*, std::size_t*) {
+  return CUDA_ERROR_INVALID_HANDLE;
+}
+
+CUresult cuFuncGetParamInfo(CUfunction function, std::size_t index, std::size_t* offset,
+                            std::size_t* size) {
+  check_reentry();
+  if (index >= reinterpret_cast<FakeKernel*>(function)->parameters) return CUDA_ERROR_INVALID_VALUE;
+  return *offset = 8 * index, *size = 8, CUDA_SUCCESS;
+}
+}
+
+CUresult cuPointerGetAttribute(void* /*value*/, CUpointer_attribute /*attribute*/,
+                               CUdeviceptr address) {
+  check_reentry();
+  const auto block = card().blocks.find(address >> 32 << 32);
+  return block != card().blocks.end() && address - block->first < block->second
+             ? CUDA_SUCCESS
+             : CUDA_ERROR_INVALID_VALUE;
 }
 
 CUresult cuModuleLoadData(CUmodule* module, const void* image) {
@@ -150,9 +182,6 @@ CUresult cuMemPoolGetAttribute(CUmemoryPool, CUmemPool_attribute, void*) {
   return CUDA_ERROR_NOT_SUPPORTED;
 }
 CUresult cuDeviceGetGraphMemAttribute(CUdevice, CUgraphMem_attribute, void*) {
-  return CUDA_ERROR_NOT_SUPPORTED;
-}
-CUresult cuPointerGetAttribute(void*, CUpointer_attribute, CUdeviceptr) {
   return CUDA_ERROR_NOT_SUPPORTED;
 }
 CUresult cuGraphKernelNodeGetParams(CUgraphNode, CUDA_KERNEL_NODE_PARAMS*) {

@@ -59,8 +59,10 @@ template <class Work>
   for (const auto site : {CUPTI_API_ENTER, CUPTI_API_EXIT}) {
     if (site == CUPTI_API_EXIT) work(data.correlationId);
     data.callbackSite = site;
+    is_in_callback = true;
     if (own.reports_all || own.enabled.count(id) > 0)
       own.callback(own.subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id, &data);
+    is_in_callback = false;
   }
   return result;
 }
@@ -81,16 +83,15 @@ int copy(std::string_view name, CUpti_ActivityMemcpyKind direction, long bytes, 
   return call(name, &record, [&](std::uint32_t id) { add(record, id, stream, 1000); });
 }
 
-}  // namespace
-
-int gpu_launch(const char* kernel, int microseconds, int block, int local_bytes, int stream) {
+int launch(const FakeKernel& kernel, int microseconds, int block, int stream, void** values) {
   Card& own = card();
   own.mutex.lock();
   FakeKernel& function =
-      own.kernels.try_emplace({kernel, local_bytes}, FakeKernel{kernel, local_bytes}).first->second;
+      own.kernels.try_emplace({kernel.name, kernel.local_bytes}, kernel).first->second;
   own.mutex.unlock();
   cuLaunchKernel_params parameters{};
   parameters.f = reinterpret_cast<CUfunction>(&function);
+  parameters.kernelParams = values;
   CUpti_ActivityKernel9 record{};
   record.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
   record.name = function.name.c_str();
@@ -101,6 +102,17 @@ int gpu_launch(const char* kernel, int microseconds, int block, int local_bytes,
     own.is_capturing ? own.graph.push_back(record) : add(record, id, stream, record.end);
   };
   return call("cuLaunchKernel", &parameters, run, 0, record.name);
+}
+
+}  // namespace
+
+int gpu_launch(const char* kernel, int microseconds, int block, int local_bytes, int stream) {
+  return launch({kernel, local_bytes}, microseconds, block, stream, nullptr);
+}
+
+int gpu_launch_with(const char* kernel, long first, long second) {
+  void* values[]{&first, &second};
+  return launch({kernel, 0, std::size(values)}, 100, 256, 1, values);
 }
 
 int gpu_upload(long bytes, int stream) {
@@ -122,17 +134,27 @@ int gpu_fill(int stream) {
 }
 
 long gpu_allocate(long bytes) {
-  static CUdeviceptr next = 1;
   CUdeviceptr address = 0;
   const cuMemAlloc_v2_params parameters{&address, static_cast<std::size_t>(bytes)};
-  call("cuMemAlloc_v2", &parameters, [&](std::uint32_t) { address = next++ << 32; });
+  call("cuMemAlloc_v2", &parameters, [&](std::uint32_t) {
+    Card& own = card();
+    const std::lock_guard lock(own.mutex);
+    address = own.freed.empty() ? (own.blocks.size() + 1) << 32 : own.freed.back();
+    if (!own.freed.empty()) own.freed.pop_back();
+    own.blocks[address] = parameters.bytesize;
+  });
   return static_cast<long>(address);
 }
 
 int gpu_free(long address) {
-  return call("cuMemFree_v2", &address, [](std::uint32_t) {});
+  return call("cuMemFree_v2", &address, [&](std::uint32_t) {
+    const std::lock_guard lock(card().mutex);
+    const auto start = static_cast<CUdeviceptr>(address);
+    if (card().blocks.erase(start) > 0) card().freed.push_back(start);
+  });
 }
 
+int gpu_unload() { return plain_call("cuModuleUnload"); }
 int gpu_wait() { return plain_call("cuStreamSynchronize"); }
 int gpu_query() { return plain_call("cuStreamQuery", CUDA_ERROR_NOT_READY); }
 

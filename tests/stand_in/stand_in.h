@@ -8,18 +8,21 @@
 //   STAND_IN_DRIVER     the driver's CUDA, as 12040. An older one than the toolkit takes only PTX
 //   STAND_IN_PTX        a file for the PTX that it is given
 //   STAND_IN_SUBSCRIBE  the error that cuptiSubscribe gives
+//   STAND_IN_REENTRY    if 0, a question about a kernel or an address aborts inside a callback
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
 int gpu_launch(const char* kernel, int microseconds, int block, int local_bytes, int stream);
+int gpu_launch_with(const char* kernel, long first, long second);
 int gpu_upload(long bytes, int stream);
 int gpu_download(long bytes, int stream);  ///< To pageable memory.
 int gpu_copy(long bytes, int stream);
 int gpu_fill(int stream);
 long gpu_allocate(long bytes);
 int gpu_free(long address);
+int gpu_unload(void);
 int gpu_wait(void);
 int gpu_wait_for_device(void);  ///< As the runtime of CUDA 13 does.
 int gpu_query(void);            ///< It is never ready.

@@ -11,6 +11,7 @@ from traced import DRIVER, Traced
 
 CASES = BUILD / "tests/stand_in_cases"
 CUPTI_12_1, CUPTI_12_4, CUPTI_12_8, CUPTI_13 = 18, 22, 26, 130001
+STORED_ARGUMENTS = "33612bb9c7855467"  # Baselines hold such digests, so it may never change.
 
 
 class Measure(Traced):
@@ -31,6 +32,16 @@ class Measure(Traced):
         suite = ["--gpu", "--", CASES, "--gtest_filter=StandIn.Call"]
         self.update(*suite, expect=0)
         self.assertIn("scale", self.check(*suite, expect=1, SLOW=1).text)
+
+    def arguments(self, cases, **environment):
+        lines = self.measure(CASES, cases, **environment).values()
+        return [line["kernels"][0]["fingerprint"]["arguments"] for line in lines]
+
+    def test_arguments_are_read_with_no_call_of_the_driver_in_a_callback(self):
+        self.assertEqual(self.arguments("Arguments.*", STAND_IN_REENTRY=0), [STORED_ARGUMENTS] * 3)
+
+    def test_arguments_that_the_call_before_did_not_foretell_read_the_same(self):
+        self.assertEqual(self.arguments("Unforeseen.*"), [STORED_ARGUMENTS] * 2)
 
     def test_every_cupti_times_what_it_sees_and_no_case_reads_low(self):
         for version, of_loop in [

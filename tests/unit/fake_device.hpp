@@ -129,6 +129,7 @@ class FakeDevice : public Device, public Profiler {
     work();
     is_following_ = false;
   }
+  void rehearse(const Work& work) override { work(); }
   void watch_graphs() override {}
 
   Profiler& profiler() override {

@@ -20,6 +20,7 @@ if(PACELINE_CUPTI_INCLUDE_DIR)
   target_sources(
     paceline_measure
     PRIVATE
+      measure/cuda/addresses.cpp
       measure/cuda/argument_reader.cpp
       measure/cuda/call_counter.cpp
       measure/cuda/cupti.cpp

@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "base/machine.hpp"
 #include "base/text.hpp"
 #include "measure/call_kind.hpp"
 #include "measure/cuda/driver.hpp"
@@ -10,29 +9,6 @@
 
 namespace paceline::cuda {
 namespace {
-
-using Layout = std::vector<std::pair<std::size_t, std::size_t>>;
-
-/// The offset and size of each parameter. Nothing if the driver cannot say.
-std::optional<Layout> layout_of(CUfunction function) {
-  const Driver& api = driver();
-  if (api.kernel_parameter == nullptr || api.function_parameter == nullptr) return std::nullopt;
-  // The runtime passes a CUkernel where the launch is declared to take a CUfunction.
-  auto* const kernel = reinterpret_cast<CUkernel>(function);
-  const char* name = nullptr;
-  const bool is_kernel = api.kernel_name(&name, kernel) == CUDA_SUCCESS;
-  Layout layout;
-  while (true) {
-    std::size_t offset = 0;
-    std::size_t size = 0;
-    const CUresult result = is_kernel
-                                ? api.kernel_parameter(kernel, layout.size(), &offset, &size)
-                                : api.function_parameter(function, layout.size(), &offset, &size);
-    if (result == CUDA_ERROR_INVALID_VALUE) return layout;  // There is none with that index.
-    if (result != CUDA_SUCCESS) return std::nullopt;
-    layout.emplace_back(offset, size);
-  }
-}
 
 /// Null if the driver cannot say.
 const char* symbol_of(CUfunction function) {
@@ -67,94 +43,164 @@ bool changes_graph(std::string_view function) {
          name == "cuGraphExecNodeSetParams" || name == "cuGraphExecDestroy";
 }
 
-/// Two ints side by side can look like an address, so it must be one that this process has.
-bool ArgumentReader::is_address(std::uint64_t word) {
-  constexpr std::uint64_t kPageBytes = 4096;
-  constexpr std::uint64_t kLowestOfPools = std::uint64_t{1} << 32;
-  constexpr std::uint64_t kLowestOfHost = std::uint64_t{1} << 40;
-  if (word < kLowestOfPools || word >> 57 != 0) return false;
-  const auto is_mapped = [&](std::uint64_t address) {
-    const auto [known, is_new] = is_address_by_page_.try_emplace(address / kPageBytes);
-    if (!is_new) return known->second;
-    if (address >= kLowestOfHost) return known->second = os::is_mapped(address);
-    // The driver reserves much of this range, and uses little.
-    unsigned type = 0;
-    return known->second = driver().cuPointerGetAttribute(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
-                                                          address) == CUDA_SUCCESS;
-  };
-  return is_mapped(word) || is_mapped(word - 1);  // It may be the end of a buffer.
-}
-
-Digest ArgumentReader::read(CUfunction function, void** values, void** extra) {
-  const auto [known, is_new] = layouts_.try_emplace(function);
-  std::optional<Layout>& layout = known->second;
-  if (is_new) layout = layout_of(function);
-  if (!layout) return 0;
-  const std::string_view buffer = buffer_in(extra);
-  Digest digest = 1;
-  for (const auto& [offset, size] : *layout) {
-    if (values == nullptr && offset > buffer.size()) return 0;
-    std::string bytes = values == nullptr ? std::string(buffer.substr(offset, size))
-                                          : std::string(static_cast<const char*>(*values++), size);
-    digest = digest_of({digest, digest_of_argument(std::move(bytes), [&](std::uint64_t word) {
-                          return is_address(word);
-                        })});
+ArgumentReader::Layout ArgumentReader::layout_of(CUfunction function) {
+  const Driver& api = driver();
+  if (api.kernel_parameter == nullptr || api.function_parameter == nullptr) return std::nullopt;
+  // The runtime passes a CUkernel where the launch is declared to take a CUfunction.
+  auto* const kernel = reinterpret_cast<CUkernel>(function);
+  const char* name = nullptr;
+  const bool is_kernel = api.kernel_name(&name, kernel) == CUDA_SUCCESS;
+  Layout::value_type layout;
+  while (true) {
+    std::size_t offset = 0;
+    std::size_t size = 0;
+    const CUresult result = is_kernel
+                                ? api.kernel_parameter(kernel, layout.size(), &offset, &size)
+                                : api.function_parameter(function, layout.size(), &offset, &size);
+    if (result == CUDA_ERROR_INVALID_VALUE) return layout;  // There is none with that index.
+    if (result != CUDA_SUCCESS) return std::nullopt;
+    layout.emplace_back(offset, size);
   }
-  return digest_of({digest});
 }
 
-void ArgumentReader::read(CUgraphExec executable, CUgraph graph) {
-  layouts_.clear();
-  is_address_by_page_.clear();
-  Arguments& arguments = graphs_[executable] = {};
-  conditional_graphs_.erase(executable);
-  const bool has_conditional = visit_kernel_nodes(driver(), graph, [&](CUgraphNode node) {
+ArgumentReader::Launch ArgumentReader::copy(const char* symbol, const Layout& layout, void** values,
+                                            void** extra, AddressBook& book) {
+  Launch launch{symbol, {}, {}};
+  if (!layout) return launch;
+  const std::string_view buffer = buffer_in(extra);
+  std::vector<std::string> copies;
+  for (const auto& [offset, size] : *layout) {
+    if (values == nullptr && offset > buffer.size()) return launch;
+    copies.emplace_back(values == nullptr
+                            ? buffer.substr(offset, size)
+                            : std::string_view(static_cast<const char*>(*values++), size));
+  }
+  launch.addresses = book.look_up(copies);
+  launch.values = std::move(copies);
+  return launch;
+}
+
+Arguments ArgumentReader::arguments_of(std::vector<Launch> launches) {
+  Arguments arguments;
+  AddressFinder finder;
+  for (Launch& launch : launches) {
+    if (!launch.values) {
+      arguments.add(launch.symbol, 0);
+      continue;
+    }
+    const auto is_address = [&](std::uint64_t word) {
+      return finder.is_address(word, launch.addresses);
+    };
+    Digest digest = 1;
+    for (std::string& bytes : *launch.values)
+      digest = digest_of({digest, digest_of_argument(std::move(bytes), is_address)});
+    arguments.add(launch.symbol, digest_of({digest}));
+  }
+  return arguments;
+}
+
+ArgumentReader::Graph ArgumentReader::read(CUgraph graph) {
+  Graph found;
+  std::map<CUfunction, Layout> layouts;
+  AddressBook book;
+  std::vector<Launch> launches;
+  found.has_conditional = visit_kernel_nodes(driver(), graph, [&](CUgraphNode node) {
     CUDA_KERNEL_NODE_PARAMS launch{};
     driver().cuGraphKernelNodeGetParams(node, &launch);
     auto* const function =
         launch.func == nullptr ? reinterpret_cast<CUfunction>(launch.kern) : launch.func;
-    if (const char* symbol = function == nullptr ? nullptr : symbol_of(function)) {
-      arguments.add(symbol, read(function, launch.kernelParams, launch.extra));
-    } else {
-      arguments.add_unknown();
-    }
+    const char* symbol = function == nullptr ? nullptr : symbol_of(function);
+    if (symbol == nullptr) return found.arguments.add_unknown();
+    const auto [layout, is_new] = layouts.try_emplace(function);
+    if (is_new) layout->second = layout_of(function);
+    launches.push_back(copy(symbol, layout->second, launch.kernelParams, launch.extra, book));
   });
-  if (!has_conditional) return;
-  arguments.add_unknown();
-  conditional_graphs_.insert(executable);
+  found.arguments.add(arguments_of(std::move(launches)));
+  if (found.has_conditional) found.arguments.add_unknown();
+  return found;
+}
+
+void ArgumentReader::begin_rehearsal() {
+  const Lock lock(mutex_);
+  state_ = {};
+  state_.phase = Phase::rehearsing;
+}
+
+void ArgumentReader::end_rehearsal() {
+  Lock lock(mutex_);
+  const std::set<CUfunction> rehearsed = std::exchange(state_.rehearsed, {});
+  lock.unlock();
+  std::map<CUfunction, Layout> layouts;
+  for (CUfunction function : rehearsed) layouts[function] = layout_of(function);
+  lock.lock();
+  state_.layouts = std::move(layouts);
+  state_.phase = Phase::reading;
+}
+
+void ArgumentReader::on_launch(const CUpti_CallbackData& call, Lock& lock) {
+  const KernelLaunch launch = launch_of(call);
+  if (state_.phase == Phase::rehearsing) state_.rehearsed.insert(launch.function);
+  if (state_.phase != Phase::reading) return;
+  if (call.symbolName == nullptr) return state_.arguments.add_unknown();
+  if (state_.layouts.count(launch.function) == 0) {
+    lock.unlock();
+    Layout layout = layout_of(launch.function);
+    lock.lock();
+    state_.layouts[launch.function] = std::move(layout);
+  }
+  state_.launches.push_back(copy(call.symbolName, state_.layouts[launch.function], launch.values,
+                                 launch.extra, state_.book));
+}
+
+void ArgumentReader::on_memory(const CallFacts& facts, const CUpti_CallbackData& call, Lock& lock) {
+  if (state_.phase == Phase::idle) return;
+  if (call.callbackSite == CUPTI_API_EXIT) {
+    if (result_of(call) == 0) state_.book.add(memory_event_of(facts, call));
+  } else if (facts.handling == Handling::gives_back && state_.book.lacks(word_of(call, 0))) {
+    settle(lock);
+  }
+}
+
+void ArgumentReader::settle(Lock& lock) {
+  std::vector<Launch> launches = std::exchange(state_.launches, {});
+  lock.unlock();
+  const Arguments settled = arguments_of(std::move(launches));
+  lock.lock();
+  state_.arguments.add(settled);
 }
 
 void ArgumentReader::on_call(const CUpti_CallbackData& call) {
+  const CallFacts facts = facts_of_call(call.functionName);
+  Lock lock(mutex_);
+  if (facts.handling != Handling::none && facts.resource <= Resource::pinned)
+    return on_memory(facts, call, lock);
   if (call.callbackSite != CUPTI_API_EXIT || result_of(call) != 0) return;
-  const std::string_view name = call.functionName;
-  const CallKind kind = facts_of_call(name).kind;
-  const std::lock_guard lock(mutex_);
-  if (kind == CallKind::launch) {
-    const KernelLaunch launch = launch_of(call);
-    if (call.symbolName == nullptr) return launched_.add_unknown();
-    launched_.add(call.symbolName, read(launch.function, launch.values, launch.extra));
-  } else if (kind == CallKind::graph_launch) {
+  if (facts.kind == CallKind::launch) {
+    on_launch(call, lock);
+  } else if (facts.kind == CallKind::graph_launch) {
     const auto known = graphs_.find(arguments<CUgraphExec>(call));
-    known == graphs_.end() ? launched_.add_unknown() : launched_.add(known->second);
-    if (conditional_graphs_.count(arguments<CUgraphExec>(call)) > 0)
-      has_launched_conditional_ = true;
-  } else if (kind == CallKind::unload) {
-    layouts_.clear();
-  } else if (kind == CallKind::allocation) {
-    is_address_by_page_.clear();
+    if (known == graphs_.end()) return state_.arguments.add_unknown();
+    state_.arguments.add(known->second.arguments);
+    if (known->second.has_conditional) state_.has_launched_conditional = true;
+  } else if (facts.kind == CallKind::unload) {
+    state_.rehearsed.clear();
+    state_.layouts.clear();
   } else if (const auto made = instantiation_by(call)) {
-    read(made->first, made->second);
-  } else if (changes_graph(name)) {
+    lock.unlock();
+    Graph graph = read(made->second);
+    lock.lock();
+    graphs_[made->first] = std::move(graph);
+  } else if (plain_call_name(call.functionName) == "cuGraphExecDestroy") {
     graphs_.erase(arguments<CUgraphExec>(call));
+  } else if (changes_graph(call.functionName)) {
+    graphs_[arguments<CUgraphExec>(call)].arguments.add_unknown();
   }
 }
 
 Arguments ArgumentReader::take() {
-  const std::lock_guard lock(mutex_);
-  layouts_.clear();
-  is_address_by_page_.clear();
-  has_launched_conditional_ = false;
-  return std::exchange(launched_, {});
+  Lock lock(mutex_);
+  settle(lock);
+  return std::exchange(state_, {}).arguments;
 }
 
 }  // namespace paceline::cuda

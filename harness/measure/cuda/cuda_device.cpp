@@ -147,6 +147,8 @@ class CudaDevice : public Device {
     return tracing_.tracer->stop();
   }
 
+  void rehearse(const Work& work) override { tracing_.tracer->rehearse(work); }
+
   DriverCalls count_calls(const Work& work, bool with_sites) override {
     return tracing_.tracer->count_calls(context_, device_, work, with_sites);
   }

@@ -41,7 +41,8 @@ class Cupti : public Tracer {
     const std::vector<std::string_view> names = driver_call_names();
     for (CUpti_CallbackId id = 1; id < names.size(); ++id) {
       const CallFacts facts = facts_of_call(names[id]);
-      if (changes_graph(names[id])) graph_calls_.push_back(id);
+      if (changes_graph(names[id]) || facts.kind == CallKind::unload) watched_calls_.push_back(id);
+      if (facts.kind == CallKind::launch) launch_calls_.push_back(id);
       if (facts.handling != Handling::none || facts.kind == CallKind::capture ||
           enqueues(facts.kind))
         resource_calls_.push_back(id);
@@ -53,7 +54,7 @@ class Cupti : public Tracer {
 
   void watch_graphs() override {
     reads_arguments_ = true;
-    report(graph_calls_, 1);
+    report(watched_calls_, 1);
   }
 
   std::string version() override {
@@ -83,10 +84,20 @@ class Cupti : public Tracer {
     return reader_.take();
   }
 
+  void rehearse(const Device::Work& work) override {
+    watch_graphs();
+    arguments_.begin_rehearsal();
+    const auto turn = [&](std::uint32_t on) {
+      report(launch_calls_, on);
+      report(memory_calls_, on);
+    };
+    while_on(turn, work);
+    arguments_.end_rehearsal();
+  }
+
   DriverCalls count_calls(CUcontext context, CUdevice device, const Device::Work& work,
                           bool with_sites) override {
     counter_.begin(context, with_sites);
-    arguments_.take();
     while_on([&](std::uint32_t on) { report_calls(on); }, work);
     DriverCalls calls = counter_.finish(device);
     if (arguments_.has_launched_conditional()) calls.unseen = why_blind_to_conditionals();
@@ -174,7 +185,8 @@ class Cupti : public Tracer {
   decltype(&cuptiActivityGetNextRecord) next_record_ = nullptr;
   std::vector<CUpti_CallbackId> resource_calls_;  ///< Those that enqueue, or handle a resource.
   std::vector<CUpti_CallbackId> memory_calls_;    ///< Of those, the ones that a trace reports.
-  std::vector<CUpti_CallbackId> graph_calls_;
+  std::vector<CUpti_CallbackId> launch_calls_;
+  std::vector<CUpti_CallbackId> watched_calls_;  ///< Those that change a graph, or unload kernels.
   std::atomic<bool> reads_arguments_ = true;
   bool is_following_ = false;
   Records records_ = Records::concurrent;

@@ -19,6 +19,7 @@ class Tracer {
   virtual Trace stop() = 0;
   virtual std::vector<MemoryEvent> take_memory_events() = 0;
 
+  virtual void rehearse(const Device::Work& work) = 0;
   /// Throws if the work fails to launch a kernel, or launches one outside `context`.
   virtual DriverCalls count_calls(CUcontext context, CUdevice device, const Device::Work& work,
                                   bool with_sites) = 0;
