@@ -83,6 +83,7 @@ endif()
 
 foreach(
   name
+  busy_host
   check
   checkouts
   files

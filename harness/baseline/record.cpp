@@ -28,13 +28,17 @@ FitProcesses select_fit(const std::vector<Measurement>& processes,
   usual.throttled = !usual_throttle(all_of(processes)).empty();
   for (const Measurement& process : processes)
     usual.sm_mhz = std::max(usual.sm_mhz, process.sm_mhz);
+  if (expected) {
+    usual.call_us = expected->call_us;
+    usual.witnesses = expected->witnesses;
+  }
 
   FitProcesses fit;
   for (const Measurement& process : processes) {
-    Machine machine = assess(process, usual);
+    Machine machine = assess(process, usual).for_medians();
     bool is_fit = !machine.is_disturbed();
     if (is_fit && expected) {
-      machine = assess(process, *expected);
+      machine = assess(process, *expected).for_medians();
       is_fit = !machine.is_disturbed() && !machine.is_degraded;
     }
     if (is_fit) {

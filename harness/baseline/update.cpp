@@ -351,6 +351,8 @@ Change plan_measured(const CaseResult& result, const Case* entry, const Card& ca
   std::optional<Expectation> expected;
   if (entry != nullptr && !result.mismatch && !rules.consent.refresh)
     expected = expectation_from(*result.reference, *result.kind, card, {});
+  // A slowdown that was proven on a busy host can be accepted there. All else can wait.
+  if (expected && update.need == Need::slower) expected->witnesses = &card.witnesses;
   FitProcesses fit = select_fit(processes, expected);
   const std::size_t enough = rules.policy.sequence == Sequence::given
                                  ? processes.size() / 2 + 1

@@ -109,6 +109,7 @@ Machine without_kind_or_host(Machine machine) {
   if (machine.is_disturbed()) return machine;
   machine = without_kind(std::move(machine));
   machine.slowdown.host = 1;
+  machine.vouched_slowdown.reset();
   return machine;
 }
 

@@ -189,8 +189,10 @@ CaseResult judge(const Evidence& evidence, const Case* entry, const Card& card,
                                      replaced_by_ignored(process, *reference)))
         result.mismatch = std::move(found);
     }
-    if (is_comparable(result))
+    if (is_comparable(result)) {
       expected = expectation_from(*reference, *result.kind, card, policy.tolerance_percent);
+      expected.witnesses = &card.witnesses;
+    }
   }
   std::vector<Machine> machines;
   machines.reserve(processes.size());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "judge/witnesses.hpp"
 #include "model/baseline.hpp"
 #include "model/machine.hpp"
 #include "model/measurement.hpp"
@@ -14,6 +15,8 @@ class Card {
   bool observe(const Canaries& canaries_us);
 
   const CanaryTimes& canaries_us() const { return canaries_us_; }
+
+  Witnesses witnesses;
 
  private:
   CanaryTimes canaries_us_;

@@ -111,8 +111,8 @@ void assess_card(Machine& machine, const Measurement& process, const Expectation
 }
 
 void assess_host(Machine& machine, const Measurement& process, const Expectation& expected) {
-  if (process.cpu_wait_percent > kMostCpuWaitPercent)
-    add(machine, Cause::busy_host, {1, kAny}, process.cpu_wait_percent);
+  const bool is_busy = process.cpu_wait_percent > kMostCpuWaitPercent;
+  if (is_busy) add(machine, Cause::busy_host, {1, kAny}, process.cpu_wait_percent);
   Canaries slowed;
   double factor = 1;
   for (const auto& [canary, noise] : kHostNoise) {
@@ -130,6 +130,14 @@ void assess_host(Machine& machine, const Measurement& process, const Expectation
   if (slower_by(slowed) > 0)
     add(machine, Cause::slow_host, {1, factor, slowed[Canary::bus].value_or(1)}).canary_ratios =
         slowed;
+
+  machine.load = {is_host_case(process.samples_us),
+                  is_busy ? process.cpu_wait_percent.value_or(0) : 0, factor, expected.call_us};
+  // The other cases may need little memory.
+  const double most = std::max(kVouchedSlowdown, slowed[Canary::memory].value_or(1));
+  if (expected.witnesses != nullptr && machine.slowdown.host > most &&
+      std::isfinite(machine.slowdown.gpu) && expected.witnesses->vouch_for(process, machine.load))
+    machine.vouched_slowdown = most;
 }
 
 }  // namespace
@@ -144,7 +152,8 @@ Expectation expectation_from(const Reference& reference, const KindMatch& kind, 
           medians_of(card.canaries_us()),
           kind,
           reference.values.number(kKindFactor),
-          tolerance_percent};
+          tolerance_percent,
+          known_call_us(reference)};
 }
 
 Expectation expectation_from(const Measurement& other, const Measurement& process) {
@@ -171,6 +180,15 @@ bool Machine::has(Cause cause) const {
 }
 
 bool Machine::is_disturbed() const { return std::isinf(slowdown.host); }
+
+Machine Machine::for_medians() const {
+  Machine machine = *this;
+  if (!vouched_slowdown) return machine;
+  machine.slowdown.host = *vouched_slowdown;
+  for (Effect& effect : machine.effects)
+    effect.factors.host = std::min(effect.factors.host, *vouched_slowdown);
+  return machine;
+}
 
 Machine assess(const Measurement& process, const Expectation& expected) {
   Machine machine;

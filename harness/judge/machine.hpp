@@ -19,6 +19,8 @@ struct Expectation {
   KindMatch kind;
   Number kind_factor;
   Number tolerance_percent;  ///< The suite's.
+  double call_us = 0;
+  const Witnesses* witnesses = nullptr;  ///< Set if other cases may vouch for the host.
 };
 
 Expectation expectation_from(const Reference& reference, const KindMatch& kind, const Card& card,
@@ -40,6 +42,12 @@ struct Machine {
 
   /// Whether the card is set or held below the expected one. That makes no kind of card.
   bool is_degraded = false;
+
+  HostLoad load;
+  Number vouched_slowdown;  ///< The most that the host did to a median, if other cases show that.
+
+  /// What it may have done to a median. No other case's median vouches for a mean or a single call.
+  Machine for_medians() const;
 };
 
 Machine assess(const Measurement& process, const Expectation& expected);

@@ -13,7 +13,7 @@ namespace {
 /// One process, held against its band.
 struct Placing {
   std::size_t process;
-  const Machine* machine;
+  Machine machine;
   Band band;
   double time_us;
   double excusable_us;
@@ -38,7 +38,7 @@ bool fast_mode_vanished(const std::vector<Placing>& undisturbed) {
 }
 
 bool kind_explains(const Placing& placing, double time_us) {
-  const std::vector<Effect>& effects = placing.machine->effects;
+  const std::vector<Effect>& effects = placing.machine.effects;
   return std::any_of(effects.begin(), effects.end(), [&](const Effect& effect) {
     return effect.cause >= Cause::other_kind &&
            time_us <= excusable_us(placing.band, effect.factors);
@@ -84,7 +84,7 @@ void state_sensitivity(Metric metric, const std::vector<Placing>& undisturbed,
       })->median_us;
   if (undisturbed.empty() || usual_us <= 0) return;
   const double ratio = median_of(undisturbed, [&](const Placing& each) {
-    return each.excusable_us / hastened_us(each.band, usual_us, each.machine->head_start);
+    return each.excusable_us / hastened_us(each.band, usual_us, each.machine.head_start);
   });
   const double percent = round_to_digits(100 * (ratio - 1), 3);
   if (is_main) {
@@ -117,7 +117,7 @@ Decision judge_metric(Metric metric, const std::vector<Placing>& all,
     return each.standing == Standing::excused || each.proof == Proof::same_code ||
            undisturbed.empty();
   });
-  if (excused != all.end()) finding.excuses = excuses_for(excused->band, *excused->machine);
+  if (excused != all.end()) finding.excuses = excuses_for(excused->band, excused->machine);
   state_sensitivity(metric, undisturbed, modes, is_main, result);
 
   if (result.findings.empty() || decision.verdict < result.findings.front().verdict) {
@@ -145,10 +145,12 @@ Decision judge_metrics(const std::vector<Measurement>& processes,
       const Band band =
           band_of(metric, processes[i], reference, modes, bounds, policy.tolerance_percent);
       const double time_us = median(processes[i].samples_us[metric]);
-      auto [standing, proof] = weigh(time_us, modes.back().median_us, band, machines[i],
+      // Witnesses can prove a slowdown, and no gain.
+      const Machine machine = time_us < band.lower_us ? machines[i] : machines[i].for_medians();
+      auto [standing, proof] = weigh(time_us, modes.back().median_us, band, machine,
                                      metric == Metric::gpu ? result.change : CodeChange());
       if (time_us > band.limit_us && has_lost_overlap(reference, processes[i])) {
-        standing = standing_of(time_us, band, without_kind_or_host(machines[i]));
+        standing = standing_of(time_us, band, without_kind_or_host(machines[i]).for_medians());
         proof = Proof::none;
       }
       if (policy.is_strict && standing < Standing::excused &&
@@ -156,8 +158,8 @@ Decision judge_metrics(const std::vector<Measurement>& processes,
         standing = Standing::excused;
         proof = Proof::head_start;
       }
-      placings.push_back({i, &machines[i], band, time_us, excusable_us(band, machines[i].slowdown),
-                          standing, proof});
+      placings.push_back(
+          {i, machine, band, time_us, excusable_us(band, machine.slowdown), standing, proof});
     }
     const bool is_main = metric == main_metric(reference.values);
     worst =

@@ -98,6 +98,23 @@ constexpr double kMostCpuWaitPercent = 20;
 /// A canary is short, and feels about half as much of a slow host as a body does.
 constexpr double kHostAmplification = 2;
 
+/// Other cases vouch for a loaded host if so many of them, and this share of those that bore a like
+/// load, are unharmed.
+constexpr std::size_t kFewestWitnesses = 2;
+constexpr double kLeastUnharmed = 0.75;
+/// A load is alike from this share of another, and so is the length of a call.
+constexpr double kWitnessLoadShare = 0.5;
+/// A case is unharmed if the host's part of its call rose by no more than this share. That part
+/// must be at least the second share of the call.
+constexpr double kUnharmedShare = 0.10;
+constexpr double kLeastHostPart = 0.05;
+/// The host then still explains this factor: twice what its witnesses may have lost, and a margin.
+constexpr double kVouchedSlowdown = 1.25;
+/// Most calls shorter than this fit in one turn on a core, so that waits spare their median.
+constexpr double kTurnOnCoreUs = 1000;
+/// The quick calls of a process are this share of them.
+constexpr double kQuickShare = 0.1;
+
 struct CanaryGap {
   Canary canary;
   double share;

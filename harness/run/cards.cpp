@@ -1,5 +1,6 @@
 #include "run/cards.hpp"
 
+#include "base/error.hpp"
 #include "base/text.hpp"
 #include "baseline/names.hpp"
 #include "model/schema.hpp"
@@ -39,6 +40,18 @@ void Cards::observe(const Processes& lines) {
     writer.close();
     os::append_file(*shared_file_, line + "\n");
   }
+}
+
+void Cards::hear(const Suite& suite, const Processes& lines, Baselines& baselines) try {
+  for (const Measurement* line : lines) {
+    const Case* entry =
+        has_times(*line) ? baselines.entry(suite, {line->name, line->device.name}) : nullptr;
+    if (entry == nullptr) continue;
+    Card& card = cards_[id_of(line->device)];
+    card.witnesses.add(suite.name, *line, *entry, card.canaries_us());
+  }
+} catch (const Error&) {
+  return;  // Its cases report a broken file.
 }
 
 const Card& Cards::of(const Evidence& evidence) {

@@ -6,6 +6,7 @@
 
 #include "base/files.hpp"
 #include "judge/kind.hpp"
+#include "run/baselines.hpp"
 
 namespace paceline {
 
@@ -19,6 +20,9 @@ class Cards {
 
   /// Takes the canaries of one process.
   void observe(const Processes& lines);
+
+  /// Takes each line that has a baseline as a witness of its host.
+  void hear(const Suite& suite, const Processes& lines, Baselines& baselines);
 
   /// The card that a case ran on.
   const Card& of(const Evidence& evidence);

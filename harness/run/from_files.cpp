@@ -72,6 +72,7 @@ Job job_from_results(Results results, const Job& pattern, const Selection& selec
     for (Measurement& process : result.evidence.processes) {
       process.device.name = result.device.empty() ? process.device.name : result.device;
       apply_to(process, suite);
+      if (!suite.is_trace) given.lines.push_back(process);
     }
   }
   observe(*cards, results);
@@ -129,6 +130,7 @@ void add_file(Job& job, Output process, const Path& file) {
   }
   if (!job.given) job.given.emplace();
   job.given->cards->observe(all_of(process.lines));
+  job.given->lines.insert(job.given->lines.end(), process.lines.begin(), process.lines.end());
   job.given->evidence.add_process(std::move(process),
                                   [&](const Measurement& line) { return job.covers(line); });
 }

@@ -21,6 +21,7 @@ struct Given {
   std::string commit;              ///< What they ran, if they say.
   std::shared_ptr<Cards> cards =
       std::make_shared<Cards>();              ///< Those of the run that they are from.
+  std::vector<Measurement> lines;             ///< Selected or not, until `cards` has heard them.
   std::optional<std::set<std::string>> seen;  ///< The decisions that they knew of.
   std::map<CaseKey, std::optional<Reference>> judged_by;
   std::set<CaseKey> failed_pairs;  ///< Slower than a reference build.

@@ -118,6 +118,7 @@ void Runner::prepare_given(Job& job) {
     if (!own.processes.empty()) values_.add(job.suite, key, sweep_of(own));
   }
   values_.follow(job.suite, {}, baselines_);
+  job.given->cards->hear(job.suite, all_of(std::exchange(job.given->lines, {})), baselines_);
 }
 
 Setup Runner::recorded_setup(const Job& job, const CaseResult& result) {
@@ -287,6 +288,7 @@ void Runner::measure(Side& side, Job& job, Goal goal, std::map<CaseKey, CaseResu
     if (is_first && goal != Goal::verdict) order.repeats = kProcesses;
     Output output = launch(order);
     if (order.task == Task::time) cards_.observe(all_of(output.lines));
+    if (order.task == Task::time) cards_.hear(job.suite, all_of(output.lines), baselines_);
     if (!is_first) return output;
     for (const std::string& test : output.unreached) job.tests.erase(test);
     for (const Measurement& line : output.lines)
