@@ -130,6 +130,9 @@ std::optional<Reading> read(const std::string& key, const Measurement& process,
   if (gauge.rule == Rule::copied &&
       transfer_on_known_bus_us(process, reference) <= limits.typical(kTransfer))
     limit = std::max(limit, *now);
+  // On a quiet machine the search has the same time on every run, and so does a cache.
+  if (is_leak(key) && process.leaks_unproven && machine.is_disturbed())
+    return Reading{*now, known, limit, machine.slowdown.host, machine.effects};
   if (gauge.is_exact) return Reading{*now, known, limit, limit};
   return Reading{*now, known, limit, limit * machine.slowdown.gpu * machine.slowdown.host,
                  machine.effects};

@@ -63,6 +63,7 @@ void Witnesses::add(const std::string& suite, const Measurement& process, const 
 }
 
 bool Witnesses::vouch_for(const Measurement& process, const HostLoad& load) const {
+  if (process.leaks_unproven) return false;  // It must not be recorded.
   // A load that only this case feels, as in its other threads, still spares some of its calls.
   const std::vector<double>& calls_us = calls_of(process);
   if (calls_us.empty() || median(calls_us) > kVouchedSlowdown * quantile(calls_us, kQuickShare))

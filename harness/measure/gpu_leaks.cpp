@@ -33,7 +33,7 @@ double GpuLeaks::heap_bytes_per_launch() {
 }
 
 void GpuLeaks::note_traced(const Holdings& left, double calls) {
-  LeakSearch::declare(left, gauges_);
+  LeakSearch::declare(left, out_.gauges);
   search_.note(Ledgers().holdings(), left, calls);
 }
 
@@ -43,7 +43,7 @@ void GpuLeaks::watch_host(const DriverCalls& of_call, const Device::Work& take_s
   const Holdings before = holdings_of_host(true);
   take_samples();
   const Holdings after = holdings_of_host(true);
-  LeakSearch::declare(before, gauges_);
+  LeakSearch::declare(before, out_.gauges);
   const auto calls = static_cast<double>((caller_.samples_made - made) * caller_.calls);
   LeakSearch plain;
   plain.note(before, after, calls);
@@ -62,7 +62,7 @@ bool GpuLeaks::finish(double sample_us) {
   if (!search_.has_sign()) return false;
   bool has_filled = false;
   Device& device = caller_.device();
-  const bool can_follow = gauges_.has(kOperations);
+  const bool can_follow = out_.gauges.has(kOperations);
   caller_.ledgers = {};
   const auto search = [&] {
     const double launch_bytes = with_slack(heap_bytes_per_launch());
@@ -74,7 +74,7 @@ bool GpuLeaks::finish(double sample_us) {
     };
     has_filled = search_.finish(
         call_more, [&] { return device.now_us(); },
-        {caller_.samples_made, caller_.calls, sample_us}, gauges_);
+        {caller_.samples_made, caller_.calls, sample_us}, out_);
   };
   can_follow ? device.follow_resources(search) : search();
   return has_filled;

@@ -7,7 +7,7 @@ namespace paceline {
 /// The search for leaks in a GPU case.
 class GpuLeaks {
  public:
-  GpuLeaks(Caller& caller, Readings& gauges) : caller_(caller), gauges_(gauges) {}
+  GpuLeaks(Caller& caller, Measurement& out) : caller_(caller), out_(out) {}
 
   /// Takes what some traced calls left in their ledgers.
   void note_traced(const Holdings& left, double calls);
@@ -22,7 +22,7 @@ class GpuLeaks {
   double heap_bytes_per_launch();
 
   Caller& caller_;
-  Readings& gauges_;
+  Measurement& out_;
   LeakSearch search_;
 };
 

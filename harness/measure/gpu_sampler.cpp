@@ -35,7 +35,7 @@ class Sampler {
         caller_(device, options, body),
         out_(measurement),
         watch_(device, out_),
-        leaks_(caller_, out_.gauges) {}
+        leaks_(caller_, out_) {}
 
   /// Returns whether a cache filled meanwhile.
   bool run() {

@@ -87,7 +87,7 @@ bool sample_on_host(Host& host, const detail::Options& options, const detail::Ca
     return holdings_of_host(false);
   };
   return leaks.has_sign() &&
-         leaks.finish(call_more, now_us, {samples_made, calls, sample_us}, measurement.gauges);
+         leaks.finish(call_more, now_us, {samples_made, calls, sample_us}, measurement);
 }
 
 }  // namespace

@@ -95,7 +95,7 @@ void LeakSearch::declare(const Holdings& held, Readings& gauges) {
 }
 
 bool LeakSearch::finish(const CallMore& call_more, const std::function<double()>& now_us,
-                        const Samples& samples, Readings& gauges) const {
+                        const Samples& samples, Measurement& out) const {
   const Range range("leaks");
   const double end_us = now_us() + kLeakSearchUs;
   const auto calls = static_cast<double>(samples.calls);
@@ -119,15 +119,18 @@ bool LeakSearch::finish(const CallMore& call_more, const std::function<double()>
       rates[each] = rates[each] > 0 && goes_on ? rate : 0;
     }
     before = after;
-    const bool is_spent = made > kLargestCache || now_us() > end_us ||
-                          2 * followed * bytes_per_call(start, after, followed) > kMostLeakedBytes;
-    if (rates.values == Per<Resource, double>().values || (is_spent && round >= kFewestLeakRounds))
+    if (rates.values == Per<Resource, double>().values) break;
+    const bool is_enough = made > kLargestCache ||
+                           2 * followed * bytes_per_call(start, after, followed) > kMostLeakedBytes;
+    if (round >= kFewestLeakRounds && (is_enough || now_us() > end_us)) {
+      out.leaks_unproven = !is_enough;
       break;
+    }
     made += length;
   }
   for (const Resource each : every<Resource>()) {
     if (rates[each] > 0)
-      gauges[leak_gauge(each)] =
+      out.gauges[leak_gauge(each)] =
           round_to_digits(rates[each] * before[each]->size, each == Resource::heap ? 3 : 9);
   }
   return has_grown_much_ && rates.values == Per<Resource, double>().values;

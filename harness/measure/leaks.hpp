@@ -72,7 +72,7 @@ class LeakSearch {
   /// Sets the gauge of each resource that keeps rising. Returns whether none does, though one rose
   /// by enough to slow the samples: a cache has then filled.
   bool finish(const CallMore& call_more, const std::function<double()>& now_us,
-              const Samples& samples, Readings& gauges) const;
+              const Samples& samples, Measurement& out) const;
 
  private:
   double bytes_per_call_ = 0;

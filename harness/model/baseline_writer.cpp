@@ -38,7 +38,7 @@ std::vector<std::string> lines_of(const Values& values) {
     std::string topic = gauge.is_exact ? "sizes" : "noisy";
     if (gauge.rule == Rule::hint || gauge.rule == Rule::count || key == kDefaultStream)
       topic = "counts";
-    if (starts_with(key, "leaked")) topic = "leaks";
+    if (is_leak(key)) topic = "leaks";
     if (gauge.rule == Rule::kernel) topic = "kernels";
     if (gauge.rule == Rule::band || gauge.rule == Rule::condition) topic = group_of(key);
     auto line =

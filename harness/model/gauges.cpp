@@ -295,6 +295,8 @@ Number read_gauge(const Measurement& process, std::string_view key) {
   return read == nullptr ? process.gauges.of(key) : read(process);
 }
 
+bool is_leak(std::string_view key) { return starts_with(key, "leaked_"); }
+
 Values values_of(const Processes& processes) { return all_values_of(processes, false); }
 Values ignored_values_of(const Processes& processes) { return all_values_of(processes, true); }
 

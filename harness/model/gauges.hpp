@@ -179,6 +179,8 @@ struct Values : ByGauge<std::vector<double>> {
 /// A process's gauge: as it states it, or as its samples give it.
 Number read_gauge(const Measurement& process, std::string_view key);
 
+bool is_leak(std::string_view key);
+
 /// What a reference of the processes stores.
 Values values_of(const std::vector<const Measurement*>& processes);
 

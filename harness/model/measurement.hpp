@@ -65,7 +65,8 @@ struct Measurement {
   Number invalid_samples;
   Number tick_us;
 
-  Readings gauges;  ///< Those that the samples do not give.
+  Readings gauges;              ///< Those that the samples do not give.
+  bool leaks_unproven = false;  ///< Time ran out while a cache could still have been filling.
   Traits traits;
   std::vector<Kernel> kernels;
   std::vector<Site> sites;

@@ -202,6 +202,7 @@ void fields(A& a, Measurement& value) {
   a.expect(has_times(value) || std::any_of(value.gauges.begin(), value.gauges.end(), is_gated),
            "has no times in gpu_us, transfer_us or wall_us, and no gauges");
   a.expect(!has_times(value) || !value.setup.timer.empty(), "lacks \"timer\"");
+  a.optional("leaks_unproven", value.leaks_unproven);
   a.optional("traits", value.traits);
   a.optional("kernels", value.kernels);
   a.optional("sites", value.sites);

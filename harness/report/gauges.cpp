@@ -18,8 +18,6 @@ std::string or_noun(const char* words, std::string_view key) {
   return words == nullptr ? noun_of(key) : words;
 }
 
-bool is_leak(const std::string& key) { return starts_with(key, "leaked_"); }
-
 bool follows_from(const Finding& excess, const Finding& other) {
   const Gauge& gauge = gauge_of(excess.gauge);
   if (other.verdict > excess.verdict) return false;
@@ -87,6 +85,12 @@ std::string describe(const Finding& excess, std::size_t processes) {
   const std::string witnesses = fmt::format(", in {:.0f} of {}", excess.slow_processes,
                                             count_of(processes, "process", "processes"));
   if (excess.verdict == Verdict::regressed) return text + witnesses;
+  if (is_leak(excess.gauge) && !excess.excuses.empty()) {
+    return fmt::format(
+        "not judged: {}, which still rose by {} a call when the search ran out of time. That may "
+        "be a leak, or a cache that fills: {}",
+        noun_of(excess.gauge), amount(now), describe(excess.excuses));
+  }
   return excess.excuses.empty() ? text + witnesses + ", which are too few to tell"
                                 : text + ", but " + describe(excess.excuses);
 }

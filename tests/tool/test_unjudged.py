@@ -120,5 +120,21 @@ class Unjudged(Scratch):
         self.tool("diff", "--baselines", "other", "HEAD", expect=2)
 
 
+class Leaks(Scratch):
+    def test_a_search_that_a_neighbour_cut_short_is_not_judged(self):
+        self.record([line("a", gauges={"leaked_events": 0})])
+        before = self.file.read_text()
+        rising = line("a", gauges={"leaked_events": 1})
+        cut_short, shared = {"leaks_unproven": True}, {"longest_pause_us": 2000}
+        now = self.script([rising | cut_short | shared])
+        run = self.check("--strict", *now, expect=3)
+        self.assertEqual(run.verdicts, {"a": "inconclusive"})
+        self.assertRegex(run.text, "not judged: leaked events.*ran out of time.*GPU is shared")
+        self.update("--accept", "why", *now, expect=3)
+        self.assertEqual(self.file.read_text(), before)
+        for alone in (cut_short, shared):
+            self.check(*self.script([rising | alone]), expect=1)
+
+
 if __name__ == "__main__":
     main()

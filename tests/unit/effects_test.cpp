@@ -104,6 +104,15 @@ TEST_F(CallEffects, APoolOrACacheThatFillsIsNoLeak) {
   }
 }
 
+TEST_F(CallEffects, ASearchThatRunsOutOfTimeProvesNoLeak) {
+  const auto leak = [&] { device.call("cuEventCreate", ++handles); };
+  EXPECT_FALSE(sample(leak).leaks_unproven);
+  EXPECT_FALSE(sample([] {}, 5000).leaks_unproven);
+  const Measurement slow = sample(leak, 5000);
+  EXPECT_TRUE(slow.leaks_unproven);
+  EXPECT_EQ(slow.gauges.of(kLeakedEvents), 1);
+}
+
 TEST_F(CallEffects, ACallIsMeasuredOnceItsCacheHasFilled) {
   double calls = 0;
   options.counters.push_back({"calls", [&] { return calls; }, 0});
