@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
 #include "model/schema.hpp"
 
 namespace paceline {
@@ -101,6 +102,39 @@ template <class A>
 void fields(A& a, Remedy& value) {
   a.required("before", value.before);
   a.optional("after", value.after);
+  if (value.is_inferred) return;
+  std::optional<RemedyKind> kind;
+  if constexpr (std::is_same_v<A, json::Writer>) kind = value.kind;
+  a.optional("kind", kind);
+  a.optional("from_results", value.is_from_results);
+  if constexpr (std::is_same_v<A, json::Reader>) {
+    value.kind = kind.value_or(RemedyKind::update);
+    value.is_inferred = !kind;
+  }
+}
+
+/// The remedies of 0.2.0 have no kind. Its renames, and all commands of 0.1.0, are only advice.
+void remedy_fields(json::Reader& reader, CaseResult& result) {
+  reader.optional("remedies", result.remedies);
+  for (Remedy& each : result.remedies) {
+    if (!each.is_inferred) continue;
+    if (contains(each.after, " --accept ")) each.kind = RemedyKind::accept;
+    each.is_from_results = contains(each.before, ", from a copy of ");
+  }
+  for (const std::string& line : result.advice) {
+    const auto is_it = [&](const Remedy& each) { return starts_with(line, each.before); };
+    if (contains(line, ": ") && (contains(line, " update --") || contains(line, " rename --")) &&
+        std::none_of(result.remedies.begin(), result.remedies.end(), is_it))
+      result.remedies.push_back({RemedyKind::complete, line, {}, false, true});
+  }
+}
+
+void remedy_fields(json::Writer& writer, const CaseResult& result) {
+  std::vector<Remedy> stored;
+  for (const Remedy& each : result.remedies) {
+    if (!each.is_inferred || each.kind != RemedyKind::complete) stored.push_back(each);
+  }
+  writer.optional("remedies", stored);
 }
 
 /// All but the case's name, which is written as "" if there is none, and the evidence.
@@ -129,7 +163,7 @@ void fields(A& a, CaseResult& value) {
   a.optional("paired", value.is_paired);
   a.optional("details", value.details);
   a.optional("advice", value.advice);
-  a.optional("remedies", value.remedies);
+  remedy_fields(a, value);
   a.optional("notes", value.notes);
   a.optional("ungated", value.ungated);
   a.optional("cause", value.cause);

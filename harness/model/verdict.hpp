@@ -135,11 +135,24 @@ struct Mismatch {
   bool is_of_gauges() const { return aspects == std::vector{Aspect::gauges}; }
 };
 
-/// A line of advice that holds an `update` command: its text on either side of the `--case`
-/// options.
+enum class RemedyKind {
+  update,    ///< It raises no limit.
+  accept,    ///< An update with a reason.
+  complete,  ///< It names its cases itself, as a rename does.
+};
+constexpr std::array<std::string_view, 3> names(RemedyKind /*tag*/) {
+  return {"update", "accept", "complete"};
+}
+
+/// A line of advice that holds a command: its text on either side of the `--case` options. The
+/// command starts after the first colon.
 struct Remedy {
+  RemedyKind kind = RemedyKind::update;
   std::string before;
   std::string after;
+  bool is_from_results = false;  ///< It needs a copy of the results, and not this machine.
+  bool is_inferred =
+      false;  ///< From the words of older results, which are written back as they were.
 };
 
 /// All that is known about one case on one device. The run gives the first part, the judge the

@@ -14,7 +14,6 @@ namespace {
 
 constexpr const char* kReferenceAdvice =
     "A reference build may settle it: --reference BUILD, or PACELINE_REFERENCE.";
-constexpr const char* kFromResults = ", from a copy of the results: ";
 
 /// What goes before a command, so that it finds the case's baseline.
 std::string variant_of(const CaseResult& result) {
@@ -47,10 +46,11 @@ std::string lead_for(Need need) {
 }
 
 Remedy remedy_of(const std::string& lead, const UpdateCommand& command, Need need) {
-  return {lead + shell_word(command.tool) + " update" + words(command.options),
+  const bool accepts = needs_reason(need) || need == Need::raised;
+  return {accepts ? RemedyKind::accept : RemedyKind::update,
+          lead + shell_word(command.tool) + " update" + words(command.options),
           std::string(need == Need::removal ? " --prune" : "") +
-              (need == Need::refresh ? " --refresh" : "") +
-              (needs_reason(need) || need == Need::raised ? " --accept \"why\"" : "") +
+              (need == Need::refresh ? " --refresh" : "") + (accepts ? " --accept \"why\"" : "") +
               words(command.source)};
 }
 
@@ -59,7 +59,11 @@ Remedy remedy_of(const std::string& lead, const UpdateCommand& command, Need nee
 void set_remedies(CaseResult& result, const std::string& lead, const UpdateCommand& here,
                   const std::optional<UpdateCommand>& from_results, Need need) {
   result.remedies = {remedy_of(lead + ": " + variant_of(result), here, need)};
-  if (from_results) result.remedies.push_back(remedy_of(lead + kFromResults, *from_results, need));
+  if (from_results) {
+    result.remedies.push_back(
+        remedy_of(lead + ", from a copy of the results: ", *from_results, need));
+    result.remedies.back().is_from_results = true;
+  }
   for (const Remedy& remedy : result.remedies)
     result.advice.push_back(advice_line(remedy, {selector_of(result)}));
 }
@@ -137,8 +141,6 @@ void advise(CaseResult& result, const UpdateCommand& here,
   set_remedies(result, lead_for(has_changed ? Need::slower : need), here, from_results, need);
 }
 
-bool is_from_results(const Remedy& remedy) { return contains(remedy.before, kFromResults); }
-
 std::string selector_of(const CaseResult& result) {
   if (is_new_or_missing_kernel(result)) return {};  // Its command names its architecture.
   if (!result.is_traced) return words({"--case", full_name(result)});
@@ -200,10 +202,11 @@ void suggest_renames(Results& results, const std::string& tool) {
     const auto name = [](const CaseResult& each) {
       return each.kernels ? each.suite : full_name(each);  // A kernel check is renamed whole.
     };
-    gone.advice.insert(gone.advice.begin(),
-                       "If it was renamed: " + rename_command(tool, gone) +
-                           (has_living_label(results, gone) ? " --exact" : "") +
-                           words({name(gone), name(*best)}));
+    const std::string line = "If it was renamed: " + rename_command(tool, gone) +
+                             (has_living_label(results, gone) ? " --exact" : "") +
+                             words({name(gone), name(*best)});
+    gone.advice.insert(gone.advice.begin(), line);
+    gone.remedies.push_back({RemedyKind::complete, line, {}});
   }
 }
 

@@ -24,8 +24,6 @@ struct UpdateCommand {
 void advise(CaseResult& result, const UpdateCommand& here,
             const std::optional<UpdateCommand>& from_results, bool has_reference = false);
 
-bool is_from_results(const Remedy& remedy);
-
 /// The options by which `update` takes this case, or this finding of a trace.
 std::string selector_of(const CaseResult& result);
 

@@ -106,7 +106,7 @@ std::string describe_ratios(const Results& results, const std::vector<std::optio
                                    as_lines(worst.details, "  ");
   }
   return text + as_lines(note_lines(worst_first(results))) + closing_lines(results).front() + "\n" +
-         as_lines(advice_for(worst_first(results), {}));
+         as_lines(advice_for(worst_first(results), {}).lines);
 }
 
 void Differences::add(const std::vector<Difference>& found, const Snapshot& old,

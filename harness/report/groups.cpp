@@ -43,9 +43,9 @@ std::vector<Group> group_by_cause(const std::vector<const CaseResult*>& cases) {
   return groups;
 }
 
-std::vector<std::string> advice_for(const Group& cases, const Reader& reader) {
+Advice advice_for(const Group& cases, const Reader& reader) {
   constexpr std::size_t kMostNamed = 3;
-  std::vector<std::string> lines;
+  Advice advice;
   std::vector<Command> commands;
   std::size_t regressed = 0;
   for (const CaseResult* result : cases) {
@@ -53,10 +53,16 @@ std::vector<std::string> advice_for(const Group& cases, const Reader& reader) {
     regressed += has_failed ? 1 : 0;
     const std::string selector = selector_of(*result);
     std::set<std::string> joined;
+    const bool are_results_kept = std::any_of(result->remedies.begin(), result->remedies.end(),
+                                              [](auto& each) { return each.is_from_results; });
     for (const Remedy& remedy : result->remedies) {
+      if (remedy.kind == RemedyKind::complete) {
+        advice.commands.insert(remedy.before);
+        continue;
+      }
       joined.insert(advice_line(remedy, {selector}));
-      if (result->remedies.size() > 1 && reader.place != Whereabouts::anywhere &&
-          is_from_results(remedy) != (reader.place == Whereabouts::elsewhere))
+      if (are_results_kept && reader.place != Whereabouts::anywhere &&
+          remedy.is_from_results != (reader.place == Whereabouts::elsewhere))
         continue;
       auto same = std::find_if(commands.begin(), commands.end(), [&](const Command& each) {
         return each.remedy.before == remedy.before && each.remedy.after == remedy.after &&
@@ -67,24 +73,26 @@ std::vector<std::string> advice_for(const Group& cases, const Reader& reader) {
         same = commands.insert(same, {remedy, result->device, result->is_traced, {}, {}, 0});
       same->selectors.insert(selector);
       same->suites.insert(" --case " + shell_word(result->suite + ".*"));
-      same->regressed += has_failed && result->remedies.size() > 1 ? 1 : 0;
+      same->regressed += has_failed && are_results_kept ? 1 : 0;
     }
     for (const std::string& line : result->advice) {
-      if (joined.count(line) == 0) add_once(lines, line);
+      if (joined.count(line) == 0) add_once(advice.lines, line);
     }
   }
   for (Command& command : commands) {
     const std::size_t named = command.selectors.size();
     if (named > kMostNamed && reader.has_whole_suites &&
-        !contains(command.remedy.after, " --accept ")) {
+        command.remedy.kind == RemedyKind::update) {
       command.selectors = command.suites;  // A plain update raises no limit.
     } else if (named > kMostNamed && reader.has_results && named == regressed &&
                command.regressed == regressed) {
       command.selectors = {" --regressed"};
     }
-    add_once(lines, advice_line(command.remedy, command.selectors));
+    const std::string line = advice_line(command.remedy, command.selectors);
+    add_once(advice.lines, line);
+    advice.commands.insert(line);
   }
-  return lines;
+  return advice;
 }
 
 }  // namespace paceline

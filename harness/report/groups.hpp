@@ -2,6 +2,7 @@
 
 // Cases that one edit has changed share one explanation and one command.
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -29,8 +30,13 @@ struct Reader {
   bool has_whole_suites = true;
 };
 
+struct Advice {
+  std::vector<std::string> lines;
+  std::set<std::string> commands;  ///< Those of the lines that hold one.
+};
+
 /// The advice of all the cases. Commands that differ only in their case become one, which accepts
 /// those cases and no others.
-std::vector<std::string> advice_for(const Group& cases, const Reader& reader);
+Advice advice_for(const Group& cases, const Reader& reader);
 
 }  // namespace paceline

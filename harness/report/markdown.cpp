@@ -20,12 +20,11 @@ std::string as_list(const std::vector<std::string>& lines) {
 }
 
 /// Each command is a block of code, which is copied as it is.
-std::string as_commands(const std::vector<std::string>& advice) {
+std::string as_commands(const Advice& advice) {
   std::string text;
-  for (const std::string& line : advice) {
+  for (const std::string& line : advice.lines) {
     const std::size_t end = line.find(": ");
-    const bool has_command = contains(line, " update ") || contains(line, " rename ");
-    text += has_command && end != std::string::npos
+    text += advice.commands.count(line) > 0 && end != std::string::npos
                 ? fmt::format("\n{}:\n\n    {}\n", escape_markdown(line.substr(0, end)),
                               printable(line.substr(end + 2)))
                 : "\n" + escape_markdown(line) + "\n";

@@ -116,7 +116,7 @@ std::string describe_run(const Results& results, const Printing& printing) {
   text +=
       as_lines(is_one_case && !results.whole_run ? caveat_lines(results) : closing_lines(results));
   if (printing.speaker == Speaker::entry && !printing.verbose) return text;
-  return text + as_lines(advice_for(sorted, printing.reader));
+  return text + as_lines(advice_for(sorted, printing.reader).lines);
 }
 
 }  // namespace paceline

@@ -190,6 +190,10 @@ class FilesOfTheFirstRelease(StoredFiles):
     def test_a_report_keeps_all_that_results_said(self):
         self.report_keeps_all_of("results")
 
+    def test_markdown_sets_its_commands_as_code(self):
+        self.tool("report", "results", "--out", "out", expect=0)
+        self.assertRegex((self.folder / "out/report.md").read_text(), r"\n    \S*paceline update ")
+
     def test_results_update_baselines(self):
         self.update("--from", "results", "-R", "Checked|Fresh", expect=0)
         self.update("--from", "results", "-R", "New", expect=1)
@@ -229,6 +233,12 @@ class FilesOfTheSecondRelease(StoredFiles):
     def test_a_report_keeps_all_that_results_said(self):
         for folder in ("results", "paired"):
             self.report_keeps_all_of(folder)
+
+    def test_markdown_gives_the_commands_that_need_only_the_results(self):
+        self.tool("report", "results", "--out", "out", expect=0)
+        text = (self.folder / "out/report.md").read_text()
+        self.assertRegex(text, r"\n    paceline update .*Saxpy.Gone --prune .* --from build/")
+        self.assertNotIn("--test-dir", text)
 
     def test_results_update_baselines(self):
         update = ["update", "--baselines", "baselines", "--from", "results"]

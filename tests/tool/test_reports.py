@@ -255,5 +255,18 @@ class Groups(Scratch):
         )
 
 
+class Commands(Scratch):
+    def test_no_word_in_a_path_changes_the_kind_of_a_command(self):
+        self.record([line(name) for name in "abcde"])
+        faster = self.script([line(name, 50) for name in "abcde"], folder="a --accept b")
+        self.assertIn("--case 's.*'", self.check(*faster, expect=0).text)
+
+    def test_results_keep_the_kind_of_each_command(self):
+        self.record([line("old")])
+        run = self.check(*self.script([line("new")]), expect=4)
+        kinds = {name: [each["kind"] for each in run.cases[name]["remedies"]] for name in run.cases}
+        self.assertEqual(kinds, {"old": ["accept", "complete"], "new": ["update"]})
+
+
 if __name__ == "__main__":
     main()
