@@ -30,13 +30,11 @@ void add_binaries(const Path& folder, std::vector<Path>& files) {
   }
 }
 
-void unzip(const Path& wheel, const Path& folder) {
-  if (os::output_of({"unzip", "-qo", wheel, "-d", folder}) ||
-      os::output_of({"python3", "-I", "-m", "zipfile", "-e", wheel, folder}))
-    return;
+void unpack(const Path& wheel, const Path& folder) {
+  if (os::output_of({"python3", "-I", "-m", "zipfile", "-e", wheel, folder})) return;
   throw Error(wheel.string() +
-              ": neither unzip nor python3 could unpack it. Check that it is whole, and that one "
-              "of them is on the PATH.");
+              ": python3 could not unpack it. Check that it is whole, and that python3 is on the "
+              "PATH.");
 }
 
 /// cuobjdump does not follow a thin archive to its members.
@@ -62,7 +60,7 @@ std::vector<Path> code_files(const Path& input, const Path& scratch) {
   if (std::filesystem::is_directory(input)) {
     add_binaries(input, files);
   } else if (has_magic(input, kZipMagic)) {
-    unzip(absolute, scratch);
+    unpack(absolute, scratch);
     add_binaries(scratch, files);
   } else {
     files = {has_magic(input, kThinArchiveMagic) ? with_its_members(absolute, scratch) : input};

@@ -455,7 +455,7 @@ class Binaries(Scratch):
                 self.judge(1).verdicts, {"sm_90a": "skipped", "one(float*)": "regressed"}, path
             )
         (self.folder / "ops.whl").write_bytes((self.folder / "ops.whl").read_bytes()[:99])
-        self.assertIn("ops.whl: neither unzip nor python3", self.judge(2).text)
+        self.assertIn("ops.whl: python3 could not unpack", self.judge(2).text)
         self.command[-1] = "baselines"
         self.assertIn("baselines: holds no kernel", self.judge(2).text)
 
