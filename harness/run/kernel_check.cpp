@@ -206,9 +206,13 @@ std::vector<std::string> architectures_of(const Suite& suite, Baselines& baselin
 
 Absence absence_of_kernel(const Job& job, const CaseKey& key) {
   const auto table = job.kernels.value().find(key.device);
-  if (table == job.kernels->end()) {  // Given results may be one build of several.
-    return {Status::skipped, "it has a baseline, but this build has no machine code for it",
-            job.given ? Skip::not_run : Skip::by_itself};
+  if (table == job.kernels->end()) {
+    if (!job.given)
+      return {Status::skipped, "it has a baseline, but this build has no machine code for it"};
+    return {Status::skipped,
+            "it has a baseline, but these results have no machine code for it. Give those of every "
+            "build, or select with --device",
+            Skip::not_run};
   }
   if (table->second.kernels.empty()) {
     return {Status::skipped,

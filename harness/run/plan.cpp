@@ -72,6 +72,7 @@ Plan::Plan(const Request& request, const std::string& revision)
     ignored_files_ = std::move(found.ignored);
     jobs_ = jobs_from_files(found.files, pattern, selection_, request.variant);
     for (Job& job : jobs_) runner_.prepare_given(job);
+    pool_architectures(jobs_);
     for (Job& job : find_lost(jobs_, pattern, selection_, baselines_)) {
       job.given.value().is_among_variants = jobs_.front().given.value().is_among_variants;
       jobs_.push_back(std::move(job));

@@ -300,6 +300,25 @@ std::vector<Job> find_orphans(const BuildTree& build, const Selection& selection
   return jobs;
 }
 
+void pool_architectures(std::vector<Job>& jobs) {
+  std::map<Path, const Job*> answering;  // By baseline file.
+  for (const Job& job : jobs) {
+    if (!job.kernels) continue;
+    for (const auto& each : *job.kernels) answering.emplace(file_of(job.suite, each.first), &job);
+  }
+  for (Job& job : jobs) {
+    if (!job.kernels) continue;
+    std::map<CaseKey, Evidence>& cases = job.given.value().evidence.cases;
+    for (auto each = cases.begin(); each != cases.end();) {
+      const std::string& architecture = each->first.device;
+      const bool stays =
+          job.kernels->count(architecture) > 0 ||
+          answering.emplace(file_of(job.suite, architecture), &job).first->second == &job;
+      each = stays ? std::next(each) : cases.erase(each);
+    }
+  }
+}
+
 std::vector<Job> find_lost(const std::vector<Job>& jobs, const Job& pattern,
                            const Selection& selection, Baselines& baselines) {
   using Owner = std::pair<std::string, std::string>;  // A variant and a suite.

@@ -20,6 +20,10 @@ using Seen = std::map<std::string, std::set<CaseKey>>;
 std::vector<Job> find_orphans(const BuildTree& build, const Selection& selection, Devices devices,
                               const Seen& seen, Baselines& baselines);
 
+/// The results of a kernel check may be of several builds, each for its own architectures. Leaves
+/// missing only those that none of them built, and those once.
+void pool_architectures(std::vector<Job>& jobs);
+
 /// The baselines that the results of `jobs` leave out on their devices, as when a shard was lost.
 /// `pattern` is the job that the command line describes.
 std::vector<Job> find_lost(const std::vector<Job>& jobs, const Job& pattern,

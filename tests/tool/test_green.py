@@ -196,6 +196,27 @@ class Kernels(Scratch):
         )
         return ["--from", "built.json"]
 
+    def test_strict_results_must_cover_every_architecture_between_them(self):
+        architectures = ["sm_80", "sm_86", "sm_90"]
+        for name in architectures:
+            text = json.dumps(kernel_results("s", self.KEPT)).replace("sm_90", name)
+            (self.folder / f"{name}.json").write_text(text)
+
+        def given(count):
+            return [word for name in architectures[:count] for word in ("--from", f"{name}.json")]
+
+        def rows(run):
+            return sorted((each["case"], each["verdict"]) for each in run.report["cases"])
+
+        self.update(*given(3), expect=0)
+        run = self.check("--strict", *given(2), expect=4)
+        self.assertEqual(rows(run), [("sm_80", "pass"), ("sm_86", "pass"), ("sm_90", "missing")])
+        self.assertIn("Give those of every build", run.text)
+        run = self.check("--strict", *given(3), expect=0)
+        self.assertEqual(rows(run), [(name, "pass") for name in architectures])
+        self.check("--strict", "--device", "sm_80", *given(1), expect=0)
+        self.assertEqual(self.check(*given(2), expect=0).verdicts["sm_90"], "skipped")
+
     def test_a_spill_needs_a_reason_whatever_became_of_the_name(self):
         spills = {"rows<1>(float*)": usage(40, 1024)}
         self.update(*self.built(spills | {"rows<4>(float*)": usage(10)}), expect=0)

@@ -71,9 +71,7 @@ Results explained(const Job& job, std::vector<CaseResult> cases) {
   results.cases = std::move(cases);
   for (CaseResult& result : results.cases) explain(result);
   if (job.suite.is_trace) name_findings(results.cases);
-  // Given results may be one build of several.
-  if (job.suite.is_kernel_check)
-    fold_kernels(results.cases, job.kernels, job.demands_all && !job.given);
+  if (job.suite.is_kernel_check) fold_kernels(results.cases, job.kernels, job.demands_all);
   return results;
 }
 
