@@ -24,6 +24,8 @@ constexpr double kYardstickLifeUs = 50;
 constexpr std::size_t kHostCanaryRounds = 6;
 constexpr double kQuickCalls = 0.1;
 constexpr double kEventResolutionUs = 0.5;
+/// A median between two ticks is uncertain by half of one, give or take the rounding.
+constexpr double kResolutionInTicks = 0.6;
 
 class Sampler {
  public:
@@ -222,7 +224,7 @@ class Sampler {
   /// Returns why tracing failed, if it did.
   std::string sample_by_trace() {
     const Range range("gpu");
-    const SamplingGoal traced = goal(out_.tick_us.value_or(0) / 2);
+    const SamplingGoal traced = goal(kResolutionInTicks * out_.tick_us.value_or(0));
     Bursts sampling = bursts();
     std::vector<TracedSample> samples;
     note_invalid(sampling.trace(traced, Records::concurrent, samples));

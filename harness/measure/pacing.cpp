@@ -18,6 +18,10 @@ constexpr std::size_t kFewestSamples = 5;
 constexpr std::size_t kFewestSlowSamples = 3;
 constexpr double kSlowSampleUs = 5e4;
 
+/// Each further burst adds less, so the wanted precision eases as they mount. Calls that take two
+/// times in turn would else never give it, though their median has long been steady.
+constexpr double kMostSlackInPrecision = 5;
+
 /// One slow call may use up a budget, and would then be taken for a stray.
 constexpr double kSlowCallPatience = 10;
 
@@ -94,7 +98,9 @@ std::size_t next_burst(const SamplingGoal& goal, const std::vector<double>& samp
     if (have >= kMostAutomaticSamples ||
         elapsed_us >= goal.time_budget_us * (is_open ? kSlowCallPatience : 1))
       return 0;
-    const double wanted = std::max(goal.precision * median(samples), goal.resolution_us);
+    const double slack =
+        std::clamp(static_cast<double>(have) / kUsualSamples, 1.0, kMostSlackInPrecision);
+    const double wanted = std::max(slack * goal.precision * median(samples), goal.resolution_us);
     if (median_uncertainty(samples) <= wanted && !is_open) return 0;
   }
   return std::min(fits, goal.most_in_burst);

@@ -137,6 +137,12 @@ TEST_F(Sampling, TheCountFollowsNoiseAndLength) {
   EXPECT_EQ(count(sample(500)), 77U);
 }
 
+TEST_F(Sampling, TwoCloseTimesInTurnEndItEarly) {
+  int calls = 0;
+  const Measurement line = sample([&] { device.launch(++calls % 2 == 0 ? 100 : 101.5); });
+  EXPECT_EQ(line.samples_us[Metric::gpu].size(), 120U);
+}
+
 TEST_F(Sampling, ResetAndEvictionPrecedeEveryCallUntimed) {
   int calls = 0;
   options.cold_cache = true;
