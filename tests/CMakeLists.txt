@@ -44,6 +44,7 @@ add_executable(
   unit/steps_test.cpp
   unit/text_test.cpp
   unit/trace_test.cpp
+  unit/progress_test.cpp
   unit/test_sources_test.cpp
   unit/traced_test.cpp
   unit/update_test.cpp

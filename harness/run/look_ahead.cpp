@@ -108,6 +108,7 @@ void LookAhead::look_ahead(const JudgeTogether& judge, double seconds) {
   const Suite* suite = build.find(entry_.suite.name);
   if (suite == nullptr) return;
   const std::vector<std::string>& listed = list_tests(*suite).enabled;
+  if (listed.size() < 2) return;
   if (!os::exists(folder_ / kSelected)) {
     const std::set<std::string> names = selected_by_ctest(build);
     os::write_file(folder_ / kSelected, join({names.begin(), names.end()}, "\n"));
@@ -147,9 +148,8 @@ std::optional<Results> LookAhead::results(const JudgeTogether& judge) {
   const double stake = sum_of_lines(folder_ / kStake);
   const Path ledger = file_of({}, kLedger);
   const Path tried = file_of(*entry_.tests.begin(), kTried);
-  if (!os::exists(ledger)) {  // The suite's first entry may be its only one.
-    os::write_file(ledger, line_of(stake));
-  } else if (!os::exists(tried)) {
+  if (!os::exists(ledger)) os::write_file(ledger, line_of(stake));
+  if (!os::exists(tried)) {
     const double seconds = sum_of_lines(ledger);
     if (seconds >= stake / 2) {
       look_ahead(judge, seconds);

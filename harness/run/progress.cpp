@@ -39,7 +39,13 @@ ProgressWatch::ProgressWatch(Path file, const std::string& suite, std::optional<
 
 os::Sign ProgressWatch::look() {
   constexpr double kReadIntervalUs = 1e6;  // Reading takes a core from the test.
+  // A test that has finished has saved a start of CUDA, and stakes a quarter of that on the next.
+  constexpr double kCreditForATestUs = 1e5;
   const double now_us = os::now_us();
+  if (deadline_us_ && now_us > *deadline_us_) {
+    const std::size_t known = std::exchange(finished_, read_progress(file_).finished.size());
+    *deadline_us_ += kCreditForATestUs * static_cast<double>(finished_ - known);
+  }
   has_had_enough_ = deadline_us_ && now_us > *deadline_us_;
   if (has_had_enough_) return os::Sign::enough;
   std::error_code absent;

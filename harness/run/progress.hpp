@@ -47,6 +47,7 @@ class ProgressWatch {
   std::uintmax_t size_ = 0;
   double read_us_ = 0;
   Number deadline_us_;
+  std::size_t finished_ = 0;  ///< The tests that have moved the deadline.
   bool has_had_enough_ = false;
 };
 

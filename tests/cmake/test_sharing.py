@@ -94,12 +94,12 @@ class Sharing(Project):
         (self.build / "numbers").write_text("2,4\n")
         build = ["--test-dir", self.build.name]
         for options, expected in [
-            ([*build, "-R", "Case/[024]"], [[0], [2, 4]]),
-            ([*build, "-L", "perf", "-E", "Case/[35]"], [[0], [1, 2, 4]]),
-            ([*build, "-I", "2,6,2"], [[1], [3, 5]]),
-            ([*build, "-I", "numbers"], [[1], [2, 3]]),
-            (["--test-dir", self.build / "paceline/ctest", "-E", "Case/2"], [[0], [1, 3, 4, 5]]),
-            (["--preset", "even"], [[0], [2, 4, 5]]),
+            ([*build, "-R", "Case/[024]"], [[0, 2, 4]]),
+            ([*build, "-L", "perf", "-E", "Case/[35]"], [[0, 1, 2, 4]]),
+            ([*build, "-I", "2,6,2"], [[1, 3, 5]]),
+            ([*build, "-I", "numbers"], [[1, 2, 3]]),
+            (["--test-dir", self.build / "paceline/ctest", "-E", "Case/2"], [[0, 1, 3, 4, 5]]),
+            (["--preset", "even"], [[0, 2, 4, 5]]),
             (["-S", "script.cmake"], [[3], [4]]),
         ]:
             with self.subTest(options):
@@ -118,7 +118,7 @@ class Sharing(Project):
             self.ctest(expect=0)
             for name, text in before.items():
                 (self.build / name).write_text(text)
-            self.assertEqual(self.processes(), [[0], [1, 3, 5]])
+            self.assertEqual(self.processes(), [[0, 1, 3, 5]])
             self.assertEqual((self.folder / "log.hook").read_text(), "once\n")
             log = (self.build / "Testing/Temporary/LastTest.log").read_text()
             self.assertIn("Test: s.Work.Case/0", log)
@@ -218,7 +218,7 @@ class Sharing(Project):
         self.assertEqual(self.set_up(), [ALL] * 7 + [[test] for test in ALL])
         with self.subTest("ctest"):
             self.assertEqual(self.not_passed(self.ctest("-L", "perf", expect=0)), {})
-            self.assertEqual(self.processes(), [[0], ALL[1:]])
+            self.assertEqual(self.processes(), [ALL])
             self.assertEqual(list((self.build / "paceline/.ahead").iterdir()), [])
         with self.subTest("check"):
             self.check_build(expect=0)
@@ -227,7 +227,7 @@ class Sharing(Project):
             self.ctest("-R", "Case/3", expect=0)
             self.assertEqual(self.processes(), [[3]])
             self.ctest("-R", "Case/[45]", "--repeat", "until-fail:2", expect=0)
-            self.assertEqual(self.processes(), [[4], [4], [5], [5]])
+            self.assertEqual(self.processes(), [[4, 5], [4], [5]])
         self.runs_only_what_ctest_selects()
         with self.subTest("a slowdown"):
             run = self.ctest("-L", "perf", expect=8, T3="slow")
