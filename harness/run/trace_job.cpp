@@ -38,6 +38,7 @@ class Tracing {
     std::set<std::string> passed;
     os::Exit exit;
     bool is_lost = false;
+    bool has_failures = false;
   };
 
   Run run(std::size_t number, const std::set<std::string>& wanted, bool prints) {
@@ -65,6 +66,8 @@ class Tracing {
     const std::vector<TestRun> tests = runner_->read(folder, run.exit, logs, code_);
     for (const TestRun& each : tests) {
       if (each.outcome == TestRun::Outcome::passed) run.passed.insert(each.name);
+      if (each.outcome == TestRun::Outcome::skipped) continue;
+      run.has_failures = run.has_failures || each.outcome != TestRun::Outcome::passed;
     }
     run.traced = read_traces(logs, tests, code_);
     for (auto& [name, test] : run.traced.tests) {
@@ -141,6 +144,24 @@ void add_first_run(const Job& job, const Tracing::Run& run, Baselines& baselines
   }
 }
 
+/// A new test whose name holds a random parameter is not found again, so nothing of it can be
+/// confirmed or recorded.
+void skip_vanished(const Job& job, const Tracing::Run& again, const std::set<std::string>& wanted,
+                   Baselines& baselines, JobEvidence& evidence) {
+  constexpr int kPytestFoundNoTest = 5;
+  if (again.is_lost || again.has_failures ||
+      !(again.exit.succeeded() || again.exit.code == kPytestFoundNoTest))
+    return;
+  for (auto& [key, test] : evidence.cases) {
+    if (wanted.count(key.name) == 0 || again.passed.count(key.name) > 0 ||
+        again.traced.tests.count(key.name) > 0 || baselines.entry(job.suite, key) != nullptr)
+      continue;
+    test = {};
+    test.add(Absence{Status::skipped,
+                     "a second run has no test of this name. Give it fixed parameters, or ids"});
+  }
+}
+
 /// Makes a case of each kernel, from the runs of the test in which it has most local memory.
 /// Returns that test for each.
 std::map<CaseKey, std::string> add_kernels(JobEvidence& evidence) {
@@ -194,6 +215,8 @@ void trace_into(JobEvidence& evidence, const Job& job, Baselines& baselines,
     const std::set<std::string>& tests = needs_others ? first.passed : wanted;
     tell("Running " + count_of(tests.size(), "test", "tests") + " again.");
     Tracing::Run run = tracing.run(number, tests, false);
+    skip_vanished(job, run, wanted, baselines, evidence);
+    for (const auto& each : shown_by) evidence.cases.erase(each.first);
     for (auto& [name, test] : run.traced.tests) {
       const auto own = evidence.cases.find({name, test.device.name});
       if (!run.is_lost && has_work(test) && wanted.count(name) > 0 && own != evidence.cases.end())

@@ -84,6 +84,22 @@ class Recording(TracedPytest):
         self.plant("gpu.fill()")
         self.check_trace(expect=1)
 
+    def test_a_random_parameter_in_a_name_stops_no_update_and_no_check(self):
+        self.append(
+            "tests/test_ops.py",
+            "import os\n@pytest.mark.parametrize('n', [os.urandom(8).hex()])\n"
+            "def test_random(n): mylib.norm(1)\n",
+        )
+        self.assertIn("Give it fixed parameters", self.record_trace().text)
+        self.assertEqual(list(self.stored()["cases"]), [*KERNELS, *NORM, SCAN])
+        self.plant("gpu.launch('norm_kernel', local=64) if size == 0 else None")
+        self.edit(
+            "tests/test_ops.py",
+            "def test_random(n): mylib.norm(1)",
+            "def test_random(n): mylib.norm(0)",
+        )
+        self.assertEqual(set(self.check_trace().verdicts.values()), {"pass", "skipped"})
+
     def test_an_installed_copy_and_a_named_package_are_the_library(self):
         self.write("site-packages/mylib/__init__.py", LIBRARY)
         (self.folder / "src").mkdir()
