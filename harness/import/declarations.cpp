@@ -82,12 +82,26 @@ std::size_t after_framing(const Tokens& code, std::size_t i) {
   return code[open] == "{" ? open + 1 : i;
 }
 
+/// Whether a word before a bracket qualifies a declaration, as `__launch_bounds__` does.
+bool is_attribute(std::string_view word) {
+  return starts_with(word, "__") || word == "alignas" || word == "decltype";
+}
+
 std::string declared_name(const Tokens& code, std::size_t begin, std::size_t end) {
   int angles = 0;
   for (std::size_t i = begin; i < end && code[i] != "operator"; ++i) {
     angles += static_cast<int>(code[i] == "<") - static_cast<int>(code[i] == ">");
-    if (angles == 0 && code.is_one_of(i, "([{=:;"))
-      return i > begin + 1 && code.is_word(i - 1) ? std::string(code[i - 1]) : "";
+    if (angles != 0 || !(code.is_one_of(i, "([{=:;") || code[i] == "final")) continue;
+    if (i <= begin + 1 || !code.is_word(i - 1) || code[i - 1] == "main") break;
+    if (is_attribute(code[i - 1])) {
+      i = code.after(i, ")") - 1;
+      continue;
+    }
+    // A call that gives a variable its value is made before any test.
+    for (std::size_t later = i; code[i] == "=" && later < end; ++later) {
+      if (code[later] == "(") return {};
+    }
+    return std::string(code[i - 1]);
   }
   return {};
 }
@@ -110,7 +124,8 @@ std::vector<std::string> test_names(const Tokens& code, std::size_t begin, std::
 /// Names the declaration that starts here, and returns the place after it.
 std::size_t read_head(const Tokens& code, std::size_t i, Declaration& out) {
   if (code[i] == "#") {
-    if (code[i + 1] == "define") out.name = code[i + 2];
+    // One without parameters may be a setting of the library's headers.
+    if (code[i + 1] == "define" && code[i + 3] == "(") out.name = code[i + 2];
     return code.after(i, "\n");
   }
   if (code[i + 1] != "(") {

@@ -10,7 +10,8 @@
 namespace paceline {
 
 struct Declaration {
-  /// The function, type, variable or macro that it declares. Empty if that is not plain to see.
+  /// The function, type, variable or macro that it declares. Empty if it may act on a test that
+  /// does not name it, as `main` and an operator do.
   std::string name;
   /// If it is a test: Catch2's title, or the first two arguments of GoogleTest's macro.
   std::vector<std::string> test;

@@ -63,25 +63,16 @@ const TestSources::Index& TestSources::index_of(const std::set<Path>& files) {
   const auto [known, is_new] = indexes_.try_emplace(files);
   Index& index = known->second;
   if (!is_new) return index;
-  std::set<std::string_view> used;
   for (const Path& path : files) {
     const auto [place, is_unread] = files_.try_emplace(path);
     File& file = place->second;
     if (is_unread) file = read(path);
     for (const Declaration& each : file.declarations) {
       index.all += each.digest;
-      std::copy_if(each.words.begin(), each.words.end(), std::inserter(used, used.end()),
-                   [&](const std::string& word) { return word != each.name; });
-    }
-  }
-  for (const Path& path : files) {
-    const File& file = files_.at(path);
-    for (const Declaration& each : file.declarations) {
-      const Part part{&file, &each};
-      if (!each.test.empty()) {
-        index.tests.push_back(part);
+      if (each.test.empty()) {
+        index.by_name.emplace(each.name, Part{&file, &each});
       } else {
-        index.by_name.emplace(used.count(each.name) > 0 ? each.name : "", part);
+        index.tests.emplace_back(&file, &each);
       }
     }
   }

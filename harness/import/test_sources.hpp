@@ -28,7 +28,6 @@ class TestSources {
 
   struct Index {
     std::vector<Part> tests;
-    /// One that nothing else names, such as `main`, may be any test's. Those have the empty name.
     std::multimap<std::string, Part, std::less<>> by_name;
     Digest all = 0;
   };

@@ -15,18 +15,20 @@ constexpr int kCount = 1'000;
 template <class T = int> struct Fill { void operator()(T n) const; };
 template <class T> void Fill<T>::operator()(T n) const { lib::fill(n, 'a'); }
 __global__ void __launch_bounds__(64) touch() { /* } */ }
-class Ops : public testing::Test { void SetUp() override; };
+class Ops final : public testing::Test { void SetUp() override; };
 void Ops::SetUp() { lib::open(2); }
 void only_other() { lib::other(3); }
 auto* const environment = testing::AddGlobalTestEnvironment(new Warm(4));
 }
 TEST_F(Ops, Own) { Fill<>()(kCount); touch<<<1, 64>>>(); shared(); }
 TEST_F(Ops, Other) { only_other(); unshared(); }
+int main() { lib::start(7); }
 // END
 )";
 constexpr const char* kHelpersOfOps = R"(
 #pragma once
 inline void shared() { lib::shared(5); }
+inline void spare() {}
 inline void unshared() { lib::unshared(6); }
 )";
 
@@ -54,7 +56,7 @@ std::string own_digest(const std::string& from = {}, const std::string& to = {})
 
 TEST(TestSources, HoldAllThatATestMayUse) {
   for (const char* part : {"LIB_MODE 1", "'000", "lib::fill(n", "(64", "lib::open(2", "Warm(4",
-                           "lib::shared(5", "<<<1"})
+                           "lib::start(7", "lib::shared(5", "<<<1"})
     EXPECT_NE(own_digest(part, part + std::string("0")), own_digest()) << part;
 }
 
@@ -74,7 +76,7 @@ using Size = int;
 struct Add : Base { Size n; };
 static void add(Add) { TWICE(more()); }
 }
-TEST(Ops, New) { helpers::add({kSizes[0]}); })"),
+TEST(Ops, New) { helpers::add({kSizes[0]}); spare(); })"),
             own_digest());
 }
 
