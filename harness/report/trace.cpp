@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "judge/trace.hpp"
 #include "model/kernel_times.hpp"
 #include "report/gauges.hpp"
 #include "report/sites.hpp"
@@ -70,8 +71,10 @@ std::string describe_change(const Reference& known, const Measurement& run) {
   std::vector<std::string> parts;
   for (const char* key : kTraceCounts) {
     const Number was = known.values.number(key);
-    if (was && was != run.gauges.of(key) && key != std::string_view(kDefaultStream))
-      parts.push_back(describe_move(key, *was, run.gauges.of(key)));
+    const double is = run.gauges.of(key).value_or(0);
+    if (was && std::max(*was, is) > trace_limit(key, std::min(*was, is)) &&
+        key != std::string_view(kDefaultStream))
+      parts.push_back(describe_move(key, *was, is));
   }
   if (run.traced.kernels != known.traced.kernels) {
     parts.emplace_back("other kernels");

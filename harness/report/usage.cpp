@@ -63,7 +63,7 @@ void list_changes(CaseResult& whole, const std::vector<CaseResult>& passed) {
   }
   list_kernels(whole, "using more shared memory, for data or for spills", grown);
   list_kernels(whole, "renamed", renamed);
-  list_kernels(whole, "at another size of block", bounded);
+  list_kernels(whole, "at another block size", bounded);
 }
 
 void note_toolkit(CaseResult& whole, const std::vector<CaseResult>& own) {
@@ -189,7 +189,7 @@ void explain_kernel(CaseResult& result) {
     result.details.push_back(
         fmt::format("up to {} {} would keep its occupancy", excess.limit, label_of(excess.gauge)));
     if (!now.has(kBlock))
-      add_once(result.details, "that size of block is assumed; BLOCKS or --block sets another");
+      add_once(result.details, "that block size is assumed; BLOCKS or --block sets another");
   }
   result.cause = join(causes, "; ");
 }

@@ -22,9 +22,10 @@ ReferenceBuild::ReferenceBuild(const Path& folder, const std::string& config,
     : folder_(folder) {
   if (own || is_build(folder)) build_.emplace(folder, config);
   if ((own || !build_) && os::resolved(own ? own->folder() : ".") == os::resolved(folder)) {
-    throw Error(folder.string() +
-                ": the reference is the build that is checked, so nothing could fail. Build the "
-                "other commit in a folder of its own.");
+    throw Error(
+        folder.string() +
+        ": the reference build is the build that is checked, so nothing could fail. Build the "
+        "other commit in a folder of its own.");
   }
   if (own) refuse_shared_products(*build_, *own);
   if (!std::filesystem::is_directory(folder))
@@ -67,8 +68,8 @@ std::optional<Job> ReferenceBuild::counterpart(const Job& job) const {
   if (launched_command(*suite).arguments == launched_command(job.suite).arguments &&
       suite->command.environment == job.suite.command.environment &&
       suite->command.working_directory == job.suite.command.working_directory) {
-    throw Error(folder_.string() + ": the reference runs the same command for " + suite->name +
-                ", so nothing could fail. Give it a checkout of its own.");
+    throw Error(folder_.string() + ": the reference build runs the same command for " +
+                suite->name + ", so nothing could fail. Give it a checkout of its own.");
   }
   Job other = job;
   other.suite = *suite;

@@ -336,7 +336,7 @@ class Binaries(Scratch):
         self.take("--accept", "why")
         self.take("--prune", "--accept", "why")
         self.compile(a="K __launch_bounds__(768) other(float* p) SPILL")
-        self.assertRegex(self.judge(0).text, "another size of block: other.*100% -> 75%")
+        self.assertRegex(self.judge(0).text, "another block size: other.*100% -> 75%")
         self.compile("-G", a="K other(float* p) SPILL")
         text = self.judge(4).text
         self.assertIn("compiled with -G", text)
@@ -399,7 +399,7 @@ class Binaries(Scratch):
         )
         self.assertIn("at 256 threads", self.judge(1).text)
         self.command[:0] = ["--block", "^narrow=32", "--block", "d=1024"]
-        self.assertIn("at another size of block: wide", self.judge(0).text)
+        self.assertIn("at another block size: wide", self.judge(0).text)
         timed((90, 4), (10, 32))
         self.assertIn("at 128 threads", self.judge(1).text)
         timed((10, 4), (90, 32))

@@ -76,7 +76,7 @@ class Reference(Project):
         self.tool("update", "--test-dir", "new", "--accept", "why", expect=0)
         self.make_build("new", line("a", 110, canaries_us=CANARIES | {"read": 90}))
         run = self.check_build("--reference", "old", "--strict", expect=0)
-        self.assertIn("accepted after the reference build", run.text)
+        self.assertIn("recorded after the reference build", run.text)
 
     def test_a_reference_from_before_a_gain_does_not_excuse_its_loss(self):
         self.make_build("old", line("a"), options="BASELINES then")

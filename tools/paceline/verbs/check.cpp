@@ -188,8 +188,7 @@ class Check {
         real_processes(source_.build.empty() ? Path() : reports_folder(source_.build));
     for (CaseResult& result : cases) {
       if (needs_reference_build(result) && reference_->is_outdated_for(job, result))
-        leave_unpaired(result,
-                       "a change of it was accepted after the reference build, or locked in");
+        leave_unpaired(result, "a slowdown or a gain of it was recorded after the reference build");
     }
     for (auto& [place, paired] : job.ahead ? reference_->run_together(job, cases, launch)
                                            : reference_->run(job, cases, launch))
