@@ -45,16 +45,19 @@ void add_kernel_times(const std::vector<Measurement>& runs, Values& values) {
 }
 
 /// Lines and calls change with every edit. A function's share of each gauge finds a culprit.
+/// Where it serves several of the library's entry points, each of those has its own share.
 std::vector<Site> sites_by_function(const Measurement& run, const Values& values) {
   const bool has_one_stream = values.number(kDefaultStream) == operations_of(values);
-  std::map<std::pair<std::string, std::string>, double> counts;
+  std::map<std::pair<std::string, std::string>, std::map<std::string, double>> counts;
   for (const Site& site : run.sites) {
     if (values.has(site.gauge) && !(has_one_stream && site.gauge == kDefaultStream))
-      counts[{site.gauge, site.function}] += site.count;
+      counts[{site.gauge, site.function}][site.entry] += site.count;
   }
   std::vector<Site> sites;
-  sites.reserve(counts.size());
-  for (const auto& [key, count] : counts) sites.push_back({key.first, {}, key.second, {}, count});
+  for (const auto& [key, by_entry] : counts) {
+    for (const auto& [entry, count] : by_entry)
+      sites.push_back({key.first, {}, key.second, {}, count, by_entry.size() > 1 ? entry : ""});
+  }
   return sites;
 }
 

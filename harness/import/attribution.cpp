@@ -31,6 +31,14 @@ bool is_plumbing(const std::string& function) {
   return calling_function({{"libcuda.so", {}}, {"program", function}}).function.empty();
 }
 
+/// The inner of two callers on one stack, either of which may be none.
+Caller within(const Caller& outer, Caller inner) {
+  if (inner.function.empty()) return outer;
+  if (!outer.function.empty()) inner.entry = outer.entry.empty() ? outer.function : outer.entry;
+  if (inner.entry == inner.function) inner.entry.clear();
+  return inner;
+}
+
 }  // namespace
 
 void CodeIndex::prepare(const std::vector<trace_log::Chunk>& logs) {
@@ -83,8 +91,8 @@ Attribution::Attribution(const trace_log::Chunk& log, CodeIndex& code)
                         ? native_caller(frame)
                         : code.python_caller(file, name(frame.function), frame.position);
     if (!caller.function.empty()) {
-      stack.caller = callers_.size();
-      callers_.push_back(std::move(caller));
+      callers_.push_back(within(callers_[stack.caller], std::move(caller)));
+      stack.caller = callers_.size() - 1;
     }
     stacks_.push_back(stack);
   }
@@ -96,14 +104,15 @@ Caller Attribution::native_caller(const trace_log::Frame& frame) {
   const bool is_program = file == log_.program;
   const bool is_owned = !is_program && code_.is_of_library(file);
   if (!is_owned) {
+    Caller found;
     for (const SourceLine& each : code_.binaries().lines_at(file, frame.position)) {
       if (is_program && project.holds(each.file)) is_whole_ = false;
       const std::string function = function_name(each.symbol);
       if ((code_.is_of_library(each.file) || project.owns_function(function)) &&
           !is_plumbing(each.symbol))
-        return {function, each.file.filename().string() + ":" + each.line};
+        found = within({function, each.file.filename().string() + ":" + each.line}, found);
     }
-    if (!project.names_namespace()) return {};
+    if (!found.function.empty() || !project.names_namespace()) return found;
   }
   const std::string symbol(code_.binaries().functions_of(file).at(frame.position));
   const std::string function = function_name(symbol);
@@ -137,9 +146,9 @@ Caller Attribution::caller_of(const trace_log::Work& work) {
       (native.is_in_pool && (gauge == kDriverAllocations || gauge == kAllocatedBytes)))
     return {};
   if (is_whole_) return first_outside_cuda(work);
-  const std::size_t caller = native.caller != 0 ? native.caller : python.caller;
-  if (caller != 0 || gauge != kKernelLaunches || !code_.project().names_namespace())
-    return callers_[caller];
+  Caller caller = within(callers_[python.caller], callers_[native.caller]);
+  if (!caller.function.empty() || gauge != kKernelLaunches || !code_.project().names_namespace())
+    return caller;
   // The function that launches a template's kernel is often inlined into the test.
   const std::string kernel = function_name(name(work.call));
   return {code_.project().owns_function(kernel) ? kernel : ""};

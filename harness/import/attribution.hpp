@@ -12,6 +12,7 @@ namespace paceline {
 struct Caller {
   std::string function;  ///< Empty if there is none.
   std::string place{};
+  std::string entry{};  ///< Its outermost one, if that is another.
 };
 
 /// What is known of the files that a suite's processes run.

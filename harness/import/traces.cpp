@@ -18,7 +18,7 @@ constexpr const char* kCutOff =
 struct Sum {
   Readings gauges;
   std::map<std::string, Kernel> kernels;
-  std::map<std::array<std::string, 4>, double> sites;
+  std::map<std::array<std::string, 5>, double> sites;
   std::set<std::string> software;
   std::uint32_t shapes = 0;
   std::string device;
@@ -116,13 +116,13 @@ void Reader::add(const trace_log::Work& work, Attribution& stacks, Sum& sum) {
     if (work.local_bytes > 0) {
       kernel.local_bytes = std::max(kernel.local_bytes, Number(work.local_bytes));
       sum.gauges[kSpillBytes] = std::max(sum.gauges[kSpillBytes], kernel.local_bytes);
-      double& spill = sum.sites[{kSpillBytes, call, caller.function, caller.place}];
+      double& spill = sum.sites[{kSpillBytes, call, caller.function, caller.place, caller.entry}];
       spill = std::max(spill, work.local_bytes);
     }
   }
   sum.gauges[kBusyUs] = sum.gauges[kBusyUs].value_or(0) + work.time_us;
   sum.gauges[gauge] = sum.gauges[gauge].value_or(0) + work.amount;
-  sum.sites[{gauge, call, caller.function, caller.place}] += work.amount;
+  sum.sites[{gauge, call, caller.function, caller.place, caller.entry}] += work.amount;
 }
 
 void Reader::add_pool(const TestRun& run, Sum& sum) {
@@ -174,7 +174,7 @@ std::optional<Measurement> Reader::measure(const TestRun& run, const std::string
     test.kernels.push_back(std::move(kernel));
   }
   for (const auto& [key, count] : sum.sites)
-    test.sites.push_back({key[0], key[1], key[2], key[3], count});
+    test.sites.push_back({key[0], key[1], key[2], key[3], count, key[4]});
   if (!run.software.empty()) sum.software.insert(run.software);
   Traced& traced = test.traced;
   traced.test = short_id(digest_of(run.source + (sum.is_whole ? " whole" : "")));

@@ -91,6 +91,7 @@ void fields(A& a, Site& value) {
   a.optional("call", value.call);
   a.optional("function", value.function);
   a.optional("place", value.place);
+  a.optional("entry", value.entry);
   a.required("count", value.count);
 }
 

@@ -133,6 +133,7 @@ struct Site {
   std::string function;  ///< The first outside CUDA's own libraries.
   std::string place;     ///< The function of those that it called, or its line of Python.
   double count = 0;
+  std::string entry{};  ///< In a trace: the library's outermost function, if that is another.
 };
 
 /// How a case was measured. Times are comparable only where all of it agrees.

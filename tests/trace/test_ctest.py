@@ -155,6 +155,17 @@ class UnderCtest(Library):
         run = self.check_after("src/lib.hpp", "scan() {", "scan() { gpu_fill(1);", 1)
         self.assertIn("fills 0 -> 1; from cuMemsetD8Async in lib::scan (lib.hpp:5)", run.text)
 
+    def test_work_in_a_shared_helper_names_the_function_that_now_asks_for_it(self):
+        helper = "inline void clear() { gpu_fill(1); }\ninline void other() { clear(); }\n"
+        self.edit("src/lib.hpp", "inline void scan() {", helper + "inline void scan() { clear();")
+        self.edit("tests/ops_test.cpp", "  lib::scan();", "  lib::other(); lib::scan();")
+        self.configure(build_type="RelWithDebInfo")
+        self.update(*self.traced(), expect=0)
+        run = self.check_after("src/lib.hpp", "scan() {", "scan() { clear();", 1)
+        self.assertIn(
+            "3; from cuMemsetD8Async in lib::clear (lib.hpp:5) under lib::scan\n", run.text
+        )
+
     def test_a_namespace_finds_functions_and_kernels(self):
         self.configure()
         self.update("--source", "lib", *self.traced(), expect=0)
