@@ -126,6 +126,7 @@ void Reader::add(const trace_log::Work& work, Attribution& stacks, Sum& sum) {
 }
 
 void Reader::add_pool(const TestRun& run, Sum& sum) {
+  sum.gauges[kPoolBytes] = run.pool_bytes;
   sum.gauges[kPoolPeakBytes] = run.pool_peak_bytes;
   for (const TestRun::PoolUse& use : run.pool_uses) {
     for (const TestRun::PoolUse::Line& line : use.stack) {

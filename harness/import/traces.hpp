@@ -16,6 +16,7 @@ struct TestRun {
   Outcome outcome = Outcome::unfinished;
   std::string source{};  ///< A digest.
   bool is_repeat = false;
+  double pool_bytes = 0;
   double pool_peak_bytes = 0;
   std::string software{};
 

@@ -11,7 +11,22 @@ namespace {
 
 bool is_loss(std::string_view reason) { return reason == kNoCallSeen || reason == kNoneIsLibrarys; }
 
-bool is_peak(std::string_view key) { return key == kPeakBytes || key == kPoolPeakBytes; }
+bool is_of_whole_test(std::string_view key) {
+  return key == kPeakBytes || key == kPoolBytes || key == kPoolPeakBytes;
+}
+
+double bytes_of_librarys_tensors(const std::vector<Site>& sites) {
+  double bytes = 0;
+  for (const Site& each : sites) bytes += each.gauge == kPoolPeakBytes ? each.count : 0;
+  return bytes;
+}
+
+/// Whether a run shows that more tensor memory is not the library's. Only a repeat has the stacks.
+bool are_tensors_the_tests(const Reference& known, const Measurement& run) {
+  const double was = bytes_of_librarys_tensors(known.sites);
+  return run.traced.is_repeat && was > 0 &&
+         bytes_of_librarys_tensors(run.sites) <= was + gauge_of(kPoolBytes).tolerance.floor;
+}
 
 const Measurement& cheapest_run(const std::vector<Measurement>& runs, std::string_view key) {
   // Of equals the last, which has the fewest first-use costs.
@@ -27,7 +42,9 @@ Values least_counts(const std::vector<Measurement>& runs) {
 }
 
 /// Adds the counts that rose. Returns whether any other is not as it was.
-bool judge_counts(const Values& known, const std::vector<Measurement>& runs, CaseResult& result) {
+bool judge_counts(const Reference& reference, const std::vector<Measurement>& runs,
+                  CaseResult& result) {
+  const Values& known = reference.values;
   const Values now = least_counts(runs);
   const Number operations = operations_of(known);
   const double more = operations ? operations_of(now).value_or(0) - *operations : 1;
@@ -41,6 +58,8 @@ bool judge_counts(const Values& known, const std::vector<Measurement>& runs, Cas
     if (is <= limit || (is_operation_count(key) && more <= 0)) continue;
     // New work on the default stream is new work first. It fails by its own count.
     if (key == std::string_view(kDefaultStream) && (operations ? is - *was <= more : *was > 0))
+      continue;
+    if (key == std::string_view(kPoolBytes) && are_tensors_the_tests(reference, runs.back()))
       continue;
     result.add({key, Verdict::regressed, is, *was, limit});
   }
@@ -70,7 +89,7 @@ std::string culprit_of(const Finding& rise, const Reference& reference,
 std::string culprit_of(const CaseResult& result, const Reference& reference,
                        const std::vector<Measurement>& runs) {
   const auto rank_of = [](const Finding& each) {
-    return kernel_of(each.gauge) ? 2 : static_cast<int>(is_peak(each.gauge));
+    return kernel_of(each.gauge) ? 2 : static_cast<int>(is_of_whole_test(each.gauge));
   };
   std::map<int, std::set<std::string>> by_rank;
   for (const Finding& each : result.findings) {
@@ -98,7 +117,7 @@ Verdict compare_trace(const Reference& reference, const std::vector<Measurement>
     return run.traced.kernels == was.kernels && run.traced.shapes == was.shapes;
   };
   const bool has_changed =
-      judge_counts(reference.values, runs, result) ||
+      judge_counts(reference, runs, result) ||
       (operations_of(reference.values) && std::none_of(runs.begin(), runs.end(), is_alike));
 
   if (runs.front().traced.test != was.test) {

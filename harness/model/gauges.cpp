@@ -114,6 +114,8 @@ constexpr Gauge kGauges[]{
   {kDeviceCopyBytes, Unit::bytes, kCopied,
    {"bytes within the device", nullptr, "more is copied on the device"}},
   {kAllocatedBytes, Unit::bytes, kHeld, {"bytes allocated", nullptr, "more is allocated"}},
+  // It holds the test's own tensors too, which may be most of it.
+  {kPoolBytes, Unit::bytes, {0.02, 1e6}, {"bytes of all tensors", nullptr, "more tensor memory"}},
   {kBusyUs, kUs, {0.15, 2}, {"GPU time"}, Rule::limit, kNoisy},
   // These tolerances are of the mean. On a quiet card it lies within 2% of the median.
   {kGpuTail, kUs, {0.25, 2},

@@ -91,6 +91,7 @@ constexpr const char* kLeakedStreams = "leaked_streams";
 constexpr const char* kLeakedEvents = "leaked_events";
 constexpr const char* kLeakedGraphs = "leaked_graphs";
 constexpr const char* kLeakedObjects = "leaked_objects";
+constexpr const char* kPoolBytes = "pool_bytes";
 constexpr const char* kPoolPeakBytes = "pool_peak_bytes";
 constexpr const char* kWaits = "waits";
 constexpr const char* kDefaultStream = "default_stream";

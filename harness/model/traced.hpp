@@ -15,10 +15,10 @@ namespace paceline {
 constexpr const char* kTraceTimer = "trace";
 
 /// Each traced case has these, unless its runs disagreed on one. A file leaves out the zeros.
-constexpr std::array<const char*, 13> kTraceCounts{
+constexpr std::array<const char*, 14> kTraceCounts{
     kSpillBytes,        kWaits,         kCopies,          kFills,           kKernelLaunches,
     kDriverAllocations, kUploadedBytes, kDownloadedBytes, kDeviceCopyBytes, kAllocatedBytes,
-    kDefaultStream,     kPeakBytes,     kPoolPeakBytes};
+    kDefaultStream,     kPeakBytes,     kPoolBytes,       kPoolPeakBytes};
 
 /// One of these may take the place of another.
 constexpr std::array<const char*, 3> kOperationCounts{kCopies, kFills, kKernelLaunches};
@@ -27,8 +27,9 @@ inline bool is_operation_count(std::string_view key) {
   return std::count(kOperationCounts.begin(), kOperationCounts.end(), key) > 0;
 }
 
-/// The gauge whose sites explain a rise of this one. A peak has none of its own.
+/// The gauge whose sites explain a rise of this one.
 inline std::string gauge_of_sites(const std::string& key) {
+  if (key == kPoolBytes) return kPoolPeakBytes;
   return key == kPeakBytes ? kAllocatedBytes : key;
 }
 

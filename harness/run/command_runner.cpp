@@ -28,6 +28,7 @@ void fields(A& a, TestRun& value) {
   a.required("outcome", value.outcome);
   a.optional("source", value.source);
   a.optional("repeat", value.is_repeat);
+  a.optional("pool_bytes", value.pool_bytes);
   a.optional("pool_peak_bytes", value.pool_peak_bytes);
   a.optional("pool_uses", value.pool_uses);
   a.optional("software", value.software);

@@ -11,14 +11,21 @@ from traced import PYTHON, needs
 CASES = BUILD / "tests/gpu_traced_cases"
 PROFILED = """
 import ops, torch
+def test_plain():
+    ops.swiglu(*torch.ones(2, 8, device="cuda"))
 def test_profiled():
     with torch.profiler.profile():
-        ops.swiglu(*torch.ones(2, 8, device="cuda"))
+        test_plain()
 """
 
 
 def findings(run):
     return [line for line in run.text.splitlines() if line.startswith("REGRESSED")]
+
+
+def launches_of(case):
+    """Of the kernels that have a time."""
+    return {k["name"]: k["launches"] for k in case["processes"][0]["kernels"] if k["time_us"] > 0}
 
 
 class Compiled(Scratch):
@@ -61,13 +68,19 @@ class Example(Scratch):
         text = ops.read_text().replace("    return out", "    out.sum().item()\n    return out")
         workspace = "    _ = queries.new_empty(1 << 26)\n    return torch.softmax"
         ops.write_text(text.replace("    return torch.softmax", workspace))
-        run = self.check(*traced, expect=1)
+        run = self.check("--results", "results", *traced, expect=1)
         self.assertRegex(
             "\n".join(sorted(findings(run))),
-            "^REGRESSED  attention_weights: peak memory .* in 2 tests\n"
+            "^REGRESSED  attention_weights: more tensor memory, peak memory .* in 2 tests\n"
             "REGRESSED  swiglu: the host waits .* in 3 tests$",
         )
-        self.assertEqual(run.verdicts["tests/test_z.py::test_profiled"], "unavailable")
+        # Whether the profiler takes CUPTI's records, or gives up, depends on its version.
+        (file,) = self.folder.glob("results/*.json")
+        cases = {each["case"]: each for each in json.loads(file.read_text())["cases"]}
+        profiled, plain = (cases["tests/test_z.py::test_" + each] for each in ("profiled", "plain"))
+        print("Under torch.profiler, a test is", profiled["verdict"])
+        if profiled["verdict"] != "unavailable":
+            self.assertEqual(launches_of(profiled), launches_of(plain))
 
 
 if __name__ == "__main__":

@@ -51,6 +51,31 @@ def opened():
 def test_first(): mylib.norm(1)
 def test_second(opened): mylib.norm(1); opened.assert_not_called()
 """
+# As much of PyTorch's allocator as the plugin reads. Its tensors are freed at once.
+TORCH = """
+import sys, traceback, types
+requested = {"current": 0, "peak": 0, "allocated": 0}
+events = []
+
+def empty(size):
+    requested.update(peak=max(requested["peak"], size), allocated=requested["allocated"] + size)
+    stack = traceback.extract_stack()[::-1]
+    frames = [{"filename": f.filename, "name": f.name, "line": f.lineno} for f in stack]
+    events.append({"action": "alloc", "size": size, "frames": frames})
+
+def reference(): empty(100_000_000)
+
+cuda = types.SimpleNamespace(
+    is_initialized=lambda: requested["allocated"] > 0,
+    get_allocator_backend=lambda: "native",
+    memory_stats_as_nested_dict=lambda: {"requested_bytes": {"all": requested}},
+    reset_peak_memory_stats=lambda: requested.update(peak=0),
+    memory=types.SimpleNamespace(
+        _record_memory_history=lambda *_, **__: events.clear(),
+        _snapshot=lambda: {"device_traces": [list(events)]},
+    ),
+)
+"""
 
 
 class Recording(TracedPytest):
@@ -242,6 +267,29 @@ class Mistakes(TracedPytest):
         self.append("tests/test_ops.py", "try: import scipy\nexcept ImportError: pass\n")
         self.plant("gpu.wait()")
         self.assertIn("more often, in 6 tests", self.check_trace(expect=1).text)
+
+    def test_the_peak_of_a_tests_reference_hides_no_workspace(self):
+        self.write("site-packages/torch.py", TORCH)
+        self.edit(
+            "tests/test_ops.py",
+            "    mylib.norm(n)",
+            "    import torch; torch.reference(); mylib.norm(n)",
+        )
+        self.plant("import torch; torch.empty(1_000_000)")
+        self.record_trace()
+        self.append(
+            "site-packages/torch.py", "def reference(): empty(100_000_000); empty(9_000_000)"
+        )
+        self.assertEqual(self.check_trace().verdicts[NORM[0]], "changed")
+        self.write("site-packages/torch.py", TORCH)
+        self.edit(
+            "mylib/__init__.py",
+            '1_000_000)\n    gpu.launch("norm',
+            '8_000_000)\n    gpu.launch("norm',
+        )
+        run = self.check_trace(expect=1)
+        self.assertIn("REGRESSED  norm: more tensor memory, in 3 tests", run.text)
+        self.assertIn("101 MB -> 108 MB; from a tensor in norm", run.text)
 
     def test_a_newer_framework_is_named_first(self):
         self.write("site-packages/triton.py", "__version__ = '3.4'")

@@ -21,7 +21,7 @@ import pytest
 from _pytest.runner import runtestprotocol
 
 from ._allocators import Peak
-from ._pool_uses import pool_uses
+from ._pool_uses import pool_uses, taken_bytes
 from ._sources import Sources
 
 CURSOR = "PACELINE_TRACE_CURSOR"
@@ -136,9 +136,11 @@ class Tracing:
         run = self.run
         with pool_uses(is_wanted=self.is_repeat) as uses:
             self.peak.begin()
+            taken = taken_bytes()
             self.log.point_at(run["id"])
             yield
             self.log.point_at(0)
+            run["pool_bytes"] = max(0, taken_bytes() - taken)
             run["pool_peak_bytes"] = max(0, self.peak.end())
         run["pool_uses"] = uses
 

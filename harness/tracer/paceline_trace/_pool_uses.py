@@ -1,4 +1,4 @@
-"""Which stacks take memory from PyTorch's pool. It is slow, so only a repeated test is asked."""
+"""How much memory is taken from PyTorch's pool, and by which stacks."""
 
 from __future__ import annotations
 
@@ -13,12 +13,26 @@ MOST_STACKS = 64
 MOST_FRAMES = 24
 
 
+def _pool() -> Any:
+    """Its `torch.cuda`, if PyTorch uses a GPU with its own allocator."""
+    cuda = getattr(sys.modules.get("torch"), "cuda", None)
+    if cuda is None or not cuda.is_initialized() or cuda.get_allocator_backend() != "native":
+        return None
+    return cuda
+
+
+def taken_bytes() -> int:
+    """All that has been asked of the pool. The peak of a test's reference can hide a workspace."""
+    cuda = _pool()
+    return cuda.memory_stats_as_nested_dict()["requested_bytes"]["all"]["allocated"] if cuda else 0
+
+
 @contextmanager
 def pool_uses(is_wanted: bool) -> Iterator[list[dict[str, Any]]]:
-    """The list is filled when the block ends."""
+    """The list is filled when the block ends. It is slow, so only a repeated test is asked."""
     uses: list[dict[str, Any]] = []
-    cuda = getattr(sys.modules.get("torch"), "cuda", None) if is_wanted else None
-    if cuda is None or not cuda.is_initialized() or cuda.get_allocator_backend() != "native":
+    cuda = _pool() if is_wanted else None
+    if cuda is None:
         yield uses
         return
     cuda.memory._record_memory_history(context="alloc", stacks="python", max_entries=MOST_EVENTS)
