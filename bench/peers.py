@@ -5,6 +5,7 @@
 
 Triton needs `pip install torch triton`, NVBench `pip install cuda-bench`, and Google Benchmark its
 library when the build is configured. A peer that cannot be run is named and left out.
+The sweep has 100 cases, or SWEEP_CASES.
 """
 
 import json
@@ -154,11 +155,12 @@ def print_tables(runs: dict[str, list[Process]]) -> None:
 
 
 def sweep(build: Path, scratch: Path) -> None:
-    """100 short cases, as a library's CMake code would register them."""
+    """Short cases, as a library's CMake code would register them."""
+    cases = int(os.environ.get("SWEEP_CASES", 100))
     program = build / "bench/sweep"
     folder = register(scratch / "sweep", build, "sweep", program)
     seconds = timed([build / "bin/paceline", "update", "--test-dir", folder])[0]
-    print(f"Recording 100 short cases: {seconds:.1f} s")
+    print(f"Recording {cases} short cases: {seconds:.1f} s", flush=True)
     for title, command in {
         "ctest -L perf": ["ctest", "--test-dir", folder, "-L", "perf"],
         "paceline check": [build / "bin/paceline", "check", "--test-dir", folder],
@@ -174,11 +176,11 @@ def sweep(build: Path, scratch: Path) -> None:
         runs = [timed(command) for _ in range(3)]
         counts = [line for _, output in runs for line in output.splitlines() if " cases: " in line]
         print(f"{title}: {', '.join(f'{run[0]:.2f}' for run in runs)} s", *counts, flush=True)
-    one, hundred = (
+    one, every = (
         median(timed([program, "--gtest_filter=" + tests])[0] for _ in range(3))
         for tests in ("*/0", "*")
     )
-    print(f"One more short case in a process: {(hundred - one) / 99 * 1e3:.1f} ms")
+    print(f"One more short case in a process: {(every - one) / (cases - 1) * 1e3:.1f} ms")
 
 
 def beside_other_timers(build: Path, scratch: Path) -> None:
