@@ -132,7 +132,8 @@ Need need_of_trace(const CaseResult& result, const std::vector<Measurement>& run
   const Measurement& first = runs.front();
   const Number time_us = kernel_gauges(first).of(kBusyUs);
   const Number known_us = known.values.number(kBusyUs);
-  const bool has_lower_time = time_us && first.traced.kernels == known.traced.kernels &&
+  const bool has_lower_time = !first.kernels.empty() && time_us &&
+                              first.traced.kernels == known.traced.kernels &&
                               (!known_us || *known_us > trace_limit(kBusyUs, *time_us));
   const bool is_other = result.verdict == Verdict::changed || has_lower_time ||
                         first.traced.test != known.traced.test ||
@@ -149,6 +150,9 @@ Change plan_trace(const CaseResult& result, const Case* entry, const UpdateRules
   if (update.need == Need::nothing) return Change::unchanged;
   update.is_stale = rules.is_stale && !(has_consent && needs_reason(update.need));
   if (update.is_stale || (needs_reason(update.need) && !has_consent)) return Change::refused;
+  // A check does not run a test again only to give it times.
+  if (runs.size() < 2 && update.need == Need::gauges && result.verdict == Verdict::pass)
+    return Change::unchanged;
   if (update.need == Need::better_machine || runs.size() < 2) return Change::unconfirmed;
 
   Reference& next = update.recorded.emplace(make_trace_reference(runs));

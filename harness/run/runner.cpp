@@ -41,9 +41,14 @@ std::optional<Task> wants_more(const CaseResult& result, const Evidence& evidenc
   const Need need = goal == Goal::verdict ? Need::nothing : need_of(result, evidence);
   const bool is_renewed = need == Need::evidence && goal != Goal::refresh;
   const bool will_record = goal == Goal::refresh || records_times(need);
-  if (is_traced(evidence.processes.front().setup))
-    return will_record && needs_another_run(evidence.processes) ? std::optional(Task::time)
-                                                                : std::nullopt;
+  if (is_traced(evidence.processes.front().setup)) {
+    // Which tests have the GPU to themselves under `ctest -j` is chance, and worth no second run.
+    const bool is_as_it_was = goal == Goal::results && result.verdict == Verdict::pass &&
+                              !result.reference->values.has(kBusyUs);
+    return will_record && !is_as_it_was && needs_another_run(evidence.processes)
+               ? std::optional(Task::time)
+               : std::nullopt;
+  }
   if (is_renewed ? evidence.processes.size() < kConfirmations
                  : will_record && needs_more_to_record(evidence.processes))
     return Task::time;

@@ -1,5 +1,6 @@
 """A library's pytest tests, traced: what fails, and what stays quiet."""
 
+import json
 import os
 import shutil
 import sys
@@ -402,6 +403,17 @@ class Quiet(TracedPytest):
         self.check_trace(expect=1)
 
     @needs("xdist")
+    def test_a_green_check_for_ci_runs_each_test_once(self):
+        self.record_trace()
+        stored = self.stored()
+        self.assertNotIn("again", self.update(*self.pytest(), expect=0).text)
+        for key in ("busy_us", "kernel:scan_kernel"):  # As if tests had shared the GPU.
+            del stored["cases"][SCAN]["references"][0][key]
+        next(self.baselines.glob("*/s.json")).write_text(json.dumps(stored))
+        run = self.check("--strict", "--results", "results", *self.pytest(), expect=0)
+        self.assertNotIn("again", run.text)
+        self.assertIn("No baseline file changed", self.update("--from", "results", expect=0).text)
+
     def test_xdist_gives_the_same_counts(self):
         self.record_trace()
         self.assertEqual(set(self.check_trace("-n2").verdicts.values()), {"pass"})
