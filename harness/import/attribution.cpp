@@ -72,6 +72,20 @@ Caller CodeIndex::python_caller(const std::string& file, const std::string& func
           Path(file).filename().string() + ":" + std::to_string(line)};
 }
 
+const CodeIndex::Inlined& CodeIndex::inlined_at(const std::string& file, std::uint64_t address) {
+  const auto [known, is_new] = inlined_[file].try_emplace(address);
+  Inlined& found = known->second;
+  if (!is_new) return found;
+  for (const SourceLine& each : binaries_.lines_at(file, address)) {
+    found.is_in_project = found.is_in_project || project_.holds(each.file);
+    const std::string function = function_name(each.symbol);
+    if ((is_of_library(each.file) || project_.owns_function(function)) && !is_plumbing(each.symbol))
+      found.caller =
+          within({function, each.file.filename().string() + ":" + each.line}, found.caller);
+  }
+  return found;
+}
+
 Attribution::Attribution(const trace_log::Chunk& log, CodeIndex& code)
     : log_(log), code_(code), names_(1) {
   names_.insert(names_.end(), log.names.begin(), log.names.end());
@@ -104,14 +118,8 @@ Caller Attribution::native_caller(const trace_log::Frame& frame) {
   const bool is_program = file == log_.program;
   const bool is_owned = !is_program && code_.is_of_library(file);
   if (!is_owned) {
-    Caller found;
-    for (const SourceLine& each : code_.binaries().lines_at(file, frame.position)) {
-      if (is_program && project.holds(each.file)) is_whole_ = false;
-      const std::string function = function_name(each.symbol);
-      if ((code_.is_of_library(each.file) || project.owns_function(function)) &&
-          !is_plumbing(each.symbol))
-        found = within({function, each.file.filename().string() + ":" + each.line}, found);
-    }
+    const auto& [found, is_in_project] = code_.inlined_at(file, frame.position);
+    if (is_program && is_in_project) is_whole_ = false;
     if (!found.function.empty() || !project.names_namespace()) return found;
   }
   const std::string symbol(code_.binaries().functions_of(file).at(frame.position));

@@ -28,6 +28,13 @@ class CodeIndex {
 
   Caller python_caller(const std::string& file, const std::string& function, std::uint64_t line);
 
+  /// What the debug information says of an address. Every process of a suite asks again.
+  struct Inlined {
+    Caller caller;
+    bool is_in_project = false;
+  };
+  const Inlined& inlined_at(const std::string& file, std::uint64_t address);
+
   const Project& project() const { return project_; }
   Binaries& binaries() { return binaries_; }
 
@@ -35,6 +42,7 @@ class CodeIndex {
   Project project_;
   Binaries binaries_;
   std::map<std::string, bool> is_of_library_;
+  std::map<std::string, std::map<std::uint64_t, Inlined>> inlined_;
 };
 
 /// The stacks of one process.
