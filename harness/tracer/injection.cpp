@@ -87,7 +87,7 @@ class Session {
   void follow_test(double test);
   std::uint32_t default_stream_of(const CUpti_CallbackData& call, Lock& lock);
   Call locate(double test, const CallFacts& facts, const CUpti_CallbackData& call, Lock& lock);
-  void on_instantiated(CUgraphExec executable, CUgraph graph);
+  void on_instantiated(CUgraph graph);
   void on_enqueued(const CallFacts& facts, const CUpti_CallbackData& call);
   void on_other(double test, const CallFacts& facts, const CUpti_CallbackData& call);
 
@@ -98,6 +98,8 @@ class Session {
   std::vector<CallFacts> facts_;  ///< By the id of a driver call.
   std::atomic<double> test_ = 0;
   std::atomic<int> captures_ = 0;
+  /// After a graph with a loop or a branch, an older CUPTI loses records of plain graphs too.
+  std::atomic<bool> is_blind_to_graphs_ = false;
 
   // Neither CUPTI nor the driver is called under it, since they call back under their own.
   std::mutex mutex_;
@@ -108,7 +110,6 @@ class Session {
   std::map<std::uint32_t, std::uint32_t> default_streams_;  ///< By context.
   std::map<CUfunction, double> local_bytes_;
   std::set<std::string> libraries_;
-  std::set<CUgraphExec> unseen_graphs_;
 };
 
 void Session::attach() {
@@ -216,11 +217,8 @@ Call Session::locate(double test, const CallFacts& facts, const CUpti_CallbackDa
   return made;
 }
 
-void Session::on_instantiated(CUgraphExec executable, CUgraph graph) {
-  const bool has_conditional = cuda::visit_kernel_nodes(cuda_, graph, [](CUgraphNode) {});
-  const Lock lock(mutex_);
-  unseen_graphs_.erase(executable);
-  if (has_conditional) unseen_graphs_.insert(executable);
+void Session::on_instantiated(CUgraph graph) {
+  if (cuda::visit_kernel_nodes(cuda_, graph, [](CUgraphNode) {})) is_blind_to_graphs_ = true;
 }
 
 void Session::on_enqueued(const CallFacts& facts, const CUpti_CallbackData& call) {
@@ -244,7 +242,7 @@ void Session::on_other(double test, const CallFacts& facts, const CUpti_Callback
   const bool is_poll = starts_poll(facts, call);
   const bool has_succeeded = cuda::result_of(call) == 0;
   if (const auto made = has_succeeded ? cuda::instantiation_by(call) : std::nullopt)
-    return on_instantiated(made->first, made->second);
+    return on_instantiated(made->second);
   if (facts.kind == CallKind::capture && has_succeeded) ++captures_;
   if (plain_call_name(call.functionName) == "cuStreamEndCapture" && captures_ > 0) --captures_;
   if (!is_poll && (!has_succeeded || facts.kind == CallKind::query)) return;
@@ -276,9 +274,7 @@ void Session::on_call(const CallFacts& facts, const CUpti_CallbackData& call) {
   Lock lock(mutex_);
   const Call made = locate(test, facts, call, lock);
   tally_.announce(call.correlationId, made);
-  if (facts.kind == CallKind::graph_launch &&
-      unseen_graphs_.count(cuda::arguments<CUgraphExec>(call)) > 0)
-    tally_.spoil_current(blindness_);
+  if (facts.kind == CallKind::graph_launch && is_blind_to_graphs_) tally_.spoil_current(blindness_);
 }
 
 void Session::on_unreported_wait(CUpti_CallbackData call) {

@@ -71,13 +71,16 @@ class Counting(OnGpu):
             with self.subTest(name):
                 line = lines["Counted." + name]
                 is_old = int(line["cupti"]) < CUPTI_12_8
-                hidden = name in ("ChildKernel", "DeviceGraph") or (name == "LoopNode" and is_old)
+                hidden = name in ("ChildKernel", "DeviceGraph")
+                hidden |= is_old and name in ("LoopNode", "Graph")  # The graph follows the loop.
                 self.assertEqual(line["timer"], "events" if hidden else "cupti")
                 self.assertGreaterEqual(gpu_us(line), 0.995 * spins * SPIN_US)
                 self.assertLess(gpu_us(line), spins * SPIN_US * (1.25 if hidden else 1.05))
         self.assertIn(
             "parent launches work from the device", lines["Counted.ChildKernel"]["timer_note"]
         )
+        alone = self.measure(CASES, "Counted.Graph")["Counted.Graph"]
+        self.assertEqual(alone["timer"], "cupti")
 
     def test_events_count_it_too_and_say_why(self):
         lines = self.measure(CASES, "Counted.*", PACELINE_CUPTI_LIBRARY="/absent.so")

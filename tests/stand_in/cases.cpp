@@ -35,6 +35,14 @@ PACELINE_TEST(StandIn, Loop) {
   paceline::gpu().measure([] { gpu_launch_graph(); });
 }
 
+PACELINE_TEST(StandIn, PlainGraph) {
+  gpu_begin_capture();
+  gpu_launch("step", 100, 256, 0, 1);
+  gpu_end_capture();
+  gpu_add_loop(0);
+  paceline::gpu().measure([] { gpu_launch_graph(); });
+}
+
 // Each of these passes the end of a buffer, and two ints that look like an address.
 constexpr long kBytes = 4096;
 constexpr long kTwoInts = 200L << 32;

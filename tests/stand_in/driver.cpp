@@ -75,6 +75,11 @@ CUresult cuKernelGetName(const char** /*name*/, CUkernel /*kernel*/) {
   return check_reentry(), CUDA_ERROR_INVALID_HANDLE;
 }
 
+CUresult cuFuncGetName(const char** name, CUfunction function) {
+  check_reentry();
+  return *name = reinterpret_cast<FakeKernel*>(function)->name.c_str(), CUDA_SUCCESS;
+}
+
 CUresult cuKernelGetParamInfo(CUkernel, std::size_t, std::size_t*, std::size_t*) {
   return CUDA_ERROR_INVALID_HANDLE;
 }

@@ -1,5 +1,6 @@
 """The real CUDA device of the sampler, on the stand-in for the driver and CUPTI."""
 
+import json
 import os
 import shutil
 import unittest
@@ -67,6 +68,15 @@ class Measure(Traced):
         self.update(*suite, expect=0)
         run = self.check(*suite, expect=77, STAND_IN_CUPTI=CUPTI_12_4)
         self.assertIn("takes CUPTI 12.8 and driver 565. This is CUPTI 12.4", run.text)
+
+    def test_after_a_loop_an_older_cupti_times_no_graph_in_that_process(self):
+        both, old = "StandIn.Loop:StandIn.PlainGraph", {"STAND_IN_CUPTI": CUPTI_12_4}
+        line = self.measure(CASES, both, **old)["StandIn.PlainGraph"]
+        self.assertIn("earlier in this process a graph has a loop", line["timer_note"])
+        self.update("--gpu", "--", CASES, "--gtest_filter=" + both, expect=0, **old)
+        (file,) = self.baselines.glob("*/s.json")
+        timers = [case["timer"] for case in json.loads(file.read_text())["cases"].values()]
+        self.assertEqual(timers, ["events", "cupti"])
 
     def test_an_older_driver_gets_probes_that_it_can_compile(self):
         old = {"STAND_IN_DRIVER": 12000, "STAND_IN_PTX": self.folder / "probes.ptx"}

@@ -63,8 +63,14 @@ ArgumentReader::Layout ArgumentReader::layout_of(CUfunction function) {
   }
 }
 
-ArgumentReader::Launch ArgumentReader::copy(const char* symbol, const Layout& layout, void** values,
-                                            void** extra, AddressBook& book) {
+ArgumentReader::Signature ArgumentReader::signature_of(CUfunction function) {
+  const char* symbol = function == nullptr ? nullptr : symbol_of(function);
+  return symbol == nullptr ? Signature() : Signature{symbol, layout_of(function)};
+}
+
+ArgumentReader::Launch ArgumentReader::copy(const Signature& kernel, void** values, void** extra,
+                                            AddressBook& book) {
+  const auto& [symbol, layout] = kernel;
   Launch launch{symbol, {}, {}};
   if (!layout) return launch;
   const std::string_view buffer = buffer_in(extra);
@@ -101,7 +107,7 @@ Arguments ArgumentReader::arguments_of(std::vector<Launch> launches) {
 
 ArgumentReader::Graph ArgumentReader::read(CUgraph graph) {
   Graph found;
-  std::map<CUfunction, Layout> layouts;
+  std::map<CUfunction, Signature> signatures;
   AddressBook book;
   std::vector<Launch> launches;
   found.has_conditional = visit_kernel_nodes(driver(), graph, [&](CUgraphNode node) {
@@ -109,11 +115,10 @@ ArgumentReader::Graph ArgumentReader::read(CUgraph graph) {
     driver().cuGraphKernelNodeGetParams(node, &launch);
     auto* const function =
         launch.func == nullptr ? reinterpret_cast<CUfunction>(launch.kern) : launch.func;
-    const char* symbol = function == nullptr ? nullptr : symbol_of(function);
-    if (symbol == nullptr) return found.arguments.add_unknown();
-    const auto [layout, is_new] = layouts.try_emplace(function);
-    if (is_new) layout->second = layout_of(function);
-    launches.push_back(copy(symbol, layout->second, launch.kernelParams, launch.extra, book));
+    const auto [kernel, is_new] = signatures.try_emplace(function);
+    if (is_new) kernel->second = signature_of(function);
+    if (kernel->second.symbol.empty()) return found.arguments.add_unknown();
+    launches.push_back(copy(kernel->second, launch.kernelParams, launch.extra, book));
   });
   found.arguments.add(arguments_of(std::move(launches)));
   if (found.has_conditional) found.arguments.add_unknown();
@@ -130,10 +135,10 @@ void ArgumentReader::end_rehearsal() {
   Lock lock(mutex_);
   const std::set<CUfunction> rehearsed = std::exchange(state_.rehearsed, {});
   lock.unlock();
-  std::map<CUfunction, Layout> layouts;
-  for (CUfunction function : rehearsed) layouts[function] = layout_of(function);
+  std::map<CUfunction, Signature> signatures;
+  for (CUfunction function : rehearsed) signatures[function] = signature_of(function);
   lock.lock();
-  state_.layouts = std::move(layouts);
+  state_.signatures = std::move(signatures);
   state_.phase = Phase::reading;
 }
 
@@ -141,15 +146,15 @@ void ArgumentReader::on_launch(const CUpti_CallbackData& call, Lock& lock) {
   const KernelLaunch launch = launch_of(call);
   if (state_.phase == Phase::rehearsing) state_.rehearsed.insert(launch.function);
   if (state_.phase != Phase::reading) return;
-  if (call.symbolName == nullptr) return state_.arguments.add_unknown();
-  if (state_.layouts.count(launch.function) == 0) {
+  if (state_.signatures.count(launch.function) == 0) {
     lock.unlock();
-    Layout layout = layout_of(launch.function);
+    Signature signature = signature_of(launch.function);
     lock.lock();
-    state_.layouts[launch.function] = std::move(layout);
+    state_.signatures[launch.function] = std::move(signature);
   }
-  state_.launches.push_back(copy(call.symbolName, state_.layouts[launch.function], launch.values,
-                                 launch.extra, state_.book));
+  const Signature& kernel = state_.signatures[launch.function];
+  if (kernel.symbol.empty()) return state_.arguments.add_unknown();
+  state_.launches.push_back(copy(kernel, launch.values, launch.extra, state_.book));
 }
 
 void ArgumentReader::on_memory(const CallFacts& facts, const CUpti_CallbackData& call, Lock& lock) {
@@ -184,7 +189,7 @@ void ArgumentReader::on_call(const CUpti_CallbackData& call) {
     if (known->second.has_conditional) state_.has_launched_conditional = true;
   } else if (facts.kind == CallKind::unload) {
     state_.rehearsed.clear();
-    state_.layouts.clear();
+    state_.signatures.clear();
   } else if (const auto made = instantiation_by(call)) {
     lock.unlock();
     Graph graph = read(made->second);

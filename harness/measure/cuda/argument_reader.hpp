@@ -42,6 +42,12 @@ class ArgumentReader {
   using Lock = std::unique_lock<std::mutex>;
   enum class Phase { idle, rehearsing, reading };
 
+  /// What the driver says of a kernel. CUPTI 12.1's callbacks do not name those of cuBLAS 13.
+  struct Signature {
+    std::string symbol;
+    Layout layout;
+  };
+
   /// A copy of its arguments, which outlives the callback.
   struct Launch {
     std::string symbol;
@@ -57,7 +63,7 @@ class ArgumentReader {
   struct State {
     Phase phase = Phase::idle;
     std::set<CUfunction> rehearsed;
-    std::map<CUfunction, Layout> layouts;
+    std::map<CUfunction, Signature> signatures;
     AddressBook book;
     std::vector<Launch> launches;  ///< Not yet in `arguments`.
     Arguments arguments;
@@ -65,8 +71,8 @@ class ArgumentReader {
   };
 
   static Layout layout_of(CUfunction function);
-  static Launch copy(const char* symbol, const Layout& layout, void** values, void** extra,
-                     AddressBook& book);
+  static Signature signature_of(CUfunction function);
+  static Launch copy(const Signature& kernel, void** values, void** extra, AddressBook& book);
   static Arguments arguments_of(std::vector<Launch> launches);
   static Graph read(CUgraph graph);
 

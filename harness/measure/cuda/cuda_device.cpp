@@ -232,6 +232,11 @@ Tracing start_tracing() {
   return attach_cupti();
 }
 
+const Tracing& tracing_of_process() {
+  static const Tracing tracing = start_tracing();
+  return tracing;
+}
+
 void require(CUresult result) {
   if (result != CUDA_SUCCESS) throw Unavailable{"no usable GPU: " + describe(result)};
 }
@@ -280,7 +285,7 @@ std::optional<State> first_state;
 
 Device& current_device(unsigned attempt) {
   const cuda::Driver& api = cuda::driver();
-  static const cuda::Tracing tracing = cuda::start_tracing();
+  const cuda::Tracing& tracing = cuda::tracing_of_process();
   cuda::require(api.cuInit(0));
   cuda::driver_started = true;
   if (device_is_lost()) cuda::check(api.cuCtxSynchronize(), "running the test's earlier work");
@@ -302,6 +307,8 @@ Device& current_device(unsigned attempt) {
 
 bool device_is_spent() {
   if (!cuda::first_state) return false;
+  cuda::Tracer* const tracer = cuda::tracing_of_process().tracer;
+  if (tracer != nullptr && tracer->is_blind_to_graphs()) return true;
   const cuda::State& first = *cuda::first_state;
   const cuda::State now = cuda::state_now();
   // Libraries keep a few hundred megabytes for good.

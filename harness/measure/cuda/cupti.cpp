@@ -100,7 +100,12 @@ class Cupti : public Tracer {
     counter_.begin(context, with_sites);
     while_on([&](std::uint32_t on) { report_calls(on); }, work);
     DriverCalls calls = counter_.finish(device);
-    if (arguments_.has_launched_conditional()) calls.unseen = why_blind_to_conditionals();
+    if (arguments_.has_launched_conditional()) {
+      calls.unseen = why_blind_to_conditionals();
+      is_blind_to_graphs_ = !calls.unseen.empty();
+    } else if (is_blind_to_graphs_ && calls.graph_launches > 0) {
+      calls.unseen = "earlier in this process " + why_blind_to_conditionals();
+    }
     if (cupti_release() < runtime_release()) {
       calls.older_cupti = "This is CUPTI " + version_text(cupti_release()) +
                           "; use that of the test's CUDA, " + toolkit_version();
@@ -119,6 +124,8 @@ class Cupti : public Tracer {
     };
     while_on(turn, work);
   }
+
+  bool is_blind_to_graphs() override { return is_blind_to_graphs_; }
 
   Number launch_count() override { return is_following_ ? counter_.launch_count() : Number(); }
 
@@ -189,6 +196,7 @@ class Cupti : public Tracer {
   std::vector<CUpti_CallbackId> watched_calls_;  ///< Those that change a graph, or unload kernels.
   std::atomic<bool> reads_arguments_ = true;
   bool is_following_ = false;
+  bool is_blind_to_graphs_ = false;
   Records records_ = Records::concurrent;
   RecordReader reader_;
   CallCounter counter_;

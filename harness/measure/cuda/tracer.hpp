@@ -23,6 +23,8 @@ class Tracer {
   /// Throws if the work fails to launch a kernel, or launches one outside `context`.
   virtual DriverCalls count_calls(CUcontext context, CUdevice device, const Device::Work& work,
                                   bool with_sites) = 0;
+  /// After a graph with a loop or a branch, CUPTI 12.4 and 12.6 lose records of plain graphs too.
+  virtual bool is_blind_to_graphs() = 0;
   virtual void follow_resources(const Device::Work& work) = 0;
   /// A running count of launches, memsets and copies; nothing unless resources are being followed.
   virtual Number launch_count() = 0;
