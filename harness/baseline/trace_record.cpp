@@ -150,7 +150,7 @@ Change plan_trace(const CaseResult& result, const Case* entry, const UpdateRules
   if (update.need == Need::nothing) return Change::unchanged;
   update.is_stale = rules.is_stale && !(has_consent && needs_reason(update.need));
   if (update.is_stale || (needs_reason(update.need) && !has_consent)) return Change::refused;
-  // A check does not run a test again only to give it times.
+  // A check does not run a test again only for its times.
   if (runs.size() < 2 && update.need == Need::gauges && result.verdict == Verdict::pass)
     return Change::unchanged;
   if (update.need == Need::better_machine || runs.size() < 2) return Change::unconfirmed;

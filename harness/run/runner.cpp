@@ -42,9 +42,8 @@ std::optional<Task> wants_more(const CaseResult& result, const Evidence& evidenc
   const bool is_renewed = need == Need::evidence && goal != Goal::refresh;
   const bool will_record = goal == Goal::refresh || records_times(need);
   if (is_traced(evidence.processes.front().setup)) {
-    // Which tests have the GPU to themselves under `ctest -j` is chance, and worth no second run.
-    const bool is_as_it_was = goal == Goal::results && result.verdict == Verdict::pass &&
-                              !result.reference->values.has(kBusyUs);
+    // A second run starts the framework anew, which is too much for a green check to pay for times.
+    const bool is_as_it_was = goal == Goal::results && result.verdict == Verdict::pass;
     return will_record && !is_as_it_was && needs_another_run(evidence.processes)
                ? std::optional(Task::time)
                : std::nullopt;

@@ -410,6 +410,7 @@ class Quiet(TracedPytest):
         for key in ("busy_us", "kernel:scan_kernel"):  # As if tests had shared the GPU.
             del stored["cases"][SCAN]["references"][0][key]
         next(self.baselines.glob("*/s.json")).write_text(json.dumps(stored))
+        self.edit("mylib/__init__.py", LAUNCH, 'gpu.launch("norm_kernel", 50)')
         run = self.check("--strict", "--results", "results", *self.pytest(), expect=0)
         self.assertNotIn("again", run.text)
         self.assertIn("No baseline file changed", self.update("--from", "results", expect=0).text)
