@@ -133,8 +133,9 @@ void assess_host(Machine& machine, const Measurement& process, const Expectation
 
   machine.load = {is_host_case(process.samples_us),
                   is_busy ? process.cpu_wait_percent.value_or(0) : 0, factor, expected.call_us};
-  // The other cases may need little memory.
-  const double most = std::max(kVouchedSlowdown, slowed[Canary::memory].value_or(1));
+  // The other cases may need little of what a canary has lost.
+  const double most = std::max(
+      {kVouchedSlowdown, slowed[Canary::memory].value_or(1), slowed[Canary::cpu].value_or(1)});
   if (expected.witnesses != nullptr && machine.slowdown.host > most &&
       std::isfinite(machine.slowdown.gpu) && expected.witnesses->vouch_for(process, machine.load))
     machine.vouched_slowdown = most;

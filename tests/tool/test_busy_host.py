@@ -60,6 +60,7 @@ class BusyHost(Scratch):
             "the others' host was not slower": beside(slow | SLOWER, {}),
             "it is only a little slower": beside(host("a", 130), WAITING),
             "its quick calls are as before": beside(slow | {"wall_us": [100, 150, 160]}, WAITING),
+            "it may use more CPU": beside(slow, {"canaries_us": {"cpu": 30, "memory": 50}}),
             "it may use more memory": beside(slow, {"canaries_us": {"cpu": 20, "memory": 75}}),
         }.items():
             self.assertEqual(self.verdict(lines), "inconclusive", why)
