@@ -1,6 +1,7 @@
 #include "baseline/trace_record.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/statistics.hpp"
 #include "baseline/log.hpp"
@@ -84,6 +85,14 @@ void keep_kernel_times(const Reference& known, Reference& next) {
   }
 }
 
+/// Else the library's share could creep up, by a little with each update.
+void keep_tensor_bytes(const Reference& known, Reference& next) {
+  const double share = librarys_tensor_bytes(known.sites) / librarys_tensor_bytes(next.sites);
+  for (Site& each : next.sites) {
+    if (each.gauge == kPoolPeakBytes && share < 1) each.count = std::floor(share * each.count);
+  }
+}
+
 /// What a plain update makes of a test whose source is the same: no cost rises.
 Reference at_no_more_cost(const Reference& known, Reference next, bool is_of_kernel) {
   const bool has_traded =
@@ -92,10 +101,14 @@ Reference at_no_more_cost(const Reference& known, Reference next, bool is_of_ker
     const Number was = known.values.number(key);
     const Number is = next.values.number(key);
     if (!was || (has_traded && is_operation_count(key))) continue;
+    if (key == std::string_view(kPoolBytes) && is > trace_limit(key, *was) &&
+        are_tensors_the_tests(known, next.sites, next.traced))
+      continue;
     // A subset of the tests may not show a kernel at its worst.
     if (!is || is_of_kernel || *was <= trace_limit(key, *is)) next.values[key] = {*was};
   }
   keep_kernel_times(known, next);
+  keep_tensor_bytes(known, next);
   return next;
 }
 
@@ -191,10 +204,12 @@ bool is_proven_by_trace(const LogRow& row, const Limits& bound, const Reference&
   Values allowed;
   allowed.insert(bound.begin(), bound.end());
   const Number operations = operations_of(row.values);
-  return operations && operations <= operations_of(allowed) &&
-         std::all_of(row.values.begin(), row.values.end(), [](auto& each) {
-           return is_operation_count(each.first) || kernel_of(each.first);
-         });
+  const bool has_traded = operations && operations <= operations_of(allowed);
+  return !row.values.empty() && std::all_of(row.values.begin(), row.values.end(), [&](auto& each) {
+    return each.first == kPoolBytes
+               ? are_tensors_the_tests(before, now.sites, now.traced)
+               : has_traded && (is_operation_count(each.first) || kernel_of(each.first));
+  });
 }
 
 }  // namespace paceline

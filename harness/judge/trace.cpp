@@ -15,19 +15,6 @@ bool is_of_whole_test(std::string_view key) {
   return key == kPeakBytes || key == kPoolBytes || key == kPoolPeakBytes;
 }
 
-double bytes_of_librarys_tensors(const std::vector<Site>& sites) {
-  double bytes = 0;
-  for (const Site& each : sites) bytes += each.gauge == kPoolPeakBytes ? each.count : 0;
-  return bytes;
-}
-
-/// Whether a run shows that more tensor memory is not the library's. Only a repeat has the stacks.
-bool are_tensors_the_tests(const Reference& known, const Measurement& run) {
-  const double was = bytes_of_librarys_tensors(known.sites);
-  return run.traced.is_repeat && was > 0 &&
-         bytes_of_librarys_tensors(run.sites) <= was + gauge_of(kPoolBytes).tolerance.floor;
-}
-
 const Measurement& cheapest_run(const std::vector<Measurement>& runs, std::string_view key) {
   // Of equals the last, which has the fewest first-use costs.
   return *std::min_element(runs.rbegin(), runs.rend(),
@@ -59,7 +46,8 @@ bool judge_counts(const Reference& reference, const std::vector<Measurement>& ru
     // New work on the default stream is new work first. It fails by its own count.
     if (key == std::string_view(kDefaultStream) && (operations ? is - *was <= more : *was > 0))
       continue;
-    if (key == std::string_view(kPoolBytes) && are_tensors_the_tests(reference, runs.back()))
+    if (key == std::string_view(kPoolBytes) && runs.back().traced.is_repeat &&
+        are_tensors_the_tests(reference, runs.back().sites, runs.back().traced))
       continue;
     result.add({key, Verdict::regressed, is, *was, limit});
   }
@@ -147,6 +135,20 @@ Verdict compare_trace(const Reference& reference, const std::vector<Measurement>
 double trace_limit(std::string_view key, double number) {
   const Gauge& gauge = gauge_of(key);
   return gauge.unit == Unit::count ? number : upper_limit(number, gauge.tolerance);
+}
+
+double librarys_tensor_bytes(const std::vector<Site>& sites) {
+  double bytes = 0;
+  for (const Site& each : sites) bytes += each.gauge == kPoolPeakBytes ? each.count : 0;
+  return bytes;
+}
+
+bool are_tensors_the_tests(const Reference& known, const std::vector<Site>& sites,
+                           const Traced& now) {
+  const double was = librarys_tensor_bytes(known.sites);
+  // An extension that a test calls directly is on no stack of Python's.
+  return (was > 0 || now.software != known.traced.software) &&
+         librarys_tensor_bytes(sites) <= was + gauge_of(kPoolBytes).tolerance.floor;
 }
 
 Number operations_of(const Values& values) {

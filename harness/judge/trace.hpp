@@ -13,6 +13,13 @@ CaseResult judge_trace(const Evidence& evidence, const Case* entry, const Policy
 /// A trace's counts have no tolerance, and its sizes a small one.
 double trace_limit(std::string_view key, double number);
 
+/// What the library took from PyTorch's pool. Only a repeat of a test has those sites.
+double librarys_tensor_bytes(const std::vector<Site>& sites);
+
+/// Whether such sites show that a rise in all of a test's tensors is not the library's.
+bool are_tensors_the_tests(const Reference& known, const std::vector<Site>& sites,
+                           const Traced& now);
+
 /// The sum of the counts of operations; nothing if one is left out.
 Number operations_of(const Values& values);
 

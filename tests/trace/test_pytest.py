@@ -292,6 +292,29 @@ class Mistakes(TracedPytest):
         self.assertIn("REGRESSED  norm: more tensor memory, in 3 tests", run.text)
         self.assertIn("101 MB -> 108 MB; from a tensor in norm", run.text)
 
+    def test_more_tensors_of_the_framework_are_recorded_and_open_no_ratchet(self):
+        self.write("site-packages/torch.py", TORCH)
+        self.write(
+            "tests/test_ops.py",
+            "import mylib, torch\ndef test_a(): torch.reference(); mylib.norm(1)\n",
+        )
+        self.plant("import torch; torch.empty(1_000_000)")
+        self.record_trace()
+        self.git("init")
+        self.commit()
+        self.append(
+            "site-packages/torch.py", "def reference(): empty(100_000_000); empty(9_000_000)\n"
+        )
+        self.edit("mylib/__init__.py", "empty(1_000_000)", "empty(1_900_000)")
+        self.record_trace()
+        self.assertEqual(set(self.check_trace().verdicts.values()), {"pass"})
+        self.tool("diff", "HEAD", "--baselines", self.baselines, expect=0)
+        self.append(
+            "site-packages/torch.py", "def reference(): empty(100_000_000); empty(19_000_000)\n"
+        )
+        self.edit("mylib/__init__.py", "empty(1_900_000)", "empty(2_800_000)")
+        self.check_trace(expect=1)
+
     def test_a_newer_framework_is_named_first(self):
         self.write("site-packages/triton.py", "__version__ = '3.4'")
         self.append("mylib/__init__.py", "import triton\n")
