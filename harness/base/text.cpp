@@ -123,6 +123,17 @@ bool belongs_to(std::string_view name, std::string_view test) {
   return starts_with(name, test) && is_owner_end(name, test.size());
 }
 
+bool has_word(std::string_view text, std::string_view word) {
+  const auto is_of_word = [&](std::size_t i) {
+    return i < text.size() &&
+           (std::isalnum(static_cast<unsigned char>(text[i])) != 0 || text[i] == '_');
+  };
+  for (std::size_t at = 0; (at = text.find(word, at)) != std::string_view::npos; ++at) {
+    if (!is_of_word(at - 1) && !is_of_word(at + word.size())) return true;
+  }
+  return false;
+}
+
 std::vector<std::string> possible_owners(std::string_view name) {
   std::vector<std::string> owners;
   for (std::size_t end = name.size() + 1; end-- > 0;) {

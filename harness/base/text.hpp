@@ -46,6 +46,9 @@ inline bool contains(std::string_view text, std::string_view part) {
 /// pytest's `a.py::b` belongs to its file too.
 bool belongs_to(std::string_view name, std::string_view test);
 
+/// Whether the word is there, and not as a part of a longer one.
+bool has_word(std::string_view text, std::string_view word);
+
 /// Every name that a case could belong to, longest first: `a/b/c`, `a/b`, `a`.
 std::vector<std::string> possible_owners(std::string_view name);
 

@@ -10,16 +10,17 @@
 namespace paceline {
 
 struct Declaration {
-  /// The function, type, variable or macro that it declares. Empty if it may act on a test that
-  /// does not name it, as `main` and an operator do.
-  std::string name;
+  /// The functions, types, variables or macros that it declares. It has the empty name if it may
+  /// act on a test that does not name it, as `main` and an operator do.
+  std::set<std::string> names;
+  bool is_definition = false;
   /// If it is a test: Catch2's title, or the first two arguments of GoogleTest's macro.
   std::vector<std::string> test;
   std::set<std::string> words;
   Digest digest = 0;  ///< No comment or layout changes it.
 };
 
-/// Leaves out includes and include guards, since a new test may need one.
+/// Each holds the `#if` lines around it. Includes are left out, since a new test may need one.
 std::vector<Declaration> declarations_of(std::string_view text);
 
 }  // namespace paceline

@@ -1,6 +1,7 @@
 #include "import/project.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "base/text.hpp"
 
@@ -43,12 +44,10 @@ bool may_be_a_subject(const Path& relative) {
 }
 
 bool shows_a_test(const std::string& text) {
-  for (const char* sign :
-       {"TEST(", "TEST_F(", "TEST_P(", "TEST_CASE", "EXPECT_", "REQUIRE(", "main(", "__main__",
-        "def test", "pytest", "unittest", "gtest", "catch2"}) {
-    if (contains(text, sign)) return true;
-  }
-  return false;
+  const std::array signs{"TEST",     "TEST_F", "TEST_P",   "TYPED_TEST", "TEST_CASE",
+                         "__main__", "pytest", "unittest", "gtest",      "catch2"};
+  return contains(text, "def test") || contains(text, "int main(") ||
+         std::any_of(signs.begin(), signs.end(), [&](auto* sign) { return has_word(text, sign); });
 }
 
 /// What follows `site-packages` in a path; empty if it has none.

@@ -1,27 +1,12 @@
 #include "import/test_sources.hpp"
 
 #include <algorithm>
-#include <cctype>
 
 #include "base/text.hpp"
 #include "import/project.hpp"
 
 namespace paceline {
 namespace {
-
-bool is_word_character(char c) {
-  return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_';
-}
-
-bool has_word(std::string_view text, std::string_view word) {
-  for (std::size_t at = 0; (at = text.find(word, at)) != std::string_view::npos; ++at) {
-    const std::size_t end = at + word.size();
-    if ((at == 0 || !is_word_character(text[at - 1])) &&
-        (end == text.size() || !is_word_character(text[end])))
-      return true;
-  }
-  return false;
-}
 
 bool is_compiled(const Path& file) {
   const std::string end = file.extension();
@@ -36,15 +21,19 @@ bool is_header(const Path& file) {
   return starts_with(end, ".h") || end == ".cuh" || end == ".inl" || end == ".ipp" || end == ".tpp";
 }
 
-std::string without_spaces(std::string text) {
-  text.erase(std::remove(text.begin(), text.end(), ' '), text.end());
-  return text;
+std::string unescaped(std::string_view text) {
+  std::string plain(text);
+  plain.erase(std::remove(plain.begin(), plain.end(), '\\'), plain.end());
+  return plain;
 }
 
-/// Whether the name or the command of an entry speaks of this test.
-bool is_named_in(const std::string& words, const std::vector<std::string>& test) {
-  if (test.size() == 1 && contains(without_spaces(words), without_spaces(test[0]))) return true;
-  return std::all_of(test.begin(), test.end(), [&](auto& name) { return has_word(words, name); });
+/// Whether an argument selects the test of this title, or one of its types.
+bool selects_title(const std::string& words, const std::string& title) {
+  const std::vector<std::string_view> all = split(words, '\n');
+  return std::any_of(all.begin() + 1, all.end(), [&](std::string_view word) {
+    if (starts_with(word, "--")) word.remove_prefix(word.find('=') + 1);
+    return starts_with(unescaped(word) + " - ", unescaped(title) + " - ");
+  });
 }
 
 std::string read_source(const Path& file) {
@@ -69,11 +58,8 @@ const TestSources::Index& TestSources::index_of(const std::set<Path>& files) {
     if (is_unread) file = read(path);
     for (const Declaration& each : file.declarations) {
       index.all += each.digest;
-      if (each.test.empty()) {
-        index.by_name.emplace(each.name, Part{&file, &each});
-      } else {
-        index.tests.emplace_back(&file, &each);
-      }
+      for (const std::string& name : each.names) index.by_name.emplace(name, Part{&file, &each});
+      if (!each.test.empty()) index.tests.emplace_back(&file, &each);
     }
   }
   return index;
@@ -82,7 +68,7 @@ const TestSources::Index& TestSources::index_of(const std::set<Path>& files) {
 TestSources::File TestSources::read(const Path& path) const {
   const std::string text = read_source(root_ / path);
   if (!is_compiled(path) && !is_fragment(path) && !is_header(path))
-    return {{{{}, {}, {}, digest_of(text)}}, true};
+    return {{{{""}, true, {}, {}, digest_of(text)}}, true};
   File file{declarations_of(text)};
   file.is_shared =
       is_header(path) || std::all_of(file.declarations.begin(), file.declarations.end(),
@@ -132,6 +118,19 @@ const std::vector<Path>& TestSources::files_of(const std::string& program, Binar
   return known->second = {all.begin(), all.end()};
 }
 
+bool TestSources::Index::is_named_in(const std::string& words, const Declaration& test) const {
+  if (test.test.size() == 1) return selects_title(words, test.test[0]);
+  const auto is_there = [&](const std::string& name) { return has_word(words, name); };
+  return std::all_of(test.test.begin(), test.test.end(), [&](const std::string& name) {
+    // A macro may give the suite its name.
+    const auto [first, end] = by_name.equal_range(name);
+    return name.empty() || is_there(name) || std::any_of(first, end, [&](auto& each) {
+             const std::set<std::string>& value = each.second.second->words;
+             return value.count("define") > 0 && std::any_of(value.begin(), value.end(), is_there);
+           });
+  });
+}
+
 std::string TestSources::digest(const std::string& words, const std::set<std::string>& programs,
                                 Binaries& binaries) {
   std::set<Path> files;
@@ -147,7 +146,7 @@ std::string TestSources::digest(const std::string& words, const std::set<std::st
   std::vector<const Declaration*> reached;
   std::set<const File*> own_files;
   for (const auto& [file, test] : index.tests) {
-    if (!is_named_in(words, test->test)) continue;
+    if (!index.is_named_in(words, *test)) continue;
     reached.push_back(test);
     own_files.insert(file);
   }
@@ -156,16 +155,24 @@ std::string TestSources::digest(const std::string& words, const std::set<std::st
   std::set<std::string_view> seen;
   const auto reach = [&](std::string_view name) {
     if (!seen.insert(name).second) return;
+    std::vector<const Declaration*> near;
+    std::vector<const Declaration*> far;
     for (auto [each, end] = index.by_name.equal_range(name); each != end; ++each) {
       const auto& [file, declaration] = each->second;
-      if (file->is_shared || own_files.count(file) > 0) reached.push_back(declaration);
+      (file->is_shared || own_files.count(file) > 0 ? near : far).push_back(declaration);
     }
+    reached.insert(reached.end(), near.begin(), near.end());
+    // Another file of tests may define what this one only declares.
+    if (!name.empty() && !near.empty() &&
+        std::none_of(near.begin(), near.end(), [](auto* each) { return each->is_definition; }))
+      reached.insert(reached.end(), far.begin(), far.end());
   };
   reach("");
   Digest sum = 0;
-  while (!reached.empty()) {
+  for (std::set<const Declaration*> summed; !reached.empty();) {
     const Declaration* each = reached.back();
     reached.pop_back();
+    if (!summed.insert(each).second) continue;
     sum += each->digest;
     for (const std::string& word : each->words) reach(word);
   }

@@ -30,6 +30,9 @@ class TestSources {
     std::vector<Part> tests;
     std::multimap<std::string, Part, std::less<>> by_name;
     Digest all = 0;
+
+    /// Whether the name or the command of an entry speaks of this test.
+    bool is_named_in(const std::string& words, const Declaration& test) const;
   };
 
   File read(const Path& path) const;

@@ -8,8 +8,8 @@ namespace paceline {
 namespace {
 
 constexpr const char* kTestsOfOps = R"(
-#include "helpers.hpp"
 #define LIB_MODE 1
+#include "helpers.hpp"
 namespace {
 constexpr int kCount = 1'000;
 template <class T = int> struct Fill { void operator()(T n) const; };
@@ -78,6 +78,57 @@ static void add(Add) { TWICE(more()); }
 }
 TEST(Ops, New) { helpers::add({kSizes[0]}); spare(); })"),
             own_digest());
+}
+
+std::string digest_among(const std::string& own, const std::string& other, const char* words) {
+  const os::TemporaryFolder folder;
+  os::write_file(folder.path() / "tests/own.cu", own);
+  os::write_file(folder.path() / "tests/other.cu", other);
+  Binaries binaries;
+  return TestSources(folder.path(), {"tests/own.cu", "tests/other.cu"})
+      .digest(words, {"stripped"}, binaries);
+}
+
+constexpr const char* kTestOfN = "\nTEST(S, A) { run(N); }\n";
+constexpr const char* kEntryOfN = "S.A\nprogram\n--gtest_filter=S.A";
+
+TEST(TestSources, FollowEachFormOfDeclaration) {
+  for (std::string code :
+       {"enum Sizes { M, N = 7 };", "constexpr int M = 4, N = 7;",
+        "typedef struct N_ { int n = 7; } N;", "struct ALIGN(16) N { int n[7]; };",
+        "void BOUNDS(256) N() { f(7); }", "auto N() -> int { return 7; }",
+        "void (*N)(int) = &f<7>;", "static Guard guard(7);",
+        "struct N { N(); }; N::N() : a{1}, b{2} { f(7); }",
+        "template <class T> requires (sizeof(T) > 1) void N() { f(7); }",
+        "INSTANTIATE_TEST_SUITE_P(, S, Values(7));", "INSTANTIATE_SIZES(S, 7);",
+        "TYPED_TEST_SUITE(S, Types<C<7>>);", "#if V > 7\nint N;\n#endif"}) {
+    const std::string before = digest_among(code + kTestOfN, "", kEntryOfN);
+    code[code.find('7')] = '8';
+    EXPECT_NE(digest_among(code + kTestOfN, "", kEntryOfN), before) << code;
+  }
+  const auto with = [](const char* own, const std::string& body) {
+    return digest_among(own + std::string(kTestOfN), "TEST(B, B) {} void N() {" + body, kEntryOfN);
+  };
+  EXPECT_NE(with("void N();", "f(); }"), with("void N();", "}"));
+  EXPECT_EQ(with("void N() {}", "f(); }"), with("void N() {}", "}"));
+}
+
+TEST(TestSources, NoFormOfNewTestExcusesAnother) {
+  const std::string own = "#define SUITE S\nstruct S { void SetUp(); };\nTEST_F(SUITE, A) {}\n";
+  for (const char* more :
+       {"TEST_F(SUITE, B) {}", "TYPED_TEST_SUITE(U, Types);", "#ifdef HALF\nTEST(U, B) {}\n#endif",
+        "#define BLOCK 256", "constexpr int k = 4 * sizeof(int);", "const auto k = make(3);",
+        "static_assert(true);", "[[maybe_unused]] void other() {}", "void U::SetUp() {}"})
+    EXPECT_EQ(digest_among(own + more, "", kEntryOfN), digest_among(own, "", kEntryOfN)) << more;
+}
+
+TEST(TestSources, OnlyAWholeArgumentSelectsATitle) {
+  const std::string own = R"(TEST_CASE("sort, large") {})";
+  const auto is_changed = [&](const char* words) {
+    return digest_among(own + R"(TEST_CASE("sort") {})", "", words) != digest_among(own, "", words);
+  };
+  EXPECT_FALSE(is_changed("sort, large\nprogram\nsort\\, large"));
+  EXPECT_TRUE(is_changed("sort, large\nprogram"));
 }
 
 TEST(TestSources, AnyTextIsRead) {

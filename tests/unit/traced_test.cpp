@@ -114,7 +114,7 @@ TEST(TracedFiles, ALibrarysFileMayBeNamedLikeATest) {
     os::write_file(folder.path() / path, text);
     return project.owns_file(os::resolved(folder.path() / path));
   };
-  EXPECT_TRUE(owns("src/hit_test.cu", "__global__ void hit() {}"));
+  EXPECT_TRUE(owns("src/hit_test.cu", "bool in_domain() { LIB_REQUIRE(true); }"));
   EXPECT_TRUE(owns("stats/t_test.py", "def t_test(a, b): ..."));
   EXPECT_FALSE(owns("src/hit_test.cu", "TEST(Hit, Misses) {}"));
   EXPECT_FALSE(owns("stats/t_test.py", "def test_it(): ..."));
