@@ -140,8 +140,8 @@ std::string describe_differences(const Differences& differences, const std::stri
     text += table_of({{"case", "device", "before", "now", "change", "", "reason"}, "llrrrll", {}},
                      differences.cases);
   } else {
-    text +=
-        differences.kernels.empty() ? "No case left its band.\n" : "No timed case left its band.\n";
+    text += differences.kernels.empty() ? "No case moved beyond its tolerance.\n"
+                                        : "No timed case moved beyond its tolerance.\n";
   }
   if (!differences.kernels.empty())
     text += "\n" + table_of({{"kernel", "architecture", "figures", "", "reason"}, "lllll", {}},

@@ -18,7 +18,8 @@ std::string describe_card(const Results& results, const std::string& device,
                           const std::vector<const CaseResult*>& cases, const Effect& effect) {
   std::vector<double> percents;
   for (const CaseResult* result : cases) {
-    if (const Number percent = caught_percent(*result)) percents.push_back(*percent);
+    const Number percent = caught_percent(*result);
+    if (percent && result->verdict != Verdict::regressed) percents.push_back(*percent);
   }
   const std::string price =
       percents.empty() ? ""

@@ -271,7 +271,7 @@ std::string describe_updates(const std::vector<UpdateRow>& rows, const Consent& 
   if (counts.count(Change::disturbed) > 0)
     text +=
         "A disturbed case is not recorded. Run it again on a quiet machine; `paceline doctor` "
-        "helps. If the card has changed for good, add --refresh --accept \"reason\".\n";
+        "helps. If the machine has changed for good, add --refresh --accept \"reason\".\n";
 
   std::vector<std::string> parts;
   parts.reserve(counts.size());

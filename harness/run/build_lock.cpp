@@ -14,8 +14,9 @@ std::optional<os::Lock> lock_build(const Path& build, pid_t owner) {
   constexpr std::size_t kLongestIdentity = 64;
   if (!os::exists(folder) || os::is_ancestor(os::read_tail(owner_file, kLongestIdentity)))
     return std::nullopt;
-  os::Lock lock(folder / ".lock",
-                [&] { tell("Waiting for another Paceline run to leave " + build.string() + "."); });
+  os::Lock lock(folder / ".lock", [&] {
+    tell("Waiting for another Paceline run to finish with " + build.string() + ".");
+  });
   os::write_file(owner_file, os::identity_of(owner));
   return lock;
 }

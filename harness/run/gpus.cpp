@@ -170,7 +170,7 @@ std::optional<os::Lock> reserve_device(const Suite& suite) {
   os::Lock lock;
   for (const std::string& device : *suite.host ? std::set<std::string>{"host"} : gpu_keys(suite)) {
     lock.add(folder / ("paceline-" + file_stem(device) + ".lock"),
-             [&] { tell("Waiting for another Paceline run to leave " + device + "."); });
+             [&] { tell("Waiting for another Paceline run to finish with " + device + "."); });
   }
   return lock;
 }

@@ -128,6 +128,10 @@ class Manual(Project):
         (jobs,) = blocks(DOCS / "ci.md", "yaml", "Keep a history")
         self.assertIn(jobs, (EXAMPLE / ".github/workflows/perf.yml").read_text())
 
+    def test_the_ci_page_has_the_examples_comment_workflow(self):
+        workflow = (EXAMPLE / ".github/workflows/perf-comment.yml").read_text()
+        self.assertIn(workflow, blocks(SOURCE / "docs/ci.md", "yaml"))
+
     def test_the_json_samples_are_read(self):
         sample, baseline = blocks(DOCS / "reference.md", "json")
         file = self.baselines / "nvidia-h100-80gb-hbm3/s.json"

@@ -122,7 +122,9 @@ class Lifecycle(Scratch):
             list(json.loads(self.file.with_stem("t").read_text())["cases"]),
             ["T.ab", "T.c/x", "T.c/y"],
         )
-        self.assertIn("No case left its band", self.tool("diff", "HEAD", expect=0).text)
+        self.assertIn(
+            "No case moved beyond its tolerance", self.tool("diff", "HEAD", expect=0).text
+        )
 
     def test_rename_takes_a_tests_labels_unless_they_live_on(self):
         self.record([line("T.a"), line("T.a/x")])
@@ -140,7 +142,9 @@ class Lifecycle(Scratch):
             list(self.stored()["cases"]),
             ["a.pyx::z", "c::d", "perf/b.py::T::y/label", "perf/b.py::x"],
         )
-        self.assertIn("No case left its band", self.tool("diff", "HEAD", expect=0).text)
+        self.assertIn(
+            "No case moved beyond its tolerance", self.tool("diff", "HEAD", expect=0).text
+        )
 
     def test_rename_serves_every_device_that_links_to_a_file(self):
         self.record([line("a")])

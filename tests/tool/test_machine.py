@@ -139,7 +139,9 @@ class Machine(Scratch):
                 stderr=subprocess.PIPE,
                 text=True,
             )
-            self.assertIn("Waiting for another Paceline run to leave GPU-bb", run.stderr.readline())
+            self.assertIn(
+                "Waiting for another Paceline run to finish with GPU-bb", run.stderr.readline()
+            )
             self.assertEqual(self.attempts(), before)
         run.communicate()
         self.assertEqual(run.returncode, 77)

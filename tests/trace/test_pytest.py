@@ -300,7 +300,6 @@ class Mistakes(TracedPytest):
         )
         self.plant("import torch; torch.empty(1_000_000)")
         self.record_trace()
-        self.git("init")
         self.commit()
         self.append(
             "site-packages/torch.py", "def reference(): empty(100_000_000); empty(9_000_000)\n"
