@@ -180,7 +180,9 @@ double factor_over(const Limits& bound, const Recording& now) {
 /// device code, its `gpu` times are its own.
 std::optional<Case> with_new_kind(const Recording& now, Update& update) {
   // A faster kind may hide what a change costs, so only a card that knows the old code can tell.
-  if (is_other_code(now.result.change) || is_set_higher(now)) return std::nullopt;
+  // A first fingerprint would vouch for its code on every other kind, so it waits for one too.
+  const bool is_first_code = empty(now.nearest().fingerprint) && !empty(now.fresh.fingerprint);
+  if (is_other_code(now.result.change) || is_first_code || is_set_higher(now)) return std::nullopt;
   Limits bound = limits(now.old);
   Reference next = now.fresh;
   next.values = values_beside(now.fit, bound);

@@ -172,6 +172,10 @@ std::string note_on(const CaseResult& result, const Update& update, const Consen
       if (update.need == Need::kind && is_other_code(result.change))
         return "it passes, but its code or work changed, and this kind of card may hide the cost; "
                "update on a known kind first, or --accept";
+      if (update.need == Need::kind && empty(result.reference->fingerprint) &&
+          !empty(update.recorded->fingerprint))
+        return "it passes, but its baseline has no fingerprint to show that the code is the same; "
+               "update on a known kind first, or --accept";
       if (update.need == Need::kind)
         return "it passes, but this card is set higher than the baseline's, or is slower than "
                "another kind; --accept records it";

@@ -13,6 +13,7 @@
 #include "model/cubin.hpp"
 #include "report/pairs.hpp"
 #include "report/text.hpp"
+#include "report/updates.hpp"
 
 namespace paceline {
 namespace {
@@ -253,6 +254,20 @@ TEST_F(CodeOrCard, APlainUpdateRenewsTheFingerprintAndNoTime) {
   EXPECT_EQ(on(kSlowerUs, 106, kOriginal).verdict, Verdict::inconclusive);
   entry = update(kOwnUs, 100, kOriginal).entry.value();
   EXPECT_EQ(on(kSlowerUs, 106, kOriginal).verdict, Verdict::pass);
+}
+
+TEST_F(CodeOrCard, ANewKindGivesNoCaseItsFirstFingerprint) {
+  entry = recorded(seven({100}));
+  const std::vector<Measurement> hidden = seven({100}, kEdited.on(kFasterUs));
+  const Update refused = planned(hidden, &entry);
+  EXPECT_EQ(refused.change, Change::left);
+  EXPECT_HAS(describe_update(judged(hidden, &entry), refused, {}).note, "has no fingerprint");
+  EXPECT_EQ(planned(hidden, &entry, accepting()).change, Change::accepted);
+
+  entry = refused.entry.value_or(entry);
+  EXPECT_EQ(on(kSlowerUs, 106, kEdited).verdict, Verdict::inconclusive);
+  entry = update(kOwnUs, 100, kOriginal).entry.value();
+  EXPECT_EQ(update(kFasterUs, 95, kOriginal).change, Change::new_kind);
 }
 
 TEST_F(CodeOrCard, ACardThatIsSetHigherRenewsNoFingerprint) {
