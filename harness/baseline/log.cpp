@@ -1,6 +1,7 @@
 #include "baseline/log.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "baseline/trace_record.hpp"
@@ -51,6 +52,15 @@ bool is_allowed_by_median(const LogRow& row, const Case& now, const Reference& r
          std::any_of(now.references.begin(), now.references.end(), is_as_given);
 }
 
+/// Whether the times fell by as much as a higher clock excuses. Far enough above the old clock, it
+/// excuses any slowdown there.
+bool is_clock_paid_for(const Limits& bound, const Limits& now) {
+  const Number most = highest_clock(bound, now);
+  const double clock_mhz = now.typical(kClock);
+  return most && clock_mhz <= upper_limit(*most, gauge_of(kClock).tolerance) &&
+         kLowestClock * clock_mhz <= bound.typical(kClock);
+}
+
 }  // namespace
 
 Limits limits(const Case& entry) {
@@ -59,15 +69,28 @@ Limits limits(const Case& entry) {
   return all;
 }
 
+Number highest_clock(const Limits& bound, const Limits& now) {
+  if (!bound.has(kClock) || !now.has(kClock)) return std::nullopt;
+  const double clock_mhz = bound.typical(kClock);
+  if (!bound.has(kGpu) || now.typical(kGpu) <= 0) return clock_mhz;
+  const auto gain = [&](Statistic each) { return bound.of(kGpu)[each] / now.of(kGpu)[each]; };
+  return std::max(clock_mhz, std::floor(clock_mhz * std::min(gain(kTypical), gain(kSlowest))));
+}
+
 Values risen_values(const Limits& bound, const Reference& reference) {
   Values values;
-  for (const Finding& rise : rises(bound, limits(reference))) {
+  const Limits own = limits(reference);
+  for (const Finding& rise : rises(bound, own)) {
     values[rise.gauge] = rise.now ? reference.values.of(rise.gauge) : std::vector<double>();
     for (const auto& each : reference.values) {  // A kernel's figures make a limit together.
       if (group_of(each.first) == rise.gauge && gauge_of(each.first).rule != Rule::condition)
         values.insert(each);
     }
   }
+  // Rises of the clock that are each within its tolerance add up, so a time comes with its clock.
+  if (const Number most = highest_clock(bound, own);
+      most && (values.has(kGpu) || own.typical(kClock) > *most))
+    values[kClock] = reference.values.of(kClock);
   return values;
 }
 
@@ -107,7 +130,9 @@ std::vector<Finding> unexplained_rises(const Case& old, const Case& now, const R
   Limits bound = after_rows(before == nullptr ? others : limits(*before));
   // A kind that was dropped may have come back, under the limits of the others.
   if (drops_kinds(rows)) bound = highest(bound, others);
-  return rises(bound, limits(reference), ignored_share);
+  const Limits own = limits(reference);
+  if (is_clock_paid_for(bound, own)) bound.erase(kClock);
+  return rises(bound, own, ignored_share);
 }
 
 bool has_lost_kind(const Case& old, const Case& now) {

@@ -11,6 +11,10 @@ namespace paceline {
 /// new one must be under them all.
 Limits limits(const Case& entry);
 
+/// The highest clock at which `now`'s times excuse no more than `bound` does. It is
+/// above `bound`'s own by as much as the times fell. Nothing if either has no clock.
+Number highest_clock(const Limits& bound, const Limits& now);
+
 /// The numbers of a reference that a row must hold, since they are above `bound`.
 Values risen_values(const Limits& bound, const Reference& reference);
 

@@ -141,6 +141,9 @@ std::optional<Case> with_lower_limits(const Recording& now, Update& update) {
     if (moves.free.count(group) > 0 || (update.need == Need::gain && rising.count(group) == 0))
       take(next, fresh, group);
   }
+  if (const Number most = highest_clock(bound, limits(next));
+      most && next.values.number(kClock) > most)
+    next.values[kClock] = {*most};
   hold_new_gauges(now, next.values, update);
   const auto is_kernel_time = [](const std::string& group) { return kernel_of(group).has_value(); };
   if (!is_set_higher(now))
@@ -208,6 +211,8 @@ std::optional<Case> with_new_kind(const Recording& now, Update& update) {
   if (factor > 1) next.values[kKindFactor] = {factor};
   Case entry = with_reference(now, *(update.recorded = next));
   if (is_proven || factor > 1) entry.log.push_back(proof_for(next, is_proven ? kGpu : kKindFactor));
+  if (is_proven && limits(next).has(kClock))
+    entry.log.back().values[kClock] = next.values.of(kClock);
   prove_kernels(limits(now.old), next, now, entry);
   if (would_fail_itself(now, entry)) return std::nullopt;
   return entry;

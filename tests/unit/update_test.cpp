@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "builders.hpp"
 #include "report/updates.hpp"
 
@@ -100,6 +102,62 @@ TEST_F(Updating, AGainComesWithItsClockAndHost) {
             Change::faster);
   EXPECT_EQ(entry.references[0].canaries_us[Canary::launch][0], 2);
   EXPECT_EQ(stored(kClock), 2000);
+}
+
+/// Updates, each on a card whose clock is 2% above the last one's.
+class RisingClocks : public Updating {
+ protected:
+  Change step(double gpu_us, double overhead_us = 20) {
+    sm_mhz = std::round(1.02 * sm_mhz);
+    versions.push_back(entry);
+    const Change change = on(seven({gpu_us}, [&](Measurement& each) {
+      each.sm_mhz = sm_mhz;
+      each.samples_us[Metric::wall] = {gpu_us + overhead_us};
+    }));
+    for (const Case& each : versions) EXPECT_TRUE(is_explained(each, entry)) << sm_mhz;
+    return change;
+  }
+
+  double sm_mhz = 1980;
+  std::vector<Case> versions;
+};
+
+TEST_F(RisingClocks, GainsAddUpToNoRise) {
+  for (const double gpu_us : {90, 80, 70}) EXPECT_EQ(step(gpu_us), Change::faster);
+  entry.references[0].values[kClock] = {2220};  // At 1980 MHz, nothing could fail.
+  EXPECT_FALSE(is_explained(versions.front(), entry));
+  entry = versions.front();
+  entry.references[0].values[kClock] = {2100};
+  EXPECT_FALSE(is_explained(versions.front(), entry));
+}
+
+TEST_F(RisingClocks, ReasonsAndGainsAddUpToNoRise) {
+  for (const double gpu_us : {90, 120, 140, 110, 160}) {
+    rules = gpu_us > stored(kGpu) ? accepting() : UpdateRules();
+    EXPECT_EQ(step(gpu_us), rules.consent.reason ? Change::accepted : Change::faster);
+  }
+}
+
+TEST_F(RisingClocks, ANewKindsProofHoldsItsClock) {
+  const auto on_kind = [&](double gpu_us, double clock_mhz, const Tweak& kind) {
+    return on(seven({gpu_us}, [&](Measurement& each) {
+      each.fingerprint = {{1, 2, 3}};
+      each.sm_mhz = clock_mhz;
+      if (kind) kind(each);
+    }));
+  };
+  on_kind(100, 1980, {});
+  const Case first = entry;
+  EXPECT_EQ(on_kind(90, 2030, {}), Change::faster);
+  EXPECT_EQ(on_kind(94, 2080, slow_kind), Change::new_kind);
+  EXPECT_TRUE(is_explained(first, entry));
+}
+
+TEST_F(RisingClocks, GainsOfTheHostExcuseNoSlowerGpu) {
+  entry = recorded(seven({100}, with_wall_of(1000)));
+  for (const double overhead_us : {400, 150, 40}) step(100, overhead_us);
+  EXPECT_EQ(stored(kOverhead), 40);
+  EXPECT_EQ(verdict_on(seven({105})), Verdict::regressed);
 }
 
 TEST_F(Updating, AGainLeavesTheOtherKinds) {
