@@ -49,6 +49,24 @@ void list_kernels(CaseResult& result, const char* what, const std::vector<std::s
     result.details.push_back(fmt::format("{}: {}", what, name));
 }
 
+/// The kernels that would fail by the baseline of their own name, and passed by a namesake's. No
+/// figure tells whether the two changed places, or a spill went from one to the other.
+std::vector<std::string> spills_by_name(const std::vector<CaseResult>& passed) {
+  std::map<std::string, const Reference*> by_old_name;
+  for (const CaseResult& each : passed) {
+    if (!each.moved_from.empty()) by_old_name[each.moved_from] = &*each.reference;
+  }
+  std::vector<std::string> names;
+  for (const CaseResult& each : passed) {
+    const auto own = by_old_name.find(*each.name);
+    if (own == by_old_name.end()) continue;
+    const Values now = values_of(all_of(each.evidence.processes));
+    if (usage_of(now).local_memory_bytes() > usage_of(own->second->values).local_memory_bytes())
+      names.push_back(*each.name + " (" + describe_kernel(own->second, &now) + ")");
+  }
+  return names;
+}
+
 void list_changes(CaseResult& whole, const std::vector<CaseResult>& passed) {
   std::vector<std::string> renamed;
   std::vector<std::string> bounded;
@@ -62,6 +80,7 @@ void list_changes(CaseResult& whole, const std::vector<CaseResult>& passed) {
       grown.push_back(*each.name + " (" + each.reason + ")");
   }
   list_kernels(whole, "using more shared memory, for data or for spills", grown);
+  list_kernels(whole, "using more local memory, unless only renumbered", spills_by_name(passed));
   list_kernels(whole, "renamed", renamed);
   list_kernels(whole, "at another block size", bounded);
 }

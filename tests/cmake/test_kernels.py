@@ -306,6 +306,21 @@ class Binaries(Scratch):
         build("SPILL", "SPILL")
         self.assertEqual(list(self.judge(1).verdicts.values()).count("regressed"), 2)
 
+    def test_a_spill_that_changed_hands_is_reported(self):
+        def build(first, second):
+            calls = "".join(f"each<<<1, 1>>>([=] __device__() {each});" for each in (first, second))
+            text = f"template <class F> K each(F f) {{ f(); }} void f(float* p) {{ {calls} }}"
+            self.compile("--extended-lambda", a=text)
+
+        build("LIGHT", "SPILL")
+        self.take()
+        self.assertNotIn("local memory", self.judge(0).text)
+        build("SPILL", "LIGHT")
+        self.assertRegex(
+            self.judge(0).text,
+            r"more local memory, unless only renumbered: each.*stack 0 B -> 64 B",
+        )
+
     def test_static_kernels_are_known_by_their_file(self):
         def build(**bodies):
             text = "static K run(float* p) {0} template <class T> static K tp(T* p) {0}"
