@@ -119,7 +119,7 @@ class Check(Kernels):
         self.assertEqual({each["verdict"] for each in run.report["cases"]}, {"missing", "new"})
         self.follow(run, "If it was renamed")
         self.strict(0)
-        self.assertIn("No case left", self.tool("diff", "HEAD", expect=0).text)
+        self.assertIn("No case moved", self.tool("diff", "HEAD", expect=0).text)
 
     def test_every_kind_of_target(self):
         self.source()

@@ -116,7 +116,7 @@ class Laundering(Scratch):
             self.assertIn("it was pruned", self.update(*options, *slower, expect=1).text)
         self.record([line("a"), line("b", 102)])
         self.check(*self.script([line("a"), line("b", 104)]), expect=1)
-        self.assertIn("No case left", self.tool("diff", "HEAD", expect=0).text)
+        self.assertIn("No case moved", self.tool("diff", "HEAD", expect=0).text)
 
     def test_a_value_that_does_not_print_comes_back_to_its_own_baseline(self):
         def sweep(*times):
