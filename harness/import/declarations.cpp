@@ -171,12 +171,12 @@ class Parser {
     }
   }
 
-  std::vector<Declaration> declarations() {
-    std::vector<Declaration> all;
+  std::vector<TestDeclaration> declarations() {
+    std::vector<TestDeclaration> all;
     for (std::size_t i = 0; i < code_.size();) {
       const std::size_t begin = i;
       if ((i = after_framing(begin)) > begin) continue;
-      Declaration& each = all.emplace_back();
+      TestDeclaration& each = all.emplace_back();
       i = read_head(begin, each);
       std::string bare;
       const auto add = [&](std::size_t from, std::size_t to) {
@@ -233,7 +233,7 @@ class Parser {
     return i;
   }
 
-  std::size_t read_macro(std::size_t i, Declaration& out) const {
+  std::size_t read_macro(std::size_t i, TestDeclaration& out) const {
     const std::string_view macro = code_[i];
     const std::size_t body = code_.after(i, ")");
     const bool has_body = code_[body] == "{";
@@ -247,7 +247,7 @@ class Parser {
   }
 
   /// Names the declaration that starts here, and returns the place after it.
-  std::size_t read_head(std::size_t i, Declaration& out) const {
+  std::size_t read_head(std::size_t i, TestDeclaration& out) const {
     if (code_[i] == "#") {
       const bool is_macro = code_[i + 1] == "define";
       if (is_macro) out.names.emplace(code_[i + 2]);
@@ -268,7 +268,7 @@ class Parser {
 
 }  // namespace
 
-std::vector<Declaration> declarations_of(std::string_view text) {
+std::vector<TestDeclaration> declarations_of(std::string_view text) {
   return Parser(text).declarations();
 }
 

@@ -9,7 +9,7 @@
 
 namespace paceline {
 
-struct Declaration {
+struct TestDeclaration {
   /// The functions, types, variables or macros that it declares. It has the empty name if it may
   /// act on a test that does not name it, as `main` and an operator do.
   std::set<std::string> names;
@@ -21,6 +21,6 @@ struct Declaration {
 };
 
 /// Each holds the `#if` lines around it. Includes are left out, since a new test may need one.
-std::vector<Declaration> declarations_of(std::string_view text);
+std::vector<TestDeclaration> declarations_of(std::string_view text);
 
 }  // namespace paceline

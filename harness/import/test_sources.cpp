@@ -56,7 +56,7 @@ const TestSources::Index& TestSources::index_of(const std::set<Path>& files) {
     const auto [place, is_unread] = files_.try_emplace(path);
     File& file = place->second;
     if (is_unread) file = read(path);
-    for (const Declaration& each : file.declarations) {
+    for (const TestDeclaration& each : file.declarations) {
       index.all += each.digest;
       for (const std::string& name : each.names) index.by_name.emplace(name, Part{&file, &each});
       if (!each.test.empty()) index.tests.emplace_back(&file, &each);
@@ -118,7 +118,7 @@ const std::vector<Path>& TestSources::files_of(const std::string& program, Binar
   return known->second = {all.begin(), all.end()};
 }
 
-bool TestSources::Index::is_named_in(const std::string& words, const Declaration& test) const {
+bool TestSources::Index::is_named_in(const std::string& words, const TestDeclaration& test) const {
   if (test.test.size() == 1) return selects_title(words, test.test[0]);
   const auto is_there = [&](const std::string& name) { return has_word(words, name); };
   return std::all_of(test.test.begin(), test.test.end(), [&](const std::string& name) {
@@ -143,7 +143,7 @@ std::string TestSources::digest(const std::string& words, const std::set<std::st
       files.insert(each->second);
   }
   const Index& index = index_of(files);
-  std::vector<const Declaration*> reached;
+  std::vector<const TestDeclaration*> reached;
   std::set<const File*> own_files;
   for (const auto& [file, test] : index.tests) {
     if (!index.is_named_in(words, *test)) continue;
@@ -155,8 +155,8 @@ std::string TestSources::digest(const std::string& words, const std::set<std::st
   std::set<std::string_view> seen;
   const auto reach = [&](std::string_view name) {
     if (!seen.insert(name).second) return;
-    std::vector<const Declaration*> near;
-    std::vector<const Declaration*> far;
+    std::vector<const TestDeclaration*> near;
+    std::vector<const TestDeclaration*> far;
     for (auto [each, end] = index.by_name.equal_range(name); each != end; ++each) {
       const auto& [file, declaration] = each->second;
       (file->is_shared || own_files.count(file) > 0 ? near : far).push_back(declaration);
@@ -169,8 +169,8 @@ std::string TestSources::digest(const std::string& words, const std::set<std::st
   };
   reach("");
   Digest sum = 0;
-  for (std::set<const Declaration*> summed; !reached.empty();) {
-    const Declaration* each = reached.back();
+  for (std::set<const TestDeclaration*> summed; !reached.empty();) {
+    const TestDeclaration* each = reached.back();
     reached.pop_back();
     if (!summed.insert(each).second) continue;
     sum += each->digest;

@@ -21,10 +21,10 @@ class TestSources {
 
  private:
   struct File {
-    std::vector<Declaration> declarations;
+    std::vector<TestDeclaration> declarations;
     bool is_shared = false;  ///< Whether the tests of other files can use them.
   };
-  using Part = std::pair<const File*, const Declaration*>;
+  using Part = std::pair<const File*, const TestDeclaration*>;
 
   struct Index {
     std::vector<Part> tests;
@@ -32,7 +32,7 @@ class TestSources {
     Digest all = 0;
 
     /// Whether the name or the command of an entry speaks of this test.
-    bool is_named_in(const std::string& words, const Declaration& test) const;
+    bool is_named_in(const std::string& words, const TestDeclaration& test) const;
   };
 
   File read(const Path& path) const;

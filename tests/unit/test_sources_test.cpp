@@ -138,7 +138,7 @@ TEST(TestSources, AnyTextIsRead) {
     std::string text = code.substr(random() % code.size(), random() % code.size());
     for (int i = 0; i < 5 && !text.empty(); ++i)
       text[random() % text.size()] = "\"'\\#({}/*"[random() % 9];
-    for (const Declaration& each : declarations_of(text)) ASSERT_NE(each.digest, 0U) << text;
+    for (const TestDeclaration& each : declarations_of(text)) ASSERT_NE(each.digest, 0U) << text;
   }
 }
 
