@@ -32,7 +32,7 @@ bool is_plumbing(const std::string& function) {
 }
 
 /// The inner of two callers on one stack, either of which may be none.
-Caller within(const Caller& outer, Caller inner) {
+LibraryCaller within(const LibraryCaller& outer, LibraryCaller inner) {
   if (inner.function.empty()) return outer;
   if (!outer.function.empty()) inner.entry = outer.entry.empty() ? outer.function : outer.entry;
   if (inner.entry == inner.function) inner.entry.clear();
@@ -64,8 +64,8 @@ bool CodeIndex::is_of_library(const std::string& file) {
   return known->second;
 }
 
-Caller CodeIndex::python_caller(const std::string& file, const std::string& function,
-                                std::uint64_t line) {
+LibraryCaller CodeIndex::python_caller(const std::string& file, const std::string& function,
+                                       std::uint64_t line) {
   if (!is_of_library(file)) return {};
   // A lambda or a comprehension goes by the function around it.
   return {function.substr(0, function.find(".<locals>.<")),
@@ -101,9 +101,9 @@ Attribution::Attribution(const trace_log::Chunk& log, CodeIndex& code)
     const std::string& file = name(frame.file);
     stack.is_in_pool = stack.is_in_pool || is_pool(file);
     stack.is_tuning = stack.is_tuning || is_tuner(file, name(frame.function));
-    Caller caller = frame.function == 0
-                        ? native_caller(frame)
-                        : code.python_caller(file, name(frame.function), frame.position);
+    LibraryCaller caller = frame.function == 0
+                               ? native_caller(frame)
+                               : code.python_caller(file, name(frame.function), frame.position);
     if (!caller.function.empty()) {
       callers_.push_back(within(callers_[stack.caller], std::move(caller)));
       stack.caller = callers_.size() - 1;
@@ -112,7 +112,7 @@ Attribution::Attribution(const trace_log::Chunk& log, CodeIndex& code)
   }
 }
 
-Caller Attribution::native_caller(const trace_log::Frame& frame) {
+LibraryCaller Attribution::native_caller(const trace_log::Frame& frame) {
   const std::string& file = name(frame.file);
   const Project& project = code_.project();
   const bool is_program = file == log_.program;
@@ -132,7 +132,7 @@ Caller Attribution::native_caller(const trace_log::Frame& frame) {
   return {function, library};
 }
 
-Caller Attribution::first_outside_cuda(const trace_log::Work& work) {
+LibraryCaller Attribution::first_outside_cuda(const trace_log::Work& work) {
   const auto [known, is_new] = unattributed_.try_emplace({work.native, work.call});
   if (!is_new) return known->second;
   std::vector<Frame> frames;
@@ -146,7 +146,7 @@ Caller Attribution::first_outside_cuda(const trace_log::Work& work) {
   return known->second = {found.function.empty() ? "the program" : found.function, found.through};
 }
 
-Caller Attribution::caller_of(const trace_log::Work& work) {
+LibraryCaller Attribution::caller_of(const trace_log::Work& work) {
   const Stack& native = stacks_[work.native];
   const Stack& python = stacks_[work.python];
   const std::string& gauge = name(work.gauge);
@@ -154,7 +154,7 @@ Caller Attribution::caller_of(const trace_log::Work& work) {
       (native.is_in_pool && (gauge == kDriverAllocations || gauge == kAllocatedBytes)))
     return {};
   if (is_whole_) return first_outside_cuda(work);
-  Caller caller = within(callers_[python.caller], callers_[native.caller]);
+  LibraryCaller caller = within(callers_[python.caller], callers_[native.caller]);
   if (!caller.function.empty() || gauge != kKernelLaunches || !code_.project().names_namespace())
     return caller;
   // The function that launches a template's kernel is often inlined into the test.

@@ -9,7 +9,7 @@
 namespace paceline {
 
 /// The library's innermost function on a stack.
-struct Caller {
+struct LibraryCaller {
   std::string function;  ///< Empty if there is none.
   std::string place{};
   std::string entry{};  ///< Its outermost one, if that is another.
@@ -26,11 +26,12 @@ class CodeIndex {
   /// Of a file as a process spells it.
   bool is_of_library(const std::string& file);
 
-  Caller python_caller(const std::string& file, const std::string& function, std::uint64_t line);
+  LibraryCaller python_caller(const std::string& file, const std::string& function,
+                              std::uint64_t line);
 
   /// What the debug information says of an address. Every process of a suite asks again.
   struct Inlined {
-    Caller caller;
+    LibraryCaller caller;
     bool is_in_project = false;
   };
   const Inlined& inlined_at(const std::string& file, std::uint64_t address);
@@ -58,7 +59,7 @@ class Attribution {
   bool has_pool() const { return has_pool_; }
 
   /// No function, if the work does not count.
-  Caller caller_of(const trace_log::Work& work);
+  LibraryCaller caller_of(const trace_log::Work& work);
 
   const std::string& name(std::size_t number) const { return names_[number]; }
 
@@ -70,15 +71,15 @@ class Attribution {
     bool is_tuning = false;
   };
 
-  Caller native_caller(const trace_log::Frame& frame);
-  Caller first_outside_cuda(const trace_log::Work& work);
+  LibraryCaller native_caller(const trace_log::Frame& frame);
+  LibraryCaller first_outside_cuda(const trace_log::Work& work);
 
   const trace_log::Chunk& log_;
   CodeIndex& code_;
   std::vector<std::string> names_;
   std::vector<Stack> stacks_{1};
-  std::vector<Caller> callers_{Caller()};
-  std::map<std::pair<std::size_t, std::size_t>, Caller> unattributed_;
+  std::vector<LibraryCaller> callers_{LibraryCaller()};
+  std::map<std::pair<std::size_t, std::size_t>, LibraryCaller> unattributed_;
   bool is_whole_ = true;
   bool has_pool_ = false;
 };

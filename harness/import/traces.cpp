@@ -101,7 +101,7 @@ class Reader {
 
 void Reader::add(const trace_log::Work& work, Attribution& stacks, Sum& sum) {
   const std::string& gauge = stacks.name(work.gauge);
-  const Caller caller = stacks.caller_of(work);
+  const LibraryCaller caller = stacks.caller_of(work);
   if (caller.function.empty()) return;
   std::string call = stacks.name(work.call);
   if (gauge == kKernelLaunches) {
@@ -130,7 +130,7 @@ void Reader::add_pool(const TestRun& run, Sum& sum) {
   sum.gauges[kPoolPeakBytes] = run.pool_peak_bytes;
   for (const TestRun::PoolUse& use : run.pool_uses) {
     for (const TestRun::PoolUse::Line& line : use.stack) {
-      const Caller caller =
+      const LibraryCaller caller =
           code_.python_caller(line.file, line.function, static_cast<std::uint64_t>(line.number));
       if (caller.function.empty()) continue;
       sum.sites[{kPoolPeakBytes, "a tensor", caller.function, caller.place}] += use.bytes;
