@@ -123,10 +123,21 @@ bool belongs_to(std::string_view name, std::string_view test) {
   return starts_with(name, test) && is_owner_end(name, test.size());
 }
 
+bool is_any_of(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::find(words.begin(), words.end(), word) != words.end();
+}
+
+std::size_t word_length(std::string_view text) {
+  const auto is_in_word = [](char c) {
+    return c == '_' || (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+  };
+  return static_cast<std::size_t>(std::find_if_not(text.begin(), text.end(), is_in_word) -
+                                  text.begin());
+}
+
 bool has_word(std::string_view text, std::string_view word) {
   const auto is_of_word = [&](std::size_t i) {
-    return i < text.size() &&
-           (std::isalnum(static_cast<unsigned char>(text[i])) != 0 || text[i] == '_');
+    return i < text.size() && word_length(text.substr(i, 1)) > 0;
   };
   for (std::size_t at = 0; (at = text.find(word, at)) != std::string_view::npos; ++at) {
     if (!is_of_word(at - 1) && !is_of_word(at + word.size())) return true;

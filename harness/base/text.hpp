@@ -46,6 +46,11 @@ inline bool contains(std::string_view text, std::string_view part) {
 /// pytest's `a.py::b` belongs to its file too.
 bool belongs_to(std::string_view name, std::string_view test);
 
+bool is_any_of(std::string_view word, std::initializer_list<std::string_view> words);
+
+/// How many letters, digits and underscores `text` starts with.
+std::size_t word_length(std::string_view text);
+
 /// Whether the word is there, and not as a part of a longer one.
 bool has_word(std::string_view text, std::string_view word);
 

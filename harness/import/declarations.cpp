@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "base/text.hpp"
-#include "model/symbol.hpp"
 
 namespace paceline {
 namespace {
@@ -65,14 +64,10 @@ class Tokens {
   std::vector<std::string_view> all_;
 };
 
-bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::find(words.begin(), words.end(), word) != words.end();
-}
-
 /// Whether a word before a bracket only qualifies a declaration.
 bool is_qualifier(std::string_view word) {
-  return starts_with(word, "__") || is_among(word, {"alignas", "const", "decltype", "enum", "final",
-                                                    "noexcept", "requires", "struct"});
+  return starts_with(word, "__") || is_any_of(word, {"alignas", "const", "decltype", "enum",
+                                                     "final", "noexcept", "requires", "struct"});
 }
 
 /// Reads the names that the tokens from `begin` to `end` declare.
@@ -103,8 +98,8 @@ class Declarators {
   /// Skips a list of bases, an initializer or a body.
   std::size_t after_value(std::size_t i) {
     const bool is_assigned = code_[i] == "=";
-    const bool is_constant = is_among(code_[begin_ + (code_[begin_] == "static" ? 1 : 0)],
-                                      {"const", "constexpr", "inline", "template", "using"});
+    const bool is_constant = is_any_of(code_[begin_ + (code_[begin_] == "static" ? 1 : 0)],
+                                       {"const", "constexpr", "inline", "template", "using"});
     const std::size_t next = std::min(code_.after(i, is_assigned ? ",;" : "}"), end_);
     for (; i < next; ++i) {
       // A call that gives a variable its value is made before any test.
@@ -208,7 +203,7 @@ class Parser {
     if (is_branch && !conditions_.empty()) conditions_.back().push_back(i);
     if (kind == "endif" && !conditions_.empty()) conditions_.pop_back();
     const bool is_idle =
-        is_branch || is_among(kind, {"endif", "include"}) || code_[i + 2] == "once";
+        is_branch || is_any_of(kind, {"endif", "include"}) || code_[i + 2] == "once";
     return is_idle ? code_.after(i, "\n") : i;
   }
 

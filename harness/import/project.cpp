@@ -8,10 +8,6 @@
 namespace paceline {
 namespace {
 
-bool is_any_of(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::find(words.begin(), words.end(), word) != words.end();
-}
-
 /// A file's name up to its first dot. That of a shared library loses its `lib`.
 std::string bare_name(const Path& file) {
   const std::string name = file.filename();

@@ -112,8 +112,6 @@ constexpr double kLeastHostPart = 0.05;
 constexpr double kVouchedSlowdown = 1.25;
 /// Most calls shorter than this fit in one turn on a core, so that waits spare their median.
 constexpr double kTurnOnCoreUs = 1000;
-/// The quick calls of a process are this share of them.
-constexpr double kQuickShare = 0.1;
 
 struct CanaryGap {
   Canary canary;

@@ -66,7 +66,7 @@ bool Witnesses::vouch_for(const Measurement& process, const HostLoad& load) cons
   if (process.leaks_unproven) return false;  // It must not be recorded.
   // A load that only this case feels, as in its other threads, still spares some of its calls.
   const std::vector<double>& calls_us = calls_of(process);
-  if (calls_us.empty() || median(calls_us) > kVouchedSlowdown * quantile(calls_us, kQuickShare))
+  if (calls_us.empty() || median(calls_us) > kVouchedSlowdown * quantile(calls_us, kQuickCalls))
     return false;
   std::size_t asked = 0;
   std::size_t unharmed = 0;

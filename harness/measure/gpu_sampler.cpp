@@ -22,7 +22,6 @@ constexpr double kWallBudgetUs = 2e4;
 /// A host's speed flips within milliseconds, so the cost of a launch is soon out of date.
 constexpr double kYardstickLifeUs = 50;
 constexpr std::size_t kHostCanaryRounds = 6;
-constexpr double kQuickCalls = 0.1;
 constexpr double kEventResolutionUs = 0.5;
 /// A median between two ticks is uncertain by half of one, give or take the rounding.
 constexpr double kResolutionInTicks = 0.6;

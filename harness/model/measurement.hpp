@@ -158,6 +158,9 @@ double calls_watched(double usual_us);
 /// What such calls add to the mean of the times. Zero if they are too few to be more than strays.
 double added_by_slow_calls_us(const std::vector<double>& times_us);
 
+/// The quick calls of a process are this share of them.
+constexpr double kQuickCalls = 0.1;
+
 /// Whether a mean is known to hold few waits for a core.
 bool is_mean_quiet(const Measurement& process, Metric metric);
 

@@ -220,14 +220,6 @@ std::string without_namespaces(std::string_view name) {
   return out;
 }
 
-std::size_t word_length(std::string_view text) {
-  const auto is_in_word = [](char c) {
-    return c == '_' || (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-  };
-  return static_cast<std::size_t>(std::find_if_not(text.begin(), text.end(), is_in_word) -
-                                  text.begin());
-}
-
 Symbol read_symbol(const std::string& symbol) {
   Symbol read;
   read.file = file_of(symbol);

@@ -32,7 +32,4 @@ std::string without_abi_tags(std::string_view text);
 /// `tile<Shape>` of `ns::tile<ns::Shape>`.
 std::string without_namespaces(std::string_view name);
 
-/// How many letters, digits and underscores `text` starts with.
-std::size_t word_length(std::string_view text);
-
 }  // namespace paceline

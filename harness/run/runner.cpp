@@ -124,8 +124,11 @@ void Runner::measure(Side& side, Job& job, Goal goal, std::map<CaseKey, CaseResu
     const bool is_first = evidence.cases.empty();
     if (is_first && goal != Goal::verdict) order.repeats = kProcesses;
     Output output = launch(order);
-    if (order.task == Task::time) cards_.observe(all_of(output.lines));
-    if (order.task == Task::time) cards_.hear(job.suite, all_of(output.lines), baselines_);
+    if (order.task == Task::time) {
+      const Processes lines = all_of(output.lines);
+      cards_.observe(lines);
+      cards_.hear(job.suite, lines, baselines_);
+    }
     if (!is_first) return output;
     for (const std::string& test : output.unreached) job.tests.erase(test);
     for (const Measurement& line : output.lines)

@@ -10,14 +10,14 @@ from contextlib import ExitStack
 from typing import Any
 
 
-def _torch_gpu() -> Any:
+def torch_gpu() -> Any:
     """Its `torch.cuda`, once PyTorch has started to use a GPU."""
     cuda = getattr(sys.modules.get("torch"), "cuda", None)
     return cuda if cuda is not None and cuda.is_initialized() else None
 
 
 def _torch_bytes(which: str) -> int:
-    if (cuda := _torch_gpu()) is None:
+    if (cuda := torch_gpu()) is None:
         return 0
     stats = cuda.memory_stats_as_nested_dict()
     # What was allocated depends on which blocks the cache had. Only its own allocator counts requests.
@@ -44,7 +44,7 @@ class Peak:
     def begin(self) -> None:
         self.hooks.close()  # The body may have raised an exception.
         self.torch_start, self.cupy_now, self.cupy_most = _torch_bytes("current"), 0, 0
-        if cuda := _torch_gpu():
+        if cuda := torch_gpu():
             cuda.reset_peak_memory_stats()
         if cupy := sys.modules.get("cupy"):
             methods = {

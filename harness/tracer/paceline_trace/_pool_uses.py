@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-import sys
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
+
+from ._allocators import torch_gpu
 
 MOST_EVENTS = 100_000
 MOST_STACKS = 64
@@ -15,10 +16,8 @@ MOST_FRAMES = 24
 
 def _pool() -> Any:
     """Its `torch.cuda`, if PyTorch uses a GPU with its own allocator."""
-    cuda = getattr(sys.modules.get("torch"), "cuda", None)
-    if cuda is None or not cuda.is_initialized() or cuda.get_allocator_backend() != "native":
-        return None
-    return cuda
+    cuda = torch_gpu()
+    return cuda if cuda and cuda.get_allocator_backend() == "native" else None
 
 
 def taken_bytes() -> int:
