@@ -64,6 +64,12 @@ bool CodeIndex::is_of_library(const std::string& file) {
   return known->second;
 }
 
+bool CodeIndex::is_in_project(const Path& file) {
+  const auto [known, is_new] = is_in_project_.try_emplace(file);
+  if (is_new) known->second = project_.holds(file);
+  return known->second;
+}
+
 LibraryCaller CodeIndex::python_caller(const std::string& file, const std::string& function,
                                        std::uint64_t line) {
   if (!is_of_library(file)) return {};
@@ -77,7 +83,7 @@ const CodeIndex::Inlined& CodeIndex::inlined_at(const std::string& file, std::ui
   Inlined& found = known->second;
   if (!is_new) return found;
   for (const SourceLine& each : binaries_.lines_at(file, address)) {
-    found.is_in_project = found.is_in_project || project_.holds(each.file);
+    found.is_in_project = found.is_in_project || is_in_project(each.file);
     const std::string function = function_name(each.symbol);
     if ((is_of_library(each.file) || project_.owns_function(function)) && !is_plumbing(each.symbol))
       found.caller =

@@ -40,9 +40,12 @@ class CodeIndex {
   Binaries& binaries() { return binaries_; }
 
  private:
+  bool is_in_project(const Path& file);
+
   Project project_;
   Binaries binaries_;
   std::map<std::string, bool> is_of_library_;
+  std::map<std::string, bool> is_in_project_;
   std::map<std::string, std::map<std::uint64_t, Inlined>> inlined_;
 };
 
