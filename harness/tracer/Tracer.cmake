@@ -11,6 +11,7 @@ add_library(
   tracer/log_writer.cpp
   tracer/native_stack.cpp
   tracer/python_stack.cpp
+  tracer/segments.cpp
   tracer/tally.cpp
 )
 _paceline_set_up_target(paceline_tracer)

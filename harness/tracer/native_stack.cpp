@@ -1,13 +1,10 @@
 #include "tracer/native_stack.hpp"
 
-#include <link.h>
 #include <pthread.h>
 #include <unwind.h>
 
 #include <algorithm>
 #include <cstring>
-
-#include "base/machine.hpp"
 
 namespace paceline::tracer {
 namespace {
@@ -22,15 +19,6 @@ T load(std::uintptr_t address) {
   std::memcpy(&value, reinterpret_cast<const void*>(address), sizeof value);
   return value;
 }
-
-struct Span {
-  std::uintptr_t begin = 0;
-  std::uintptr_t end = 0;
-
-  bool holds(std::uintptr_t address, std::size_t bytes = 1) const {
-    return address >= begin && address < end && bytes <= end - address;
-  }
-};
 
 /// A coroutine may run elsewhere. Its stack is unwound each time.
 const Span& own_stack() {
@@ -68,43 +56,14 @@ std::vector<Return> unwind(std::uintptr_t anchor) {
   return all;
 }
 
-struct Segment {
-  Span span;
-  std::uintptr_t base;
-  std::string file;
-};
-
-std::vector<Segment> loaded_segments() {
-  std::vector<Segment> all;
-  const auto add = [](dl_phdr_info* info, std::size_t /*size*/, void* data) {
-    for (int i = 0; i < info->dlpi_phnum; ++i) {
-      const ElfW(Phdr)& header = info->dlpi_phdr[i];
-      if (header.p_type != PT_LOAD || (header.p_flags & PF_R) == 0) continue;
-      const std::uintptr_t begin = info->dlpi_addr + header.p_vaddr;
-      static_cast<std::vector<Segment>*>(data)->push_back(
-          {{begin, begin + header.p_memsz}, info->dlpi_addr, info->dlpi_name});
-    }
-    return 0;
-  };
-  ::dl_iterate_phdr(add, &all);
-  return all;
-}
-
-const Segment* segment_at(const std::vector<Segment>& all, std::uintptr_t address,
-                          std::size_t bytes = 1) {
-  const auto found = std::find_if(all.begin(), all.end(),
-                                  [&](auto& each) { return each.span.holds(address, bytes); });
-  return found == all.end() ? nullptr : &*found;
-}
-
 /// The function that was called just before a return address; zero if that is not plain. One that
 /// ends in `return cudaStreamSynchronize(s)` has left the stack by then, and is known only so.
 std::uintptr_t callee_before([[maybe_unused]] std::uintptr_t address,
-                             [[maybe_unused]] const std::vector<Segment>& segments) {
+                             [[maybe_unused]] const Segments& segments) {
 #ifdef __x86_64__
   const auto skips = [&](std::uintptr_t& at, std::string_view code) {
     constexpr std::size_t kLongestJump = 6;
-    if (segment_at(segments, at, kLongestJump) == nullptr) return false;
+    if (segments.at(at, kLongestJump) == nullptr) return false;
     for (std::size_t i = 0; i < code.size(); ++i) {
       if (load<char>(at + i) != code[i]) return false;
     }
@@ -115,12 +74,12 @@ std::uintptr_t callee_before([[maybe_unused]] std::uintptr_t address,
     return operand + 4 + static_cast<std::uintptr_t>(std::intptr_t{load<std::int32_t>(operand)});
   };
   const auto through_table = [&](std::uintptr_t operand) {
-    const bool is_loaded = segment_at(segments, target(operand), sizeof operand) != nullptr;
+    const bool is_loaded = segments.at(target(operand), sizeof operand) != nullptr;
     return is_loaded ? load<std::uintptr_t>(target(operand)) : 0;
   };
   if (std::uintptr_t at = address - 6; skips(at, "\xFF\x15")) return through_table(at);
   std::uintptr_t at = address - 5;
-  if (!skips(at, "\xE8") || segment_at(segments, target(at)) != segment_at(segments, at)) return 0;
+  if (!skips(at, "\xE8") || segments.at(target(at)) != segments.at(at)) return 0;
   const std::uintptr_t direct = at = target(at);
   skips(at, "\xF3\x0F\x1E\xFA");  // A stub of the linker's is endbr64, bnd and jmp *table.
   skips(at, "\xF2");
@@ -128,10 +87,6 @@ std::uintptr_t callee_before([[maybe_unused]] std::uintptr_t address,
 #else
   return 0;
 #endif
-}
-
-Path absolute_file(const std::string& loaded_as) {
-  return loaded_as.empty() ? Path(os::own_executable()) : std::filesystem::absolute(loaded_as);
 }
 
 }  // namespace
@@ -153,17 +108,18 @@ std::size_t NativeStacks::recognize(std::uintptr_t anchor) const {
   const auto anchor = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
   if (const std::size_t known = recognize(anchor); known != 0) return known;
 
+  std::shared_ptr<const Segments> segments = segments_;
   lock.unlock();
   const std::vector<Return> returns = unwind(anchor);
-  const std::vector<Segment> segments = loaded_segments();
+  if (!segments || segments->are_stale()) segments = std::make_shared<Segments>();
   lock.lock();
+  segments_ = segments;
   std::size_t frame = 0;
   for (auto each = returns.rbegin(); each != returns.rend(); ++each) {
     // A call may be the last instruction of its function.
-    for (const std::uintptr_t at : {each->address - 1, callee_before(each->address, segments)}) {
-      if (const Segment* segment = segment_at(segments, at))
-        frame = log.frame(
-            {frame, log.name(absolute_file(segment->file).native()), 0, at - segment->base});
+    for (const std::uintptr_t at : {each->address - 1, callee_before(each->address, *segments)}) {
+      if (const Segment* segment = segments->at(at))
+        frame = log.frame({frame, log.name(segment->file), 0, at - segment->base});
     }
   }
 

@@ -3,11 +3,13 @@
 // The calling thread's stack of machine code. Unwinding takes a microsecond for each frame, so it
 // is done once for each stack. After that, the stack is known by the return addresses in its slots.
 
+#include <memory>
 #include <mutex>
 #include <unordered_map>
 #include <vector>
 
 #include "tracer/log_writer.hpp"
+#include "tracer/segments.hpp"
 
 namespace paceline::tracer {
 
@@ -27,6 +29,7 @@ class NativeStacks {
   std::size_t recognize(std::uintptr_t anchor) const;
 
   std::unordered_map<Digest, Step> steps_;
+  std::shared_ptr<const Segments> segments_;
 };
 
 }  // namespace paceline::tracer

@@ -85,6 +85,19 @@ std::string PythonStacks::text_of(const char* string) const {
   return Path(text).u8string();
 }
 
+// A test's stacks share most of their frames, and to read a frame's names is slow.
+std::size_t PythonStacks::frame_in(LogWriter& log, std::size_t caller, const char* code,
+                                   int offset) {
+  const auto [known, is_new] = frames_.try_emplace(digest_of(
+      {caller, reinterpret_cast<std::uintptr_t>(code), static_cast<std::uint64_t>(offset)}));
+  if (is_new) {
+    known->second = log.frame({caller, log.name(text_of(member(code, layout_->file))),
+                               log.name(text_of(member(code, layout_->name))),
+                               static_cast<std::uint64_t>(std::max(0, line_of_(code, offset)))});
+  }
+  return known->second;
+}
+
 std::size_t PythonStacks::capture(LogWriter& log) {
   constexpr std::size_t kMostKnown = std::size_t{1} << 16;
   Digest digest = 0;
@@ -93,18 +106,14 @@ std::size_t PythonStacks::capture(LogWriter& log) {
         {digest, reinterpret_cast<std::uintptr_t>(code), static_cast<std::uint64_t>(offset)});
   });
   if (known_.size() > kMostKnown) forget();
-  const auto [known, is_new] = known_.try_emplace(digest);
-  if (!is_new) return known->second;
+  if (const auto known = known_.find(digest); known != known_.end()) return known->second;
 
   std::vector<std::pair<const char*, int>> frames;
   walk([&](const char* code, int offset) { frames.emplace_back(code, offset); });
-  for (auto each = frames.rbegin(); each != frames.rend(); ++each) {
-    const auto& [code, offset] = *each;
-    known->second = log.frame({known->second, log.name(text_of(member(code, layout_->file))),
-                               log.name(text_of(member(code, layout_->name))),
-                               static_cast<std::uint64_t>(std::max(0, line_of_(code, offset)))});
-  }
-  return known->second;
+  std::size_t frame = 0;
+  for (auto each = frames.rbegin(); each != frames.rend(); ++each)
+    frame = frame_in(log, frame, each->first, each->second);
+  return known_[digest] = frame;
 }
 
 }  // namespace paceline::tracer

@@ -22,7 +22,10 @@ class PythonStacks {
   std::size_t capture(LogWriter& log);
 
   /// Code that was freed leaves its address to other code.
-  void forget() { known_.clear(); }
+  void forget() {
+    known_.clear();
+    frames_.clear();
+  }
 
   struct Layout;
 
@@ -30,6 +33,7 @@ class PythonStacks {
   template <class Visit>
   void walk(Visit visit) const;
   std::string text_of(const char* string) const;
+  std::size_t frame_in(LogWriter& log, std::size_t caller, const char* code, int offset);
 
   const Layout* layout_ = nullptr;
   const void* code_type_;
@@ -38,7 +42,8 @@ class PythonStacks {
   int (*line_of_)(const char* code, int offset);
   std::ptrdiff_t (*length_of_)(const char* string);
   std::uint32_t (*character_of_)(const char* string, std::ptrdiff_t index);
-  std::unordered_map<Digest, std::size_t> known_;
+  std::unordered_map<Digest, std::size_t> known_;   ///< By the whole stack.
+  std::unordered_map<Digest, std::size_t> frames_;  ///< By their caller, code and instruction.
 };
 
 }  // namespace paceline::tracer

@@ -1,0 +1,43 @@
+#pragma once
+
+// Where the program and its libraries lie in memory.
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace paceline::tracer {
+
+struct Span {
+  std::uintptr_t begin = 0;
+  std::uintptr_t end = 0;
+
+  bool holds(std::uintptr_t address, std::size_t bytes = 1) const {
+    return address >= begin && address < end && bytes <= end - address;
+  }
+};
+
+struct Segment {
+  Span span;
+  std::uintptr_t base;
+  std::string file;  ///< An absolute path.
+};
+
+/// The readable segments, as they were loaded when it was made. A process of PyTorch has over a
+/// thousand.
+class Segments {
+ public:
+  Segments();
+
+  /// Whether a library has since been loaded or unloaded.
+  bool are_stale() const;
+
+  /// Null unless one segment holds all those bytes.
+  const Segment* at(std::uintptr_t address, std::size_t bytes = 1) const;
+
+ private:
+  unsigned long long changes_;
+  std::vector<Segment> all_;  ///< By their addresses.
+};
+
+}  // namespace paceline::tracer
