@@ -35,6 +35,7 @@ add_executable(
   unit/judge_test.cpp
   unit/kernel_name_test.cpp
   unit/kernel_times_test.cpp
+  unit/known_stacks_test.cpp
   unit/machine_test.cpp
   unit/pairs_test.cpp
   unit/property_test.cpp
@@ -49,6 +50,7 @@ add_executable(
   unit/traced_test.cpp
   unit/update_test.cpp
   unit/usage_test.cpp
+  ../harness/tracer/known_stacks.cpp
 )
 _paceline_set_up_target(unit_tests)
 target_compile_options(unit_tests PRIVATE -O0)

@@ -8,6 +8,7 @@ add_library(
   MODULE
   tracer/cuda_facts.cpp
   tracer/injection.cpp
+  tracer/known_stacks.cpp
   tracer/log_writer.cpp
   tracer/native_stack.cpp
   tracer/python_stack.cpp

@@ -4,21 +4,11 @@
 #include <unwind.h>
 
 #include <algorithm>
-#include <cstring>
 
 namespace paceline::tracer {
 namespace {
 
 constexpr std::size_t kMostNativeFrames = 512;
-constexpr std::size_t kMostSteps = std::size_t{1} << 20;
-
-template <class T>
-T load(std::uintptr_t address) {
-  T value{};
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): the unwinder and the loader give numbers.
-  std::memcpy(&value, reinterpret_cast<const void*>(address), sizeof value);
-  return value;
-}
 
 /// A coroutine may run elsewhere. Its stack is unwound each time.
 const Span& own_stack() {
@@ -34,11 +24,6 @@ const Span& own_stack() {
   }();
   return span;
 }
-
-struct Return {
-  std::uintptr_t address;
-  std::uintptr_t slot;  ///< Where x86-64 keeps it.
-};
 
 /// The innermost first, from the function that has the frame at `anchor` outwards.
 std::vector<Return> unwind(std::uintptr_t anchor) {
@@ -91,22 +76,10 @@ std::uintptr_t callee_before([[maybe_unused]] std::uintptr_t address,
 
 }  // namespace
 
-std::size_t NativeStacks::recognize(std::uintptr_t anchor) const {
-  const Span& stack = own_stack();
-  for (Digest row = 0; stack.holds(anchor);) {
-    const auto step = steps_.find(row);
-    if (step == steps_.end()) break;
-    if (step->second.slot == 0) return step->second.frame;
-    if (!stack.holds(anchor + step->second.slot, sizeof anchor)) break;
-    row = digest_of({row, load<std::uintptr_t>(anchor + step->second.slot)});
-  }
-  return 0;
-}
-
 [[gnu::noinline]] std::size_t NativeStacks::capture(LogWriter& log,
                                                     std::unique_lock<std::mutex>& lock) {
   const auto anchor = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
-  if (const std::size_t known = recognize(anchor); known != 0) return known;
+  if (const std::size_t known = known_.find(anchor, own_stack()); known != 0) return known;
 
   std::shared_ptr<const Segments> segments = segments_;
   lock.unlock();
@@ -123,17 +96,12 @@ std::size_t NativeStacks::recognize(std::uintptr_t anchor) const {
     }
   }
 
-  if (steps_.size() > kMostSteps) steps_.clear();
-  Digest row = 0;
-  for (const Return& each : returns) {
-    // Another processor keeps it elsewhere, and a frame of varying size moves it.
-    if (!own_stack().holds(each.slot, sizeof each.slot) ||
-        load<std::uintptr_t>(each.slot) != each.address ||
-        steps_.try_emplace(row, Step{each.slot - anchor}).first->second.slot != each.slot - anchor)
-      return frame;
-    row = digest_of({row, each.address});
-  }
-  if (row != 0) steps_.try_emplace(row, Step{0, frame});
+  // Another processor keeps a return address elsewhere.
+  const auto is_in_slot = [](const Return& each) {
+    return own_stack().holds(each.slot, sizeof each.slot) &&
+           load<std::uintptr_t>(each.slot) == each.address;
+  };
+  if (std::all_of(returns.begin(), returns.end(), is_in_slot)) known_.add(anchor, returns, frame);
   return frame;
 }
 

@@ -3,10 +3,19 @@
 // Where the program and its libraries lie in memory.
 
 #include <cstdint>
+#include <cstring>
 #include <string>
 #include <vector>
 
 namespace paceline::tracer {
+
+template <class T>
+T load(std::uintptr_t address) {
+  T value{};
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the unwinder and the loader give numbers.
+  std::memcpy(&value, reinterpret_cast<const void*>(address), sizeof value);
+  return value;
+}
 
 struct Span {
   std::uintptr_t begin = 0;

@@ -3,11 +3,12 @@
 import json
 import os
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
 from support import main
-from traced import LIBRARY, PYTHON, TracedPytest, needs
+from traced import DRIVER, LIBRARY, PYTHON, TracedPytest, needs
 
 NORM = [f"tests/test_ops.py::test_norm[{n}]" for n in (1, 2, 3)]
 SCAN = "tests/test_ops.py::test_scan"
@@ -136,6 +137,17 @@ class Recording(TracedPytest):
         self.assertIn("never from the library's code", self.update(*self.pytest(), expect=2).text)
         self.record_trace("--source", "mylib")
         self.assertEqual(self.values(NORM[0])["kernel_launches"], 1)
+
+    def test_an_extension_that_a_later_test_loads_is_the_library(self):
+        self.write("ext.c", "void gpu_fill(int);\nvoid clear(void) { gpu_fill(1); }")
+        compile_it = ["cc", "-shared", "-fPIC", "ext.c", DRIVER, "-o", "mylib/ext.so"]
+        subprocess.run(compile_it, cwd=self.folder, check=True)
+        self.append(
+            "tests/test_ops.py",
+            "import ctypes\ndef test_late(): ctypes.CDLL('mylib/ext.so').clear()\n",
+        )
+        self.record_trace()
+        self.assertEqual(self.values("tests/test_ops.py::test_late")["fills"], 1)
 
     def test_a_graphs_kernels_count_when_it_is_launched(self):
         self.edit(
