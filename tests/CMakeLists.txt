@@ -18,10 +18,9 @@ function(add_script_test file label)
   )
 endfunction()
 
-option(PACELINE_FUZZ "Build the libFuzzer targets; needs Clang" OFF)
+option(PACELINE_FUZZ "Also build the libFuzzer targets; needs Clang" OFF)
 if(PACELINE_FUZZ)
   add_subdirectory(fuzz)
-  return()
 endif()
 
 add_executable(
@@ -59,6 +58,18 @@ target_link_libraries(
   unit_tests
   PRIVATE paceline_measure paceline_report paceline_run GTest::gtest_main
 )
+# Of each template the linker keeps the first copy. With the tests' unoptimized ones, the libraries
+# would be three times as slow.
+foreach(
+  library
+  base
+  model
+  judge
+  baseline
+  history
+)
+  target_link_options(unit_tests PRIVATE $<TARGET_OBJECTS:paceline_${library}>)
+endforeach()
 target_compile_definitions(unit_tests PRIVATE "TEST_DATA=\"${CMAKE_CURRENT_SOURCE_DIR}/unit/data\"")
 add_test(NAME unit COMMAND unit_tests)
 set_tests_properties(unit PROPERTIES LABELS unit)

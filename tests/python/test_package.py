@@ -9,7 +9,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from support import BUILD, SOURCE, Scratch, main
+from support import COMPILER_CACHE, SOURCE, Scratch, main
 
 FAULTS = """
 import os, unittest, paceline, pytest
@@ -217,7 +217,6 @@ def setUpModule():
     subprocess.run([sys.executable, "-m", "venv", folder.name], check=True)
     PYTHON = Path(folder.name) / "bin/python"
     SDIST = repository_of_the_sdist(Path(folder.name))
-    cache = {"CMAKE_CXX_COMPILER_LAUNCHER": "ccache", "CCACHE_DIR": str(BUILD / "ccache")}
     subprocess.run(
         [
             PYTHON,
@@ -231,7 +230,7 @@ def setUpModule():
             "pytest-rerunfailures",
             "-Ccmake.define.CMAKE_DISABLE_FIND_PACKAGE_GTest=ON",
         ],
-        env=os.environ | (cache if shutil.which("ccache") else {}),
+        env=os.environ | COMPILER_CACHE,
         check=True,
     )
 

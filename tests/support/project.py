@@ -7,7 +7,7 @@ import shutil
 import unittest
 from pathlib import Path
 
-from support import BUILD, SOURCE, Scratch
+from support import BUILD, COMPILER_CACHE, SOURCE, Scratch
 
 CMAKE = Path(os.environ.get("TEST_CMAKE", shutil.which("cmake")))
 
@@ -69,12 +69,7 @@ class Project(Scratch):
 
     def environment(self, **more):
         # Most projects compile the same sources. ccache sees that, as they lie alike in each folder.
-        cache = {
-            "CMAKE_CXX_COMPILER_LAUNCHER": "ccache",
-            "CCACHE_DIR": BUILD / "ccache",
-            "CCACHE_BASEDIR": self.folder,
-        }
-        return super().environment(**(cache | more if shutil.which("ccache") else more))
+        return super().environment(**COMPILER_CACHE | {"CCACHE_BASEDIR": self.folder} | more)
 
     def needs_cmake(self, *version):
         found = re.search(r"(\d+)\.(\d+)", self.execute(self.cmake, "--version").text)

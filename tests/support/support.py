@@ -15,6 +15,14 @@ STAND_IN = Path(__file__).with_name("stand_in.sh")
 DEVICE = "Test GPU"
 CANARIES = {"arithmetic": 75, "read": 87, "random": 62, "copy": 90, "launch": 5}
 OUTSIDE = ("PACELINE_", "GITHUB_STEP_SUMMARY", "CTEST_", "GIT_", "CUDA_VISIBLE_DEVICES", "NO_COLOR")
+COMPILER_CACHE = (
+    {
+        "CMAKE_CXX_COMPILER_LAUNCHER": str(Path(__file__).with_name("compile.sh")),
+        "CCACHE_DIR": str(BUILD / "ccache"),
+    }
+    if shutil.which("ccache")
+    else {}
+)
 
 
 def paceline():

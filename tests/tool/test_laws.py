@@ -404,7 +404,7 @@ class KernelLaws(History):
         events = [self.edit, self.drop_and_add_again, self.merge, self.revert]
         events = [*events, self.give_older_results] * 3
         probes = Counter()
-        for seed in SEEDS:
+        for seed in sorted({*SEEDS, 2, 3}):  # Fewer would probe some events too rarely.
             with self.subTest(seed=seed):
                 self.start_afresh()
                 self.random = random.Random(seed)
