@@ -6,6 +6,7 @@
 
 #include "base/files.hpp"
 #include "base/machine.hpp"
+#include "base/text.hpp"
 
 namespace paceline::tracer {
 namespace {
@@ -36,7 +37,7 @@ Segments::Segments() : changes_(loads_and_unloads()) {
   ::dl_iterate_phdr(add, &all_);
   for (Segment& each : all_) {
     if (each.file.empty()) each.file = os::own_executable();
-    if (each.file.front() == '/') continue;
+    if (starts_with(each.file, "/")) continue;
     std::error_code no_folder;  // A test may have deleted its working directory.
     each.file = std::filesystem::current_path(no_folder) / each.file;
   }
