@@ -32,8 +32,7 @@ struct Segment {
   std::string file;  ///< An absolute path.
 };
 
-/// The readable segments, as they were loaded when it was made. A process of PyTorch has over a
-/// thousand.
+/// The readable segments, as they were loaded when it was made.
 class Segments {
  public:
   Segments();
