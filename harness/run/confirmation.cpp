@@ -31,7 +31,7 @@ Order order_for(const Job& job, std::size_t attempt, const std::vector<CaseKey>&
     return order;
   }
   if (order.ahead) order.ahead->seconds *= kPatienceWithKnownTests;
-  if (task == Task::time) order.repeats = kProcesses - std::min(attempt + 1, kProcesses);
+  if (task == Task::time) order.sequel.repeats = kProcesses - std::min(attempt + 1, kProcesses);
   return order;
 }
 

@@ -43,48 +43,47 @@ Countdown::~Countdown() {
   if (outer_ == nullptr) erase();
 }
 
-double Countdown::share() const {
-  return total_ == 0 ? 0 : done_ / static_cast<double>(total_ * (1 + repeats_));
+std::optional<double> Countdown::left_us(double now_us, std::optional<double> step_us) const {
+  if (done_ >= total_) return step_us;
+  const std::size_t known = done_ + (step_us ? 1 : 0);
+  if (known == 0) return std::nullopt;
+  const double pace_us = (now_us + step_us.value_or(0) - began_us_) / static_cast<double>(known);
+  return step_us.value_or(0) + pace_us * static_cast<double>(total_ - known);
 }
 
-const Countdown& Countdown::advance(std::size_t done, std::size_t total, std::size_t repeats) {
-  constexpr double kMostOfStep = 0.99;
-  done_ = static_cast<double>(done);
-  total_ = total;
-  repeats_ = repeats;
-  const Countdown* shown = this;
-  for (Countdown* step = this; step->outer_ != nullptr; step = step->outer_) {
-    Countdown& outer = *step->outer_;
-    outer.done_ =
-        std::max(outer.done_, std::floor(outer.done_) + std::min(step->share(), kMostOfStep));
-    if (outer.total_ > 1) shown = &outer;
-  }
-  return *shown;
-}
-
-std::string Countdown::line(double now_us) const {
-  constexpr double kMostSeconds = 120;
-  if (share() <= 0 || share() >= 1) return {};
-  const double seconds = std::ceil((now_us - began_us_) / 1e6 * (1 / share() - 1));
-  return format_number(std::floor(done_), 1) + " of " + std::to_string(total_) + " " + noun_ +
-         (repeats_ > 0 ? "; up to " : "; about ") +
-         (seconds > kMostSeconds ? format_number(std::ceil(seconds / 60), 1) + " min"
-                                 : format_number(seconds, 1) + " s") +
-         " left.";
-}
-
-std::string Countdown::bar() const {
+Countdown::Outlook Countdown::advance(double now_us, std::size_t done, std::size_t total,
+                                      std::optional<Estimate> estimate) {
   constexpr std::size_t kWidth = 16;
-  const auto filled = static_cast<std::size_t>(std::min(share(), 1.0) * kWidth);
-  return "[" + std::string(filled, '#') + std::string(kWidth - filled, '.') + "] ";
+  constexpr double kMostSeconds = 120;
+  done_ = done;
+  total_ = total;
+  std::optional<double> left = estimate ? estimate->left_us : left_us(now_us, std::nullopt);
+  const Countdown* shown = this;
+  Countdown* whole = this;
+  while (whole->outer_ != nullptr) {
+    whole = whole->outer_;
+    left = whole->left_us(now_us, left);
+    if (whole->total_ > 1) shown = whole;
+  }
+  if (!left || *left <= 0) return {};
+  const double spent_us = now_us - whole->began_us_;
+  whole->share_ = std::max(whole->share_, spent_us / (spent_us + *left));
+  const auto filled = static_cast<std::size_t>(whole->share_ * kWidth);
+  const double seconds = std::ceil(*left / 1e6);
+  return {"[" + std::string(filled, '#') + std::string(kWidth - filled, '.') + "] ",
+          std::to_string(shown->done_) + " of " + std::to_string(shown->total_) + " " +
+              shown->noun_ +
+              (estimate && estimate->may_end_sooner ? "; up to about " : "; about ") +
+              (seconds > kMostSeconds ? format_number(std::ceil(seconds / 60), 1) + " min"
+                                      : format_number(seconds, 1) + " s") +
+              " left."};
 }
 
-void Countdown::show(std::size_t done, std::size_t total, std::size_t repeats) {
+void Countdown::show(std::size_t done, std::size_t total, std::optional<Estimate> estimate) {
   constexpr double kBarIntervalUs = 5e5;
   constexpr double kLeastLineIntervalUs = 5e6;
   const double now_us = os::now_us();
-  const Countdown& shown = advance(done, total, repeats);
-  const std::string text = shown.line(now_us);
+  const auto [bar, text] = advance(now_us, done, total, estimate);
   const std::size_t columns = terminal_columns();
   // A log gets fewer lines as the run goes on.
   const double interval_us = columns > 0
@@ -94,7 +93,7 @@ void Countdown::show(std::size_t done, std::size_t total, std::size_t repeats) {
   screen().news_us = now_us;
   if (columns == 0) return tell(text);
   erase();
-  std::fputs((shown.bar() + text).substr(0, columns - 1).c_str(), stderr);
+  std::fputs((bar + text).substr(0, columns - 1).c_str(), stderr);
   screen().has_bar = true;
 }
 

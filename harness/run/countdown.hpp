@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 
 namespace paceline {
@@ -9,35 +10,44 @@ namespace paceline {
 /// then. Short work stays silent. A countdown that begins within another is one step of that.
 class Countdown {
  public:
+  /// The time left, from a caller that knows more than the pace so far.
+  struct Estimate {
+    double left_us = 0;
+    bool may_end_sooner = false;
+  };
+
+  struct Outlook {
+    std::string bar;
+    std::string line;
+  };
+
   /// `noun` completes "3 of 40 ...".
   Countdown(std::string noun, double now_us);
   ~Countdown();
   Countdown(const Countdown&) = delete;
   Countdown& operator=(const Countdown&) = delete;
 
-  /// As much work again may follow `repeats` times. Returns the outermost countdown of several
-  /// steps.
-  const Countdown& advance(std::size_t done, std::size_t total, std::size_t repeats = 0);
-
-  /// With the time left; empty if there is no telling.
-  std::string line(double now_us) const;
-  std::string bar() const;
+  /// The time is that of all the work. The count is of the outermost countdown of several steps.
+  /// Empty if there is no telling.
+  Outlook advance(double now_us, std::size_t done, std::size_t total,
+                  std::optional<Estimate> estimate = {});
 
   /// Advances, and tells the user if it is time to.
-  void show(std::size_t done, std::size_t total, std::size_t repeats = 0);
+  void show(std::size_t done, std::size_t total, std::optional<Estimate> estimate = {});
 
   /// Takes the bar off the terminal, before anything else is printed.
   static void erase();
 
  private:
-  double share() const;
+  /// By the pace so far. `step_us` is what is left of the present step, if that is known.
+  std::optional<double> left_us(double now_us, std::optional<double> step_us) const;
 
   std::string noun_;
   double began_us_;
   Countdown* outer_;
-  double done_ = 0;  ///< With the share of the present step. It never falls.
+  std::size_t done_ = 0;
   std::size_t total_ = 0;
-  std::size_t repeats_ = 0;
+  double share_ = 0;  ///< Of the outermost: how much of the bar is filled. It never falls.
 };
 
 /// Prints a line about the run's progress.

@@ -114,6 +114,7 @@ std::set<std::string> Runner::find_differing(const Job& job, Goal goal,
   std::set<std::string> differing;
   std::size_t done = 0;
   for (const auto& [test, cases] : by_test) {
+    countdown.show(done++, by_test.size());
     const Job own = alone(job, test);
     JobEvidence found;
     found.add_process(launch({0, {test}}),
@@ -124,7 +125,6 @@ std::set<std::string> Runner::find_differing(const Job& job, Goal goal,
     };
     if (found.cases.size() != cases.size() || std::any_of(cases.begin(), cases.end(), differs))
       differing.insert(test);
-    countdown.show(++done, by_test.size());
   }
   return differing;
 }
@@ -168,6 +168,7 @@ std::set<CaseKey> Runner::run_doubtful_alone(const Job& job, Goal goal,
   Countdown countdown("tests of " + job.suite.name + " that run again alone", os::now_us());
   std::size_t done = 0;
   for (const std::string& test : doubtful) {
+    countdown.show(done++, doubtful.size());
     Job own = alone(job, test);
     for (CaseResult& result : run_as_it_is(own, goal)) {
       const Verdict effect = effect_on(result);
@@ -177,7 +178,6 @@ std::set<CaseKey> Runner::run_doubtful_alone(const Job& job, Goal goal,
       }
       results.push_back(std::move(result));
     }
-    countdown.show(++done, doubtful.size());
   }
   return agreeing;
 }

@@ -95,7 +95,7 @@ Launcher::Process Launcher::start(const Order& order) {
   if (suite_.format == Format::nvbench) more = {"--json", output};
   command.arguments.insert(command.arguments.end(), more.begin(), more.end());
 
-  ProgressWatch watch(progress, suite_.name, order.ahead, order.repeats);
+  ProgressWatch watch(progress, suite_.name, order.ahead, order.sequel, forecast_);
   const os::Exit exit = os::run(command, log, log, [&] { return watch.look(); });
   return {exit, read_output(output, suite_), read_progress(progress), last_output(log),
           watch.has_had_enough()};

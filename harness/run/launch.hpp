@@ -17,8 +17,8 @@ struct Order {
   Task task = Task::time;
   bool is_shared = false;  ///< A test's times count only if its process ran to the end.
   std::optional<Ahead> ahead{};
-  std::size_t repeats = 0;  ///< How many more like it may follow.
-  bool retries = true;      ///< A test that crashes after another gets one try alone.
+  Sequel sequel{};
+  bool retries = true;  ///< A test that crashes after another gets one try alone.
 };
 
 /// Starts a suite's command, and reads what it measured. It never throws for the command's faults.
@@ -51,6 +51,7 @@ class Launcher {
 
   Suite suite_;
   os::TemporaryFolder folder_;
+  Forecast forecast_;
   std::string own_device_;  ///< For a format that names none.
 };
 

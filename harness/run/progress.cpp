@@ -31,11 +31,14 @@ Progress read_progress(const Path& file) {
 }
 
 ProgressWatch::ProgressWatch(Path file, const std::string& suite, std::optional<Ahead> ahead,
-                             std::size_t repeats)
+                             Sequel sequel, Forecast& forecast)
     : file_(std::move(file)),
       ahead_(std::move(ahead)),
-      repeats_(repeats),
-      countdown_("tests in a process of " + suite, os::now_us()) {}
+      sequel_(sequel),
+      forecast_(forecast),
+      countdown_("tests in a process of " + suite, os::now_us()) {
+  forecast_.begin_process(os::now_us());
+}
 
 os::Sign ProgressWatch::look() {
   constexpr double kReadIntervalUs = 1e6;  // Reading takes a core from the test.
@@ -52,14 +55,16 @@ os::Sign ProgressWatch::look() {
   const std::uintmax_t size = std::filesystem::file_size(file_, absent);
   if (absent || std::exchange(size_, size) == size) return os::Sign::none;
 
-  if ((ahead_ && !deadline_us_) || now_us - read_us_ > kReadIntervalUs) {
+  if ((ahead_ && !deadline_us_) || !forecast_.is_under_way() ||
+      now_us - read_us_ > kReadIntervalUs) {
     read_us_ = now_us;
     const Progress progress = read_progress(file_);
     const std::size_t done = progress.finished.size();
     if (ahead_ && !deadline_us_ && progress.began && progress.running != ahead_->own_test)
       deadline_us_ = now_us + ahead_->seconds * 1e6;
-    const std::size_t left = progress.waiting.size() + (progress.running.empty() ? 0 : 1);
-    countdown_.show(done, done + left, repeats_);
+    const std::size_t total = done + progress.waiting.size() + (progress.running.empty() ? 0 : 1);
+    if (const Number left_us = forecast_.left_us(now_us, done, total, sequel_))
+      countdown_.show(done, total, {{*left_us, sequel_.repeats > 0 || sequel_.has_tries}});
   }
   return os::Sign::progress;
 }

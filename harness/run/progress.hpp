@@ -8,6 +8,7 @@
 #include "base/process.hpp"
 #include "base/values.hpp"
 #include "run/countdown.hpp"
+#include "run/forecast.hpp"
 
 namespace paceline {
 
@@ -33,8 +34,8 @@ constexpr double kPatienceWithKnownTests = 4;
 /// Follows the file while the program runs. Each test has the time limit to itself.
 class ProgressWatch {
  public:
-  ProgressWatch(Path file, const std::string& suite, std::optional<Ahead> ahead,
-                std::size_t repeats);
+  ProgressWatch(Path file, const std::string& suite, std::optional<Ahead> ahead, Sequel sequel,
+                Forecast& forecast);
 
   os::Sign look();
   bool has_had_enough() const { return has_had_enough_; }
@@ -42,7 +43,8 @@ class ProgressWatch {
  private:
   Path file_;
   std::optional<Ahead> ahead_;
-  std::size_t repeats_;
+  Sequel sequel_;
+  Forecast& forecast_;
   Countdown countdown_;
   std::uintmax_t size_ = 0;
   double read_us_ = 0;

@@ -176,9 +176,9 @@ std::map<std::size_t, PairedResult> ReferenceBuild::run(const Job& job,
   Countdown countdown("tests of " + job.suite.name + " that run in pairs alone", os::now_us());
   std::size_t done = 0;
   for (const std::string& test : doubtful) {
+    countdown.show(done++, doubtful.size());
     for (auto& [place, each] : run_together(alone(job, test), results, make_launch))
       paired.at(place) = std::move(each);
-    countdown.show(++done, doubtful.size());
   }
   return paired;
 }

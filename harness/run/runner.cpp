@@ -122,7 +122,11 @@ void Runner::measure(Side& side, Job& job, Goal goal, std::map<CaseKey, CaseResu
   const std::optional<os::Lock> reservation = reserve_device(job.suite);
   side.launch = [&, launch = make_launch_(job.suite)](Order order) {
     const bool is_first = evidence.cases.empty();
-    if (is_first && goal != Goal::verdict) order.repeats = kProcesses;
+    if (goal != Goal::verdict) {
+      // With the process that counts the work.
+      if (order.task == Task::time) order.sequel.repeats += is_first ? kProcesses : 1;
+      order.sequel.has_tries = shares_processes(job);
+    }
     Output output = launch(order);
     if (order.task == Task::time) {
       const Processes lines = all_of(output.lines);

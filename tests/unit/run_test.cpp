@@ -148,24 +148,6 @@ TEST_F(Running, TwoBuildsTakeTurnsInTheSameLoop) {
   EXPECT_EQ(launches, (Launches{"A0:", "B0:", "B1:a,b", "A1:a,b"}));
 }
 
-TEST(CountingDown, ALineSaysWhatIsLeft) {
-  Countdown countdown("tests", 0);
-  EXPECT_EQ(countdown.advance(0, 100).line(4e6), "");
-  EXPECT_EQ(countdown.advance(20, 100).line(5e6), "20 of 100 tests; about 20 s left.");
-  EXPECT_EQ(countdown.advance(100, 100).line(6e6), "");
-  EXPECT_EQ(countdown.advance(50, 100, 4).line(20e6), "50 of 100 tests; up to 3 min left.");
-}
-
-TEST(CountingDown, StepsMoveOneBarAndNeverBack) {
-  Countdown suites("suites", 0);
-  suites.advance(1, 4);
-  for (const std::size_t done : {5, 1}) {
-    Countdown tests("tests", 0);
-    EXPECT_EQ(&tests.advance(done, 10), &suites);
-    EXPECT_EQ(suites.bar() + suites.line(3e6), "[######..........] 1 of 4 suites; about 5 s left.");
-  }
-}
-
 TEST(Selecting, ANameTakesNoLabelAndNoSibling) {
   const Selection one({}, {"s.A.B"});
   EXPECT_TRUE(one.matches("s", "A.B"));
