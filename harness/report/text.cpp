@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
+#include <functional>
 #include <map>
 #include <set>
 
@@ -95,6 +97,28 @@ std::vector<std::string> describe_ungated(const Results& results) {
   if (cases == 0) return {};
   return {fmt::format("Not gated in {} until a plain `paceline update`: {}.",
                       count_of(cases, "case", "cases"), join(at_most(gauges, kMostNotes), ", "))};
+}
+
+/// Counts the cases whose bands are too wide, and names the widest.
+std::string describe_noisy(const Results& results) {
+  constexpr std::size_t kMostNamed = 3;
+  std::multimap<double, std::string, std::greater<>> by_width;
+  for (const CaseResult& result : results.cases) {
+    if (!result.too_noisy || !is_gated(result.verdict)) continue;
+    const Number& least = result.smallest_slowdown_percent;
+    by_width.emplace(
+        least.value_or(HUGE_VAL),
+        shown_name(result) +
+            (least ? fmt::format(" (catches only {:+.0f}%{})", *least,
+                                 host_bound_wall(result) != nullptr ? " on the GPU" : "")
+                   : " (disturbed)"));
+  }
+  if (by_width.empty()) return {};
+  std::vector<std::string> names;
+  names.reserve(by_width.size());
+  for (auto& each : by_width) names.push_back(std::move(each.second));
+  return "Too noisy or too short to guard much: " +
+         join(at_most(std::move(names), kMostNamed), ", ") + ".";
 }
 
 }  // namespace
@@ -249,7 +273,6 @@ Grid results_grid(const Results& results, Traces traces) {
 
 std::vector<std::string> closing_lines(const Results& results) {
   std::map<Verdict, std::size_t> counts;
-  std::vector<std::string> noisy;
   std::size_t ungated = 0;
   bool is_of_kernels = true;  // All that was not gated.
   bool is_lenient = false;
@@ -267,12 +290,6 @@ std::vector<std::string> closing_lines(const Results& results) {
       ++ungated;
       is_of_kernels = is_of_kernels && result.kernel_count;
     }
-    if (!result.too_noisy || !is_gated(result.verdict)) continue;
-    const Number& least = result.smallest_slowdown_percent;
-    noisy.push_back(shown_name(result) +
-                    (least ? fmt::format(" (catches only {:+.0f}%{})", *least,
-                                         host_bound_wall(result) != nullptr ? " on the GPU" : "")
-                           : " (disturbed)"));
   }
   std::vector<std::string> parts;
   parts.reserve(counts.size());
@@ -292,9 +309,8 @@ std::vector<std::string> closing_lines(const Results& results) {
   }
   for (std::string& line : describe_ungated_kernels(results)) lines.push_back(std::move(line));
   if (is_lenient && !has_failed) lines.back() += " PACELINE_STRICT=1 makes that a failure.";
-  if (!noisy.empty())
-    lines.push_back("Too noisy or too short to guard much: " +
-                    join(at_most(noisy, kMostCasesNamed), ", ") + ".");
+  if (std::string noisy = describe_noisy(results); !noisy.empty())
+    lines.push_back(std::move(noisy));
   for (std::string& line : caveat_lines(results)) lines.push_back(std::move(line));
   return lines;
 }
@@ -311,7 +327,7 @@ std::vector<std::string> note_lines(const Group& cases) {
   for (const CaseResult* result : cases) {
     if (result->is_traced || !is_gated(result->verdict)) continue;
     if (result->unstable && result->verdict == Verdict::pass)
-      by_note["it is unstable: some processes were beyond the limit"].push_back(result);
+      by_note["the times are unstable: some processes were beyond the limit"].push_back(result);
     for (const std::string& note : result->notes) by_note[note].push_back(result);
   }
   std::vector<std::string> lines;

@@ -194,6 +194,29 @@ std::string note_on(const CaseResult& result, const Update& update, const Consen
   }
 }
 
+/// A long run of like rows that need no decision would push the others off the screen.
+std::vector<UpdateRow> fold_routine(const std::vector<UpdateRow>& rows) {
+  constexpr std::size_t kMostAlike = 10;
+  std::map<std::pair<Change, std::string>, std::vector<const UpdateRow*>> alike;
+  for (const UpdateRow& row : rows) {
+    if (row.change >= Change::recounted && row.change <= Change::new_kind)
+      alike[{row.change, row.note}].push_back(&row);
+  }
+  std::vector<UpdateRow> shown;
+  for (const UpdateRow& row : rows) {
+    const std::vector<const UpdateRow*>& group = alike[{row.change, row.note}];
+    if (group.size() <= kMostAlike + 1 || &row < group[kMostAlike]) {
+      shown.push_back(row);
+    } else if (&row == group[kMostAlike]) {
+      std::size_t cases = 0;
+      for (std::size_t i = kMostAlike; i < group.size(); ++i) cases += group[i]->cases;
+      shown.push_back(
+          {fmt::format("and {} more", cases), {}, row.change, {}, {}, row.note, {}, cases});
+    }
+  }
+  return shown;
+}
+
 }  // namespace
 
 UpdateRow describe_update(const CaseResult& result, const Update& update, const Consent& consent) {
@@ -232,13 +255,14 @@ void fold_traces(std::vector<UpdateRow>& rows, const std::string& suite) {
 }
 
 std::string describe_updates(const std::vector<UpdateRow>& rows, const Consent& consent,
-                             bool coloured) {
+                             const Printing& printing) {
   std::vector<const UpdateRow*> sorted;
   std::set<std::string> devices;
   std::map<Change, std::size_t> counts;
   std::map<std::string, std::size_t> skips;
   std::size_t all = 0;
-  for (const UpdateRow& row : rows) {
+  const std::vector<UpdateRow> shown = printing.verbose ? rows : fold_routine(rows);
+  for (const UpdateRow& row : shown) {
     all += row.cases;
     counts[row.change] += row.cases;
     if (row.change == Change::not_measured) skips[row.note] += row.cases;
@@ -262,7 +286,7 @@ std::string describe_updates(const std::vector<UpdateRow>& rows, const Consent& 
       explanations += explanation_of(*row);
   }
   std::string text =
-      "\n" + to_terminal(grid, coloured) + (sorted.empty() ? "" : "\n") + explanations;
+      "\n" + to_terminal(grid, printing.coloured) + (sorted.empty() ? "" : "\n") + explanations;
   for (const auto& [reason, count] : skips)
     text += fmt::format("Skipped {}: {}\n", count_of(count, "case", "cases"), printable(reason));
   const auto takes_reason = [](const UpdateRow& row) {

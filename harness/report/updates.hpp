@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "baseline/update.hpp"
+#include "report/terminal.hpp"
 
 namespace paceline {
 
@@ -28,6 +29,6 @@ void fold_traces(std::vector<UpdateRow>& rows, const std::string& suite);
 
 /// A table of what `update` changed or would not, the reasons, and a count of the rest.
 std::string describe_updates(const std::vector<UpdateRow>& rows, const Consent& consent,
-                             bool coloured);
+                             const Printing& printing);
 
 }  // namespace paceline

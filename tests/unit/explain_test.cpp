@@ -219,6 +219,35 @@ TEST(Gauges, ThoseThatABaselineLacksAreNamedOnceForARun) {
   EXPECT_EQ(edit.updated().note, "now gated: peak device memory");
 }
 
+TEST(ManyCases, ASummaryNamesOnlyTheWidestBands) {
+  Results results;
+  for (int percent = 10; percent < 30; ++percent) {
+    CaseResult& result = results.cases.emplace_back(Edit{}.checked());
+    result.name = std::to_string(percent);
+    result.too_noisy = true;
+    result.smallest_slowdown_percent = percent;
+  }
+  EXPECT_EQ(closing_lines(results).back(),
+            "Too noisy or too short to guard much: s.29 (catches only +29%), s.28 (catches only "
+            "+28%), s.27 (catches only +27%), and 17 more.");
+}
+
+TEST(ManyCases, AnUpdateCountsRoutineRowsAndListsTheOthers) {
+  std::vector<UpdateRow> rows;
+  for (int i = 0; i < 1000; ++i) {
+    const Change change = i < 980 ? Change::added : Change::accepted;
+    rows.push_back({"s." + std::to_string(i), {}, change, {}, {}, i == 500 ? "odd" : "", {}});
+  }
+  const std::string text = describe_updates(rows, {}, {});
+  EXPECT_HAS(text, "s.9           added\nand 969 more  added\ns.500         added     odd\n");
+  EXPECT_HAS(text, "s.999         accepted\n");
+  EXPECT_HAS(text, "1000 cases: 20 accepted, 980 added.");
+  EXPECT_EQ(split_lines(text).size(), 36U);
+  Printing verbose;
+  verbose.verbose = true;
+  EXPECT_EQ(split_lines(describe_updates(rows, {}, verbose)).size(), 1004U);
+}
+
 TEST(Gauges, OneThatFellCanBeLockedIn) {
   const Edit edit{gauged(kPeakBytes, 64e6), gauged(kPeakBytes, 16e6)};
   EXPECT_EQ(edit.checked().details,

@@ -99,7 +99,8 @@ int run_update(Request request, UpdateSettings settings) {
         std::move(own.begin(), own.end(), std::back_inserter(rows));
       });
 
-  print(describe_updates(rows, settings.consent, wants_colour(os::output_is_terminal())));
+  print(describe_updates(rows, settings.consent,
+                         printing_for(os::output_is_terminal(), false, Speaker::alone)));
   for (const Path& file : updater.written())
     print(fmt::format("{} {}\n", settings.dry_run ? "Would write" : "Wrote",
                       printable(file.string())));
