@@ -40,6 +40,10 @@ ProgressWatch::ProgressWatch(Path file, const std::string& suite, std::optional<
   forecast_.begin_process(os::now_us());
 }
 
+ProgressWatch::~ProgressWatch() {
+  if (forecast_.is_under_way()) forecast_.end_process(os::now_us() - grown_us_);
+}
+
 os::Sign ProgressWatch::look() {
   constexpr double kReadIntervalUs = 1e6;  // Reading takes a core from the test.
   // A test that has finished has saved a start of CUDA, and stakes a quarter of that on the next.
@@ -54,6 +58,7 @@ os::Sign ProgressWatch::look() {
   std::error_code absent;
   const std::uintmax_t size = std::filesystem::file_size(file_, absent);
   if (absent || std::exchange(size_, size) == size) return os::Sign::none;
+  grown_us_ = now_us;
 
   if ((ahead_ && !deadline_us_) || !forecast_.is_under_way() ||
       now_us - read_us_ > kReadIntervalUs) {
@@ -64,7 +69,7 @@ os::Sign ProgressWatch::look() {
       deadline_us_ = now_us + ahead_->seconds * 1e6;
     const std::size_t total = done + progress.waiting.size() + (progress.running.empty() ? 0 : 1);
     if (const Number left_us = forecast_.left_us(now_us, done, total, sequel_))
-      countdown_.show(done, total, {{*left_us, sequel_.repeats > 0 || sequel_.has_tries}});
+      countdown_.show(done, total, {{*left_us, sequel_.repeats > 0 || sequel_.tries > 0}});
   }
   return os::Sign::progress;
 }

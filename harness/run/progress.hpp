@@ -36,6 +36,9 @@ class ProgressWatch {
  public:
   ProgressWatch(Path file, const std::string& suite, std::optional<Ahead> ahead, Sequel sequel,
                 Forecast& forecast);
+  ~ProgressWatch();
+  ProgressWatch(const ProgressWatch&) = delete;
+  ProgressWatch& operator=(const ProgressWatch&) = delete;
 
   os::Sign look();
   bool has_had_enough() const { return has_had_enough_; }
@@ -47,6 +50,7 @@ class ProgressWatch {
   Forecast& forecast_;
   Countdown countdown_;
   std::uintmax_t size_ = 0;
+  double grown_us_ = 0;
   double read_us_ = 0;
   Number deadline_us_;
   std::size_t finished_ = 0;  ///< The tests that have moved the deadline.

@@ -1,6 +1,7 @@
 #include "run/runner.hpp"
 
 #include <algorithm>
+#include <cstdint>
 
 #include "base/error.hpp"
 #include "base/machine.hpp"
@@ -53,6 +54,15 @@ std::optional<Task> wants_more(const CaseResult& result, const Evidence& evidenc
     return Task::time;
   if (will_record || goal == Goal::update || is_in_doubt(result)) return Task::count_work;
   return std::nullopt;
+}
+
+/// How many tests an update may try alone. What it records has more than one process.
+std::size_t most_tries(const JobEvidence& evidence, const Order& order) {
+  if (evidence.cases.empty()) return SIZE_MAX;
+  const auto repeated = std::count_if(evidence.cases.begin(), evidence.cases.end(),
+                                      [](auto& each) { return each.second.processes.size() > 1; });
+  return std::max(static_cast<std::size_t>(repeated),
+                  order.task == Task::time ? order.wanted.size() : 0);
 }
 
 }  // namespace
@@ -125,7 +135,7 @@ void Runner::measure(Side& side, Job& job, Goal goal, std::map<CaseKey, CaseResu
     if (goal != Goal::verdict) {
       // With the process that counts the work.
       if (order.task == Task::time) order.sequel.repeats += is_first ? kProcesses : 1;
-      order.sequel.has_tries = shares_processes(job);
+      if (shares_processes(job)) order.sequel.tries = most_tries(evidence, order);
     }
     Output output = launch(order);
     if (order.task == Task::time) {

@@ -60,19 +60,21 @@ TEST(Forecast, ARecordingIsForetoldToItsEnd) {
   for (std::size_t process = 1; process <= kShared; ++process) {
     forecast.begin_process(now_us);
     for (std::size_t done = 0; done <= kTests; ++done) {
-      const Number left_us = forecast.left_us(now_us, done, kTests, {kShared - process, true});
+      const Number left_us = forecast.left_us(now_us, done, kTests, {kShared - process, SIZE_MAX});
       EXPECT_EQ(left_us, process == 1 && done < 2 ? Number() : kEndUs - now_us);
       if (done < kTests) now_us += kTestUs + (done == 0 ? kStartUs : 0);
     }
   }
 }
 
-TEST(Forecast, AFewTestsThatRunAgainStillPayForEachStart) {
+TEST(Forecast, AFewTestsThatRunAgainPayForEachStartAndKeepTheTriesOfTheRest) {
   Forecast forecast;
   forecast.left_us(8e6, 1, 1001, {});
   forecast.left_us(9e6, 1001, 1001, {});
-  forecast.begin_process(9e6);
-  EXPECT_EQ(forecast.left_us(9e6, 0, 3, {5, false}), 6 * (8e6 + 2 * 1e3));
+  forecast.end_process(1e6);
+  forecast.begin_process(10e6);
+  EXPECT_EQ(forecast.left_us(10e6, 0, 3, {5, 0}), 6 * (9e6 + 2 * 1e3));
+  EXPECT_EQ(forecast.left_us(10e6, 0, 1, {0, 1000}), 1001 * 9e6);
 }
 
 }  // namespace

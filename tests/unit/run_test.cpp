@@ -28,6 +28,7 @@ class Running : public testing::Test {
         const bool counts = order.task == Task::count_work;
         launches.push_back(side + (counts ? "work" : std::to_string(order.attempt)) + ":" +
                            join(order.wanted, ","));
+        tries.push_back(order.sequel.tries);
         if (counts) return counted;
         return outputs[std::min(next++, outputs.size() - 1)];
       };
@@ -64,8 +65,21 @@ class Running : public testing::Test {
   os::TemporaryFolder folder;
   Job job;
   Launches launches;
-  Output counted;  ///< What a process for the work counters gives.
+  std::vector<std::size_t> tries;  ///< Those that each launch expected to follow.
+  Output counted;                  ///< What a process for the work counters gives.
 };
+
+TEST_F(Running, ARoundForOneOutlierStillExpectsTheTriesOfAll) {
+  job.suite.framework = Framework::googletest;
+  job.suite.command.arguments = {"false"};  // It lists no tests.
+  job.tests = {"a", "b"};
+  Baselines baselines;
+  const Output odd{{named("a", 110), named("b", 100)}, {}};
+  Runner(baselines, playing({odd, usual})).run(job, Goal::update);
+  ASSERT_GT(launches.size(), kProcesses);
+  EXPECT_EQ(launches[kProcesses], "0:a");
+  EXPECT_EQ(tries[kProcesses], 2U);
+}
 
 TEST_F(Running, OnlyOpenCasesAreMeasuredAgain) {
   run_update(usual);
