@@ -15,7 +15,7 @@ Number Forecast::left_us(double now_us, std::size_t done, std::size_t total, con
   if (done > done_) {
     const double spent_us = now_us - std::exchange(heard_us_, now_us);
     if (done_ == 0) {
-      first_test_us_ = spent_us;
+      first_test_us_ = std::min(spent_us, first_test_us_.value_or(spent_us));
     } else {
       later_tests_us_ += spent_us;
       later_tests_ += done - done_;

@@ -30,7 +30,7 @@ class Forecast {
   double heard_us_ = 0;  ///< When the process began, or `done_` last rose.
   std::size_t done_ = 0;
   std::size_t most_tests_ = 0;  ///< In one process.
-  Number first_test_us_;        ///< With the start of its process.
+  Number first_test_us_;  ///< With the start of its process. The least, as counters slow a start.
   double exit_us_ = 0;
   double later_tests_us_ = 0;
   std::size_t later_tests_ = 0;

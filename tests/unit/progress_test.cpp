@@ -77,5 +77,12 @@ TEST(Forecast, AFewTestsThatRunAgainPayForEachStartAndKeepTheTriesOfTheRest) {
   EXPECT_EQ(forecast.left_us(10e6, 0, 1, {0, 1000}), 1001 * 9e6);
 }
 
+TEST(Forecast, OneSlowStartIsNotChargedToEveryTry) {
+  Forecast forecast;
+  forecast.left_us(1e6, 1, 1, {});
+  forecast.begin_process(1e6);
+  EXPECT_EQ(forecast.left_us(9e6, 1, 1, {0, 1}), 1e6);
+}
+
 }  // namespace
 }  // namespace paceline
