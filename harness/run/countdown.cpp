@@ -43,7 +43,7 @@ Countdown::~Countdown() {
   if (outer_ == nullptr) erase();
 }
 
-std::optional<double> Countdown::left_us(double now_us, std::optional<double> step_us) const {
+Number Countdown::left_us(double now_us, Number step_us) const {
   if (done_ >= total_) return step_us;
   const std::size_t known = done_ + (step_us ? 1 : 0);
   if (known == 0) return std::nullopt;
@@ -57,7 +57,7 @@ Countdown::Outlook Countdown::advance(double now_us, std::size_t done, std::size
   constexpr double kMostSeconds = 120;
   done_ = done;
   total_ = total;
-  std::optional<double> left = estimate ? estimate->left_us : left_us(now_us, std::nullopt);
+  Number left = estimate ? estimate->left_us : left_us(now_us, std::nullopt);
   const Countdown* shown = this;
   Countdown* whole = this;
   while (whole->outer_ != nullptr) {

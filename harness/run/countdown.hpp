@@ -4,6 +4,8 @@
 #include <optional>
 #include <string>
 
+#include "base/values.hpp"
+
 namespace paceline {
 
 /// Says how far a long piece of work has got: by one bar on a terminal, and else by a line now and
@@ -40,7 +42,7 @@ class Countdown {
 
  private:
   /// By the pace so far. `step_us` is what is left of the present step, if that is known.
-  std::optional<double> left_us(double now_us, std::optional<double> step_us) const;
+  Number left_us(double now_us, Number step_us) const;
 
   std::string noun_;
   double began_us_;

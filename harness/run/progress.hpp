@@ -37,8 +37,6 @@ class ProgressWatch {
   ProgressWatch(Path file, const std::string& suite, std::optional<Ahead> ahead, Sequel sequel,
                 Forecast& forecast);
   ~ProgressWatch();
-  ProgressWatch(const ProgressWatch&) = delete;
-  ProgressWatch& operator=(const ProgressWatch&) = delete;
 
   os::Sign look();
   bool has_had_enough() const { return has_had_enough_; }
